@@ -1,0 +1,150 @@
+//! Reads a hook's input and writes its output. Any field may be missing, null or of another type.
+
+use std::io::{BufRead, Read};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::{host, prompt, rows};
+use crate::record::Task;
+
+const INPUT_BYTES: u64 = 32 << 20;
+
+/// The events we register for, in the order in which a session meets them.
+pub const NAMES: [&str; 5] = ["SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"];
+
+pub struct HookEvent {
+    pub name: &'static str,
+    pub session: String,
+    pub transcript: Option<PathBuf>,
+    pub folder: Option<PathBuf>,
+    pub moment: Moment,
+}
+
+pub enum Moment {
+    /// `None` for a notification or other text that is plainly a machine's.
+    Prompt(Option<String>),
+    BeforeCompaction,
+    Start(Source),
+    Stop(TurnEnd),
+    End {
+        cleared: bool,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Source {
+    Startup,
+    Clear,
+    Compact,
+    Resume,
+    Fork,
+}
+
+pub struct TurnEnd {
+    pub window: Option<u64>,
+    pub answer: Option<String>,
+    /// `None` if this host does not say.
+    pub background: Option<Vec<Task>>,
+    /// Prompts that the model scheduled. They will look typed when they fire.
+    pub scheduled: Vec<String>,
+}
+
+/// What a hook has to say.
+pub struct Reply {
+    pub to_model: Option<String>,
+    pub to_user: String,
+}
+
+/// Stops at the end of the first value, since some hosts never close the stream. `None` for an event that is
+/// not ours to act on.
+pub fn read(mut input: impl BufRead) -> Result<Option<HookEvent>> {
+    if input.fill_buf()?.starts_with(b"\xEF\xBB\xBF") {
+        input.consume(3);
+    }
+    let raw = Box::<RawValue>::deserialize(&mut serde_json::Deserializer::from_reader(Read::take(
+        input,
+        INPUT_BYTES,
+    )));
+    let event: Value = rows::decode(Some(&raw.context("the event is not JSON of at most 32 MiB")?))
+        .context("the event is nested too deeply")?;
+    let text = |key: &str| event[key].as_str().filter(|text| !text.is_empty());
+    let Some(name) = NAMES
+        .into_iter()
+        .find(|name| text("hook_event_name") == Some(name))
+        .filter(|_| text("agent_id").is_none())
+    else {
+        return Ok(None);
+    };
+    let moment = match name {
+        "UserPromptSubmit" => Moment::Prompt(
+            Some(prompt::without_preface(text("prompt").unwrap_or("")))
+                .filter(|text| prompt::is_human(text))
+                .map(str::to_owned),
+        ),
+        "PreCompact" => Moment::BeforeCompaction,
+        "Stop" => Moment::Stop(turn_end(&event)),
+        "SessionEnd" => Moment::End { cleared: text("reason") == Some("clear") },
+        _ => Moment::Start(match text("source") {
+            Some("clear") => Source::Clear,
+            Some("compact") => Source::Compact,
+            Some("fork") => Source::Fork,
+            Some("startup") | None => Source::Startup,
+            Some(_) => Source::Resume,
+        }),
+    };
+    let session = text("session_id")
+        .map(str::to_owned)
+        .or_else(host::session_id)
+        .context("the event names no session")?;
+    Ok(Some(HookEvent {
+        name,
+        session,
+        transcript: text("transcript_path").map(Into::into),
+        folder: text("cwd").map(Into::into),
+        moment,
+    }))
+}
+
+pub fn write(name: &str, reply: &Reply) -> String {
+    let mut output = json!({ "systemMessage": reply.to_user });
+    if let Some(context) = &reply.to_model {
+        output["hookSpecificOutput"] = json!({ "hookEventName": name, "additionalContext": context });
+    }
+    output.to_string()
+}
+
+/// An event and a transcript as the host would write them, for `doctor`.
+pub fn sample(name: &str, folder: &std::path::Path, words: &str) -> (String, String) {
+    let event = json!({
+        "hook_event_name": name, "session_id": "sample", "source": "compact", "prompt": words,
+        "cwd": folder, "transcript_path": folder.join("sample.jsonl"),
+    });
+    (
+        event.to_string(),
+        format!("{}\n", json!({ "type": "user", "message": { "role": "user", "content": words } })),
+    )
+}
+
+fn turn_end(event: &Value) -> TurnEnd {
+    let task = |task: &Value| {
+        let what = ["command", "description"].iter().find_map(|key| task[key].as_str()).unwrap_or("");
+        Some(Task { id: task["id"].as_str()?.to_owned(), what: what.to_owned() })
+            .filter(|_| task["status"].as_str().is_none_or(|status| status == "running"))
+    };
+    let crons = event["session_crons"].as_array().into_iter().flatten();
+    TurnEnd {
+        window: event["context_window"]["context_window_size"].as_u64(),
+        answer: event["last_assistant_message"].as_str().map(str::to_owned),
+        background: event["background_tasks"]
+            .as_array()
+            .map(|tasks| tasks.iter().filter_map(task).take(20).collect()),
+        scheduled: crons
+            .filter_map(|cron| Some(cron["prompt"].as_str()?.trim().to_owned()))
+            .take(50)
+            .collect(),
+    }
+}

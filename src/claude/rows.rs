@@ -1,0 +1,170 @@
+//! The shapes of transcript rows. Large values stay raw until someone needs them, and most never are.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{self, DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+pub type Raw<'a> = Option<&'a RawValue>;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Row<'a> {
+    #[serde(rename = "type")]
+    pub kind: &'a str,
+    pub subtype: Option<&'a str>,
+    pub operation: Option<&'a str>,
+    pub uuid: Option<&'a str>,
+    pub parent_uuid: Option<&'a str>,
+    pub timestamp: Option<&'a str>,
+    pub version: Option<&'a str>,
+    pub cwd: Raw<'a>,
+    pub git_branch: Raw<'a>,
+    pub is_sidechain: Option<bool>,
+    pub is_meta: Option<bool>,
+    pub is_compact_summary: Option<bool>,
+    pub is_api_error_message: Option<bool>,
+    pub row_source: Option<&'a str>,
+    pub prompt_source: Option<&'a str>,
+    pub origin: Option<Origin<'a>>,
+    pub plan_content: Option<IgnoredAny>,
+    pub tool_denial_kind: Option<&'a str>,
+    pub user_feedback: Raw<'a>,
+    pub tool_use_result: Raw<'a>,
+    pub compact_metadata: Raw<'a>,
+    pub content: Raw<'a>,
+    pub message: Option<Message<'a>>,
+    pub attachment: Option<Attachment<'a>>,
+}
+
+#[derive(Deserialize)]
+pub struct Origin<'a> {
+    pub kind: Option<&'a str>,
+}
+
+#[derive(Deserialize)]
+pub struct Message<'a> {
+    pub model: Option<&'a str>,
+    pub usage: Option<Usage>,
+    pub content: Option<Content<'a>>,
+}
+
+#[derive(Deserialize)]
+pub struct Usage {
+    input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Attachment<'a> {
+    #[serde(rename = "type")]
+    pub kind: Option<&'a str>,
+    pub prompt: Raw<'a>,
+    pub command_mode: Option<&'a str>,
+    pub origin: Option<Origin<'a>>,
+    pub is_meta: Option<bool>,
+}
+
+pub enum Content<'a> {
+    Text(String),
+    Blocks(Vec<Block<'a>>),
+}
+
+#[derive(Deserialize)]
+pub struct Block<'a> {
+    #[serde(rename = "type", default)]
+    pub kind: &'a str,
+    pub text: Raw<'a>,
+    pub id: Option<&'a str>,
+    pub name: Option<&'a str>,
+    pub input: Raw<'a>,
+    pub tool_use_id: Option<&'a str>,
+    pub content: Raw<'a>,
+    pub is_error: Option<bool>,
+}
+
+impl Usage {
+    pub fn context(&self) -> u64 {
+        let parts = [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens];
+        parts.into_iter().flatten().fold(0, u64::saturating_add)
+    }
+}
+
+impl<'a> Content<'a> {
+    pub fn blocks(&self) -> &[Block<'a>] {
+        match self {
+            Content::Text(_) => &[],
+            Content::Blocks(blocks) => blocks,
+        }
+    }
+
+    pub fn text(&self) -> String {
+        match self {
+            Content::Text(text) => text.clone(),
+            Content::Blocks(blocks) => {
+                let texts = blocks.iter().filter(|block| block.kind == "text");
+                texts.filter_map(|block| decode::<String>(block.text)).collect::<Vec<_>>().join("\n")
+            }
+        }
+    }
+}
+
+/// The text of a value that is a string or a list of blocks.
+pub fn text_of(raw: Raw) -> String {
+    let json = raw.map(|raw| mend_surrogates(raw.get())).unwrap_or_default();
+    match json.starts_with('"') {
+        true => serde_json::from_str(&json).unwrap_or_default(),
+        false => serde_json::from_str(&json).map(|content: Content| content.text()).unwrap_or_default(),
+    }
+}
+
+pub fn decode<T: DeserializeOwned>(raw: Raw) -> Option<T> {
+    let json = raw?.get();
+    serde_json::from_str(json).or_else(|_| serde_json::from_str(&mend_surrogates(json))).ok()
+}
+
+/// JavaScript cuts strings between the halves of an emoji and writes the half, which serde_json refuses.
+pub fn mend_surrogates(json: &str) -> Cow<'_, str> {
+    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let mut mended = Cow::Borrowed(json);
+    let mut next = 0;
+    for at in memchr::memchr_iter(b'\\', json.as_bytes()) {
+        if at < next {
+            continue;
+        }
+        next = at + 2;
+        match (unit(at), unit(at + 6)) {
+            (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => next = at + 12,
+            (Some(0xD800..0xE000), _) => mended.to_mut().replace_range(at + 2..at + 6, "FFFD"),
+            _ => {}
+        }
+    }
+    mended
+}
+
+// By hand, because `#[serde(untagged)]` buffers the value and cannot keep parts of it raw.
+impl<'de: 'a, 'a> Deserialize<'de> for Content<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+        impl<'de> de::Visitor<'de> for Visitor {
+            type Value = Content<'de>;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("a string or a list of blocks")
+            }
+
+            fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
+                Ok(Content::Text(text.to_owned()))
+            }
+
+            fn visit_seq<A: de::SeqAccess<'de>>(self, blocks: A) -> Result<Self::Value, A::Error> {
+                Deserialize::deserialize(de::value::SeqAccessDeserializer::new(blocks)).map(Content::Blocks)
+            }
+        }
+        deserializer.deserialize_any(Visitor)
+    }
+}

@@ -1,0 +1,64 @@
+//! `handoff archive`: files a finished thread away.
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::{Context, Report};
+use crate::files;
+use crate::store::{Entry, root_copy};
+use crate::text::count;
+
+pub fn run(context: &Context, id: &str) -> Result<Report> {
+    let workspace = &context.workspace;
+    let shelf = workspace.store.everything();
+    // A forked thread has several live ends, and its name still means one thread.
+    let by_name =
+        shelf.entries.iter().find(|entry| entry.handoff.meta.thread == id && entry.is_native()).cloned();
+    let named = by_name.map_or_else(|| context.pick(&shelf, Some(id)), Ok)?;
+    ensure!(
+        named.is_native(),
+        "handoff did not write {}, so it leaves the file alone; move it yourself",
+        named.path.display()
+    );
+    let name = &named.handoff.meta.thread;
+    let mut thread: Vec<&Entry> = shelf
+        .entries
+        .iter()
+        .filter(|entry| entry.handoff.meta.thread == *name && entry.is_native() && !entry.archived)
+        .collect();
+    // Oldest first, so that an interruption revives no superseded handoff.
+    thread.reverse();
+    let mut moves = Vec::new();
+    for entry in &thread {
+        ensure!(
+            !entry.edited,
+            "{} was edited after it was saved, so handoff leaves it alone; move it out of the folder, then archive the rest",
+            entry.path.display()
+        );
+        let folder = entry.path.with_file_name("archive").join(workspace.now.strftime("%Y-%m").to_string());
+        let target =
+            Entry { path: folder.join(entry.path.file_name().unwrap_or_default()), ..(*entry).clone() };
+        moves.extend(entry.plan_file().is_file().then(|| (entry.plan_file(), target.plan_file())));
+        moves.push((entry.path.clone(), target.path));
+    }
+    for (from, to) in &moves {
+        ensure!(
+            workspace.store.is_safe(from) && workspace.store.is_safe(to) && !to.exists(),
+            "{} is taken or lies behind a link; clear the way",
+            to.display()
+        );
+    }
+    moves.iter().try_for_each(|(from, to)| files::rename(from, to))?;
+    for entry in &thread {
+        root_copy::copies(&workspace.store, &entry.hash, entry.handoff.meta.worktree.as_deref())
+            .iter()
+            .try_for_each(|copy| files::remove(copy).map(drop))?;
+    }
+    let moved: Vec<String> = moves.iter().map(|(_, to)| workspace.project.name(to)).collect();
+    let mut lines = vec![format!(
+        "Archived {} of thread {name}. `handoff search` still finds them.",
+        count(thread.len(), "handoff")
+    )];
+    lines.extend(moved.iter().map(|path| format!("  {path}")));
+    Ok(Report::lines(&lines, json!({ "thread": name, "archived": moved })))
+}

@@ -1,0 +1,24 @@
+//! `handoff doctor`.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Report, context};
+use crate::install::diagnose::{self, Check};
+use crate::text::count;
+
+pub fn run() -> Result<Report> {
+    let checks = diagnose::run(&context::workspace(None)?.0);
+    let line = |check: &Check| match &check.fix {
+        None => format!("  ok  {}: {}", check.name, check.detail),
+        Some(fix) => format!("FAIL  {}: {}\n      fix: {fix}", check.name, check.detail),
+    };
+    let faults = checks.iter().filter(|check| !check.ok).count();
+    let mut lines: Vec<String> = checks.iter().map(line).collect();
+    lines.push(if faults == 0 {
+        "No faults found.".to_owned()
+    } else {
+        format!("Found {}.", count(faults, "fault"))
+    });
+    Ok(Report::lines(&lines, json!({ "ok": faults == 0, "checks": checks })).flag(faults > 0).outlined())
+}

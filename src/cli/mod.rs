@@ -1,0 +1,219 @@
+//! The commands. Each has a short file, and returns a [`Report`] for `output` to print.
+
+mod archive;
+mod check;
+mod compare;
+mod context;
+mod doctor;
+mod draft;
+mod forget;
+mod install;
+mod lint;
+mod list;
+mod output;
+mod plan;
+mod record;
+mod recover;
+mod resume;
+mod save;
+mod search;
+mod show;
+mod sleep;
+mod snapshot;
+mod status;
+mod swap;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use context::Context;
+use output::Report;
+
+const HELP: &str = "\
+{about}
+
+{usage-heading} {usage}
+
+Pick up work:
+  status       Recent handoffs, tasks and crashed sessions (the default; alias: wake)
+  resume       Print the briefing for a handoff
+  recover      Brief from a session that crashed, or ended without saving
+
+Put work down:
+  draft        Print the template, with what this session can cite
+  save         Check a draft and store it as a handoff
+  sleep        Save a handoff in one line
+  snapshot     Take a snapshot of this session now
+
+Look back:
+  list         List threads as chains of handoffs
+  show         Print one handoff or snapshot, whole
+  search       Search handoffs and your own words
+  record       Print the facts in a transcript
+
+Check:
+  lint         Check a draft's structure
+  check        Compare a handoff with the disk and git
+  compare      Compare the size of a handoff and a prose recap
+
+Tidy up:
+  archive      File a finished thread away
+  forget       Erase a handoff or a session, with every copy
+
+Set up:
+  install      Add the hooks and skills to Claude Code
+  uninstall    Remove them again
+  doctor       Check that everything works
+  completions  Print a shell's completion script
+  hook         Handle one hook event from stdin (Claude Code runs this)
+
+Options:
+{options}
+
+Examples:
+  handoff sleep \"Rate limiter half done\" --next \"fix test_burst\"
+  handoff resume
+  handoff search redis
+
+Exit status: 0 fine, 1 findings or nothing found, 2 error.
+";
+
+/// Carries a Claude Code session's working state across /clear, compaction, crashes and restarts.
+#[derive(Parser)]
+#[command(name = "handoff", version, help_template = HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    status: status::Args,
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
+    /// Use this session, not the running one
+    #[arg(long, global = true, value_name = "ID")]
+    session: Option<String>,
+    /// Use this transcript, not the running session's
+    #[arg(long, global = true, value_name = "FILE")]
+    transcript: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Recent handoffs, tasks, crashed sessions, and what a bare /handoff would do
+    #[command(visible_alias = "wake")]
+    Status(status::Args),
+    /// Print the briefing for a handoff, and note that this session received it
+    Resume(Which),
+    /// Brief from a session that crashed, or ended without saving
+    Recover(recover::Args),
+    /// Print the template, with the parent's rows, the user's words and numbered runs
+    Draft(draft::Args),
+    /// Check a draft, stamp it and store it
+    Save(save::Args),
+    /// Save a handoff in one line
+    Sleep(sleep::Args),
+    /// Take a snapshot of this session now
+    Snapshot,
+    /// List threads as chains of handoffs
+    List(list::Args),
+    /// Print one handoff, or a session's snapshot, whole
+    Show(show::Args),
+    /// Search handoffs, the archive and the user's words
+    Search(search::Args),
+    /// Print the facts in a transcript
+    Record {
+        /// A Claude Code transcript [default: this session's]
+        file: Option<PathBuf>,
+    },
+    /// Check the structure of a draft, a handoff or a plan
+    Lint(lint::Args),
+    /// Compare a handoff with the disk and git
+    Check(Which),
+    /// Compare the size of a handoff and a prose recap
+    Compare(compare::Args),
+    /// Move a finished thread to archive/YYYY-MM/
+    Archive {
+        /// Any handoff of the thread, or its name
+        id: String,
+    },
+    /// Erase a handoff or a session from everything that handoff stored
+    Forget {
+        /// A handoff's id or a session's, or a unique part of one
+        id: String,
+    },
+    /// Add the hooks, skills and permission rules to Claude Code
+    Install(install::Args),
+    /// Remove exactly what install added; handoffs stay
+    Uninstall(install::Scope),
+    /// Check that everything works, and say how to fix what does not
+    Doctor,
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  handoff completions zsh > ~/.zfunc/_handoff")]
+    Completions { shell: clap_complete::Shell },
+    /// Handle one hook event, given as JSON on stdin. Always exits 0
+    Hook,
+    /// The mod's side of /compact-handoff
+    #[command(hide = true, subcommand)]
+    Swap(swap::Step),
+}
+
+#[derive(clap::Args)]
+struct Which {
+    /// An id, a unique part of one, or a file [default: this session's handoff, else the only candidate]
+    id: Option<String>,
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let json = cli.json;
+    output::finish(run(cli), json)
+}
+
+fn run(cli: Cli) -> Result<Report> {
+    let context = || Context::open(cli.session.as_deref(), cli.transcript.as_deref());
+    match cli.command.unwrap_or(Command::Status(cli.status)) {
+        Command::Status(args) => status::run(&mut context()?, &args),
+        Command::Resume(which) => resume::run(&mut context()?, which.id.as_deref()),
+        Command::Recover(args) => recover::run(&mut context()?, &args),
+        Command::Draft(args) => draft::run(&mut context()?, &args),
+        Command::Save(args) => save::run(&mut context()?, args),
+        Command::Sleep(args) => sleep::run(&mut context()?, args),
+        Command::Snapshot => snapshot::run(&mut context()?),
+        Command::List(args) => list::run(&context()?, &args),
+        Command::Show(args) => show::run(&context()?, &args),
+        Command::Search(args) => search::run(&context()?, &args),
+        Command::Record { file } => record::run(&context()?, file),
+        Command::Lint(args) => lint::run(&context()?, &args),
+        Command::Check(which) => check::run(&context()?, which.id.as_deref()),
+        Command::Compare(args) => compare::run(&context()?, &args),
+        Command::Archive { id } => archive::run(&context()?, &id),
+        Command::Forget { id } => forget::run(&context()?, &id),
+        Command::Install(args) => install::install(&args),
+        Command::Uninstall(scope) => install::uninstall(&scope),
+        Command::Doctor => doctor::run(),
+        Command::Swap(step) => swap::run(&step, cli.session.as_deref()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "handoff", &mut script);
+            let script = String::from_utf8(script)?;
+            Ok(Report::new(script.clone(), serde_json::json!({ "script": script })))
+        }
+        Command::Hook => anyhow::bail!("`hook` must be the first argument"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_help_lists_every_command() {
+        Cli::command().debug_assert();
+        for command in Cli::command().get_subcommands().filter(|command| !command.is_hide_set()) {
+            assert!(HELP.contains(&format!("\n  {} ", command.get_name())), "{}", command.get_name());
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! `handoff save --plan`: attaches a plan to the handoff just saved, as a file beside it.
+
+use anyhow::{Context as _, Result, ensure};
+use serde_json::json;
+
+use super::{Context, Report, save};
+use crate::document::lint::Finding;
+use crate::document::{FORMAT, Section, markdown, plan};
+use crate::files::Put;
+use crate::record::{Action, Receipt};
+use crate::text::{count, hash};
+use crate::tracker;
+use crate::workspace::latest_save;
+
+pub fn attach(
+    context: &mut Context,
+    text: &str,
+    name: &str,
+    mut findings: Vec<Finding>,
+    swap: bool,
+) -> Result<Report> {
+    let turn = context.record()?.map_or(0, |record| record.turns);
+    let workspace = &context.workspace;
+    let saved = latest_save(context.receipts()).and_then(|receipt| workspace.store.read_receipted(&receipt));
+    let (entry, _) = saved
+        .context("a plan goes with a handoff, and this session has saved none; run `handoff save` first")?;
+    let (plan, path) = (plan::parse(text), entry.plan_file());
+    findings.extend(plan.lint(!entry.handoff.body.rows(Section::DeadEnds).is_empty()));
+    if !findings.is_empty() {
+        return Ok(Report::findings(
+            name,
+            findings,
+            "The plan was not saved. Fix these and save it again; `handoff draft --plan` prints the template.",
+        ));
+    }
+    ensure!(workspace.store.is_safe(&path), "{} lies behind a link; remove the link", path.display());
+    ensure!(
+        !path.exists(),
+        "{} already has a plan, and stored files never change; save a new handoff, then the new plan",
+        entry.id()
+    );
+    let mut beads = Vec::new();
+    let failure = tracker::has_beads(&workspace.project)
+        .then(|| tracker::create_beads(&workspace.project, &plan, &mut beads).err())
+        .flatten();
+    let tasks: String = beads.iter().map(|bead| format!("- {}: {}\n", bead.id, bead.title)).collect();
+    let appendix = if tasks.is_empty() { String::new() } else { format!("\n## Tracker tasks\n{tasks}") };
+    let stored = format!(
+        "---\nplan: {FORMAT}\nfor: {}\n---\n\n{}\n{appendix}",
+        entry.id(),
+        markdown::unwrapped(text).join("\n").trim()
+    );
+    Put { only_if_absent: true, ..Put::default() }.write(&path, &stored)?;
+    let receipt = Receipt {
+        hash: hash(&stored),
+        path: path.clone(),
+        swap,
+        ..workspace.receipt(&entry, Action::Planned, turn)
+    };
+    context.note(&receipt);
+    let mut lines = vec![
+        receipt.line(),
+        format!(
+            "Saved a plan of {} as {}.",
+            count(plan.phases.len(), "phase"),
+            workspace.project.name(&path)
+        ),
+    ];
+    lines.push(match (&failure, beads.is_empty()) {
+        (Some(error), _) => {
+            format!("{tasks}Note: creating beads stopped ({error:#}); create the remaining tasks by hand.")
+        }
+        (None, false) => format!("Created these beads, with their dependencies:\n{}", tasks.trim_end()),
+        (None, true) => "No tracker tasks were created, as this project has no beads.".to_owned(),
+    });
+    lines.extend(swap.then(|| save::swap_note(context).to_owned()));
+    Ok(Report::lines(
+        &lines,
+        json!({ "receipt": receipt.line(), "id": entry.id(), "path": path.to_string_lossy(), "phases": plan.phases.len(), "tasks": beads }),
+    ))
+}

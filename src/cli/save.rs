@@ -1,0 +1,443 @@
+//! `handoff save`: checks a draft, stamps it and stores it.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, bail};
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::output::{self, NotFound};
+use super::{Context, Report, plan};
+use crate::briefing::{self, HOOK_BUDGET, row_text};
+use crate::document::lint::Finding;
+use crate::document::parse::{self, Draft};
+use crate::document::seal::{self, Outcome, Witness};
+use crate::document::{Body, Handoff, Meta, Section, carry, render};
+use crate::record::{Action, Receipt, Record};
+use crate::session::transcript;
+use crate::snapshot::GitState;
+use crate::store::{Entry, Shelf, root_copy};
+use crate::text::{brief, count, hash, printable, slug};
+use crate::{files, tracker};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  handoff save <<'END'\n  # Add rate limiting\n  ## First\n  - Fix test_burst\n  END"
+)]
+pub struct Args {
+    /// The draft [default: stdin]
+    file: Option<PathBuf>,
+    /// Attach a plan to the handoff just saved
+    #[arg(long)]
+    plan: bool,
+    /// Replace the conversation with the briefing when this turn ends
+    #[arg(long)]
+    swap: bool,
+    /// How the work feels, in a word or two
+    #[arg(long)]
+    feeling: Option<String>,
+    #[command(flatten)]
+    options: Options,
+}
+
+/// What `save` and `sleep` share.
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    lineage: Lineage,
+    /// What to do about a secret in the draft
+    #[arg(long, value_name = "WHAT")]
+    pub secrets: Option<OnSecret>,
+    /// Keep only the last N turns of the session's record; 0 keeps none
+    #[arg(long, value_name = "N")]
+    last_turns: Option<usize>,
+    /// A label for the area of work, shown in lists
+    #[arg(long, value_name = "LABEL")]
+    context: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Lineage {
+    /// Start a thread, for unrelated work
+    #[arg(long)]
+    new: bool,
+    /// Continue this thread or handoff; a new name starts a thread
+    #[arg(long, value_name = "NAME")]
+    thread: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum OnSecret {
+    Redact,
+    Keep,
+}
+
+/// A draft on its way to the store.
+pub struct Request<'a> {
+    pub draft: Draft,
+    pub name: &'a str,
+    pub findings: Vec<Finding>,
+    pub feeling: Option<String>,
+    pub swap: bool,
+    /// At a shell, one `sleep` continues the last. Saves of whole drafts there are separate pieces of work.
+    pub is_sleep: bool,
+}
+
+pub fn run(context: &mut Context, args: Args) -> Result<Report> {
+    let (text, name) = context.input(args.file.as_deref())?;
+    let (text, findings) = screen(context, &text, args.options.secrets);
+    if args.plan {
+        return plan::attach(context, &text, &name, findings, args.swap);
+    }
+    store(
+        context,
+        Request {
+            draft: parse::draft(&text),
+            name: &name,
+            findings,
+            feeling: args.feeling,
+            swap: args.swap,
+            is_sleep: false,
+        },
+        &args.options,
+    )
+}
+
+/// The text to go on with, and a finding for each secret unless the user has said what to do.
+pub fn screen(context: &Context, text: &str, choice: Option<OnSecret>) -> (String, Vec<Finding>) {
+    let secrets = &context.workspace.settings.secrets;
+    let finding = |hit: crate::secrets::Hit| {
+        let line = text[..hit.range.start].matches('\n').count() + 1;
+        let heading =
+            text[..hit.range.start].lines().rev().find(|line| line.starts_with('#')).and_then(Section::named);
+        let row = heading.map_or_else(|| "line".to_owned(), |section| format!("{} row", section.name()));
+        Finding::new(
+            line,
+            format!(
+                "this {row} holds what looks like a secret ({}); remove it, or pass --secrets redact, or --secrets keep if the user says so",
+                hit.kind
+            ),
+        )
+    };
+    match choice {
+        Some(OnSecret::Keep) => (text.to_owned(), Vec::new()),
+        Some(OnSecret::Redact) => (secrets.redact(text), Vec::new()),
+        None => (secrets.redact(text), secrets.find(text).into_iter().map(finding).collect()),
+    }
+}
+
+pub fn store(context: &mut Context, mut request: Request, options: &Options) -> Result<Report> {
+    let mut record = context.record()?;
+    let shelf = context.workspace.store.everything();
+    let parent = options.lineage.parent(context, &shelf, record.as_ref(), request.is_sleep)?;
+    let inherited = parent.as_ref().map(|parent| parent_body(context, parent));
+    request.findings.extend(seal::review(
+        &mut request.draft,
+        inherited.as_ref(),
+        &witness(context, record.as_ref(), None),
+    ));
+    if !request.findings.is_empty() {
+        return Ok(Report::findings(
+            request.name,
+            request.findings,
+            "Nothing was saved. Fix these and save again.",
+        ));
+    }
+    let git = context.workspace.git.state(&context.workspace.settings.secrets);
+    let mut notes: Vec<String> =
+        git.as_ref().err().iter().map(|error| format!("No git state was stamped: {error:#}.")).collect();
+    let git = git.ok().flatten();
+    let has_evidence = !request.draft.body.rows(Section::Evidence).is_empty();
+    let tree =
+        git.as_ref().filter(|_| has_evidence).and_then(|git| context.workspace.tree(git.head.as_deref()));
+    let changed = tree.as_ref().and_then(|tree| tree.last_change);
+    let attempt = |context: &Context, record: Option<&Record>| {
+        seal::seal(request.draft.body.clone(), inherited.as_ref(), &witness(context, record, changed))
+    };
+    let (mut body, mut outcome) = attempt(context, record.as_ref());
+    if !outcome.moved.is_empty() {
+        std::thread::sleep(transcript::LAG);
+        record = context.record()?;
+        (body, outcome) = attempt(context, record.as_ref());
+    }
+    let (context, workspace) = (&*context, &context.workspace);
+    notes.extend(
+        workspace
+            .stamp_state(&mut body, &context.folder)
+            .iter()
+            .map(|path| format!("State names `{path}`, which is not in the project.")),
+    );
+    if body.rows(Section::Rules).iter().map(|row| row_text(row, false, false).len()).sum::<usize>()
+        > HOOK_BUDGET * 2 / 3
+    {
+        notes.push("The Rules take most of a briefing. Retire those that no longer hold.".to_owned());
+    }
+    let label = |flag: &Option<String>, key: &str| {
+        let text = flag.as_deref().or_else(|| request.draft.front.get(key)?.as_str())?;
+        Some(brief(&printable(&workspace.settings.secrets.redact(text)), 80))
+    };
+    let mut meta = Meta {
+        tree: tree.map(|tree| tree.hash),
+        feeling: label(&request.feeling, "feeling"),
+        ..stamps(context, record.as_ref(), git)
+    };
+    place_in_thread(context, &mut meta, &body, parent.as_ref(), &options.lineage, &shelf);
+    meta.context = label(&options.context, "context").or(meta.context);
+    let kept = record
+        .and_then(|record| narrow(record, options.last_turns, &mut meta))
+        .map(|record| files::to_json(&record))
+        .transpose()?;
+    meta.record = kept.as_ref().map(hash);
+    let handoff = Handoff { meta, body, ..Handoff::default() };
+    let text = render::handoff(&handoff);
+    let path = write(context, &handoff.meta.id, &text, kept.as_deref(), &mut notes)?;
+    let entry = Entry { path, hash: hash(&text), handoff, edited: false, archived: false, live: true };
+    let receipt = Receipt {
+        swap: request.swap,
+        ..workspace.receipt(&entry, Action::Saved, entry.handoff.meta.turns.unwrap_or(0))
+    };
+    context.note(&receipt);
+    let is_parent = |other: &Entry| parent.as_ref().is_some_and(|parent| parent.id() == other.id());
+    let others = shelf.live().filter(|other| other.is_native() && !is_parent(other)).take(10);
+    let others: Vec<String> = others
+        .map(|other| {
+            format!("{}: {}", workspace.project.name(&other.path), brief(&other.handoff.body.objective, 100))
+        })
+        .collect();
+    notes.extend(
+        root_copy::write(&workspace.store, &workspace.git, &text, &entry.path, &others)
+            .err()
+            .map(|error| format!("{error:#}.")),
+    );
+    notes.extend(
+        parent
+            .iter()
+            .flat_map(|parent| shelf.children(parent.id()))
+            .take(1)
+            .map(|other| format!("This is a fork: {} continues the same parent.", other.id())),
+    );
+    Ok(report(context, &entry, &receipt, &outcome, &notes))
+}
+
+/// A parent's rows as its child inherits them.
+pub fn parent_body(context: &Context, parent: &Entry) -> Body {
+    let mut body = parent.handoff.body.clone();
+    if !context.workspace.vouches(&parent.hash, Action::Saved) {
+        body.distrust();
+        // Nobody has said to keep a secret that a stranger's file holds.
+        let texts =
+            body.sections.values_mut().flatten().flat_map(|row| row.quote.iter_mut().chain([&mut row.text]));
+        texts
+            .chain([&mut body.objective])
+            .for_each(|text| *text = context.workspace.settings.secrets.redact(text));
+    }
+    carry::number(&mut body);
+    body
+}
+
+/// What happens to the conversation after a save that asked for the swap.
+pub fn swap_note(context: &Context) -> &'static str {
+    let session = context.session.as_ref().and_then(|id| context.workspace.state.session(id));
+    match session.is_some_and(|session| session.swap.has_mod) {
+        true => "The conversation will be replaced with the briefing when this turn ends. End the turn now.",
+        false => {
+            "End the turn now, and tell the user: if the conversation is not replaced by itself, type /clear, which gives the same result."
+        }
+    }
+}
+
+impl Lineage {
+    pub fn parent(
+        &self,
+        context: &Context,
+        shelf: &Shelf,
+        record: Option<&Record>,
+        is_sleep: bool,
+    ) -> Result<Option<Entry>> {
+        if self.new {
+            return Ok(None);
+        }
+        let Some(name) = &self.thread else {
+            let opening = record
+                .and_then(|record| record.words().into_iter().find(|said| said.is_content()))
+                .map_or("", |said| &said.text);
+            let is_named = |entry: &&Entry| {
+                opening.contains(entry.id()) || opening.contains(&context.workspace.project.name(&entry.path))
+            };
+            // The copy at the top of the checkout is of the latest save there.
+            let by_copy = || {
+                shelf.live().find(|entry| {
+                    opening.contains(root_copy::NAME)
+                        && !root_copy::copies(&context.workspace.store, &entry.hash, None).is_empty()
+                })
+            };
+            let named = || {
+                shelf.entries.iter().filter(|entry| !entry.archived).find(is_named).or_else(by_copy).cloned()
+            };
+            return Ok(context.own_handoff(shelf, is_sleep).or_else(named));
+        };
+        // A part of an id is too loose here: a new thread's name often is one.
+        let is_known = |entry: &Entry| {
+            entry.id().ends_with(&format!("-{name}"))
+                || entry.id() == name
+                || (entry.live && entry.handoff.meta.thread == slug(name))
+        };
+        let known: Vec<&Entry> = shelf
+            .entries
+            .iter()
+            .filter(|entry| is_known(entry) || (entry.live && entry.handoff.meta.thread == *name))
+            .collect();
+        match known[..] {
+            [] if context.folder.join(name).is_file() => context.pick(shelf, Some(name)).map(Some),
+            [] => Ok(None),
+            [only] => Ok(Some(only.clone())),
+            _ => bail!(NotFound(format!(
+                "`{name}` has several live ends; pass one to --thread: {}",
+                known.iter().map(|entry| entry.id()).collect::<Vec<_>>().join(", ")
+            ))),
+        }
+    }
+}
+
+fn witness<'a>(context: &'a Context, record: Option<&'a Record>, changed: Option<Timestamp>) -> Witness<'a> {
+    Witness { record, is_own: context.is_own, secrets: &context.workspace.settings.secrets, changed }
+}
+
+fn stamps(context: &Context, record: Option<&Record>, git: Option<GitState>) -> Meta {
+    let (workspace, git) = (&context.workspace, git.unwrap_or_default());
+    // The transcript may not hold this turn's prompt yet, which the hook has seen.
+    let prompted =
+        context.session.as_ref().and_then(|id| workspace.state.session(id)).map(|session| session.prompted);
+    Meta {
+        time: Some(workspace.now),
+        author: workspace.author(),
+        worktree: Some(workspace.project.root.display().to_string()),
+        branch: git.branch,
+        head: git.head,
+        uncommitted: git
+            .changes
+            .into_iter()
+            .take(50)
+            .map(|change| brief(&printable(&change.path), 300))
+            .collect(),
+        session: context.session.clone(),
+        transcript: context.transcript.as_ref().map(|path| path.display().to_string()),
+        turns: record.map(|record| record.turns).max(prompted),
+        tokens: record.and_then(|record| record.context_tokens),
+        session_length: record.map(|record| if seal::is_long(record) { "long" } else { "short" }.to_owned()),
+        ..Meta::default()
+    }
+}
+
+fn place_in_thread(
+    context: &Context,
+    meta: &mut Meta,
+    body: &Body,
+    parent: Option<&Entry>,
+    lineage: &Lineage,
+    shelf: &Shelf,
+) {
+    let tail: String = std::iter::repeat_with(|| fastrand::digit(36)).take(4).collect();
+    meta.id = format!("{}-{}-{tail}", context.workspace.now.strftime("%Y-%m-%d-%H%M"), slug(&body.objective));
+    let Some(parent) = parent else {
+        let chosen = lineage
+            .thread
+            .clone()
+            .or_else(|| tracker::active_bead(&context.workspace.project))
+            .map(|name| slug(&name));
+        // A name made from the title gets the tail, since a teammate may be starting the same one right now.
+        let is_free = |name: &String| shelf.entries.iter().all(|entry| entry.handoff.meta.thread != *name);
+        meta.thread = chosen
+            .clone()
+            .filter(is_free)
+            .unwrap_or_else(|| format!("{}-{tail}", chosen.unwrap_or_else(|| slug(&body.objective))));
+        meta.seq = 1;
+        return;
+    };
+    let old = &parent.handoff.meta;
+    (meta.thread, meta.seq, meta.supersedes) =
+        (old.thread.clone(), old.seq.saturating_add(1), Some(old.id.clone()));
+    meta.context.clone_from(&old.context);
+    meta.plan = parent.plan_file().is_file().then(|| old.id.clone()).or_else(|| old.plan.clone());
+}
+
+/// The record to store. The turn that only asked for the handoff does not count among the last.
+fn narrow(mut record: Record, last_turns: Option<usize>, meta: &mut Meta) -> Option<Record> {
+    let Some(wanted) = last_turns else { return Some(record.for_storage()) };
+    let openings =
+        record.said.iter().rev().filter(|said| said.opens_turn && !said.rewound && said.is_content());
+    let first = openings.take(wanted).last().map_or(record.turns + 1, |said| said.turn);
+    meta.record_from = Some(first);
+    record.keep_from_turn(first);
+    (wanted > 0).then(|| record.for_storage())
+}
+
+fn write(
+    context: &Context,
+    id: &str,
+    text: &str,
+    record: Option<&[u8]>,
+    notes: &mut Vec<String>,
+) -> Result<PathBuf> {
+    let (store, mut failure) = (&context.workspace.store, None);
+    if text.len() as u64 > files::HANDOFF_BYTES {
+        bail!(
+            "with its carried rows the handoff would be over {} MiB; retire some, or start afresh with --new",
+            files::HANDOFF_BYTES >> 20
+        );
+    }
+    for place in store.places(|path| context.workspace.git.ignores(path)) {
+        match store.add(&place, id, text, record) {
+            Ok(path) => {
+                notes.extend(failure.map(|error| {
+                    format!(
+                        "It is in this worktree, and will go when the worktree does, because of: {error:#}."
+                    )
+                }));
+                return Ok(path);
+            }
+            Err(error) => failure = failure.or(Some(error)),
+        }
+    }
+    let _ = output::print(&printable(text));
+    Err(failure.unwrap_or_else(|| anyhow!("no folder")).context("the handoff was printed but not stored; put the text in a file, which `handoff resume FILE` opens, or fix this and save again"))
+}
+
+fn report(
+    context: &Context,
+    entry: &Entry,
+    receipt: &Receipt,
+    outcome: &Outcome,
+    notes: &[String],
+) -> Report {
+    let (meta, body) = (&entry.handoff.meta, &entry.handoff.body);
+    let path = context.workspace.project.name(&entry.path);
+    let paste = briefing::paste_prompt(body, &path);
+    let place =
+        meta.supersedes.as_ref().map_or_else(|| "starting".to_owned(), |_| format!("number {} of", meta.seq));
+    let mut lines = vec![receipt.line(), format!("Saved {path}, {place} thread {}.", meta.thread)];
+    let tallies = [
+        (outcome.proved, "quote", "found in the user's words"),
+        (outcome.carried, "row", "carried from the parent"),
+        (outcome.unchecked, "row", "marked unchecked, for want of the running session's transcript"),
+    ];
+    lines.extend(
+        tallies
+            .iter()
+            .filter(|tally| tally.0 > 0)
+            .map(|(number, noun, what)| format!("{} {what}.", count(*number, noun))),
+    );
+    lines.extend(outcome.moved.iter().map(|moved| format!("Moved from {moved}")));
+    lines.extend(outcome.warnings.iter().chain(notes).map(|note| format!("Note: {note}")));
+    lines.push(if receipt.swap {
+        swap_note(context).to_owned()
+    } else {
+        format!("\nPaste prompt, for a chat without the hooks:\n{paste}")
+    });
+    let json = json!({
+        "receipt": receipt.line(), "id": meta.id, "path": entry.path.to_string_lossy(), "thread": meta.thread, "seq": meta.seq, "supersedes": meta.supersedes,
+        "proved": outcome.proved, "unchecked": outcome.unchecked, "carried": outcome.carried, "moved": outcome.moved,
+        "notes": outcome.warnings.iter().chain(notes).collect::<Vec<_>>(), "paste_prompt": paste,
+    });
+    Report::lines(&lines, json)
+}

@@ -1,0 +1,90 @@
+//! `handoff show`: one handoff or one session, whole.
+
+use anyhow::Result;
+use serde_json::{Map, json};
+
+use super::output::NotFound;
+use super::{Context, Report, list, recover};
+use crate::briefing::{NO_BUDGET, words};
+use crate::document::{Body, markdown};
+use crate::files;
+use crate::store::Entry;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A handoff's id or file, or a session's id [default: this session's handoff, else the only candidate]
+    id: Option<String>,
+    /// Print what the user said in the session that saved the handoff
+    #[arg(long)]
+    words: bool,
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<Report> {
+    let workspace = &context.workspace;
+    let entry = match (context.pick(&workspace.store.everything(), args.id.as_deref()), &args.id) {
+        (Err(error), Some(name)) if error.is::<NotFound>() => {
+            return session(context, &recover::find(context, name).ok_or(error)?);
+        }
+        (entry, _) => entry?,
+    };
+    if args.words {
+        let record = workspace.record_of(&entry);
+        let lines: Vec<String> = record.words().into_iter().map(words::whole).collect();
+        anyhow::ensure!(
+            !lines.is_empty(),
+            NotFound(format!("no words of this user's were kept with {}", entry.id()))
+        );
+        return Ok(Report::lines(&lines, json!({ "id": entry.id(), "said": record.words() })));
+    }
+    handoff(context, &entry)
+}
+
+fn handoff(context: &Context, entry: &Entry) -> Result<Report> {
+    let store = &context.workspace.store;
+    let text = store.read(&entry.path)?.1;
+    let plan = files::read_text(&entry.plan_file(), files::HANDOFF_BYTES)
+        .ok()
+        .flatten()
+        .filter(|_| store.is_safe(&entry.plan_file()));
+    let mut json = list::summary(context, entry);
+    let details = json!({ "why": entry.handoff.body.why, "sections": sections(&entry.handoff.body), "meta": entry.handoff.meta, "plan": plan, "text": text });
+    json.as_object_mut()
+        .into_iter()
+        .for_each(|json| json.extend(details.as_object().cloned().unwrap_or_default()));
+    Ok(Report::new(plan.map_or_else(|| text.clone(), |plan| format!("{text}\n{plan}")), json))
+}
+
+fn session(context: &Context, id: &str) -> Result<Report> {
+    let briefing = recover::briefing(context, id, "on request, from a session's transcript and git")?.0;
+    let text = briefing.render(NO_BUDGET);
+    Ok(Report::new(text.clone(), json!({ "session": id, "snapshot": briefing.snapshot, "text": text })))
+}
+
+/// Rows by section, the notes' own sections included, under names in snake case.
+fn sections(body: &Body) -> Map<String, serde_json::Value> {
+    let key = |name: &str| crate::text::words(name).collect::<Vec<_>>().join("_");
+    let mut sections: Vec<(String, Vec<_>)> =
+        body.sections.iter().map(|(section, rows)| (key(section.name()), rows.clone())).collect();
+    let lines: Vec<&str> = body.notes.lines().collect();
+    let parts = markdown::parts(&body.notes);
+    let top = parts.iter().skip(1).map(|part| part.level).min().unwrap_or(0);
+    let mut name = String::new();
+    for part in parts.iter().filter(|part| !part.lines.is_empty()) {
+        let from = if part.level > top { part.lines.start } else { part.body_from };
+        if part.level <= top || name.is_empty() {
+            name = Some(key(&part.heading))
+                .filter(|name| !name.is_empty())
+                .unwrap_or_else(|| "notes".to_owned());
+        }
+        let mut rows = markdown::rows(&lines[from..part.lines.end], 0);
+        match sections.iter_mut().find(|section| section.0 == name) {
+            // Free text never joins the rows of a checked section.
+            Some(_) if crate::document::Section::named(&name).is_some() => {
+                sections.push((format!("notes_{name}"), rows))
+            }
+            Some(section) => section.1.append(&mut rows),
+            None => sections.push((name.clone(), rows)),
+        }
+    }
+    sections.into_iter().map(|(name, rows)| (name, json!(rows))).collect()
+}

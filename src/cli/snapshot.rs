@@ -1,0 +1,30 @@
+//! `handoff snapshot`.
+
+use anyhow::{Context as _, Result};
+use serde_json::json;
+
+use super::{Context, Report};
+use crate::text::count;
+use crate::workspace::Workspace;
+
+pub fn run(context: &mut Context) -> Result<Report> {
+    let id = context.session.clone().context("there is no session to take a snapshot of; run this inside Claude Code, or pass --session or --transcript")?;
+    let record = context
+        .record()?
+        .with_context(|| format!("found no transcript of session {id}; pass --transcript"))?;
+    let workspace = &context.workspace;
+    let snapshot = workspace.snapshot(&id, || record);
+    let mut path = workspace.state.snapshot_file(&id);
+    // Hooks brief from what is in the state directory, so a transcript that a flag named stays out of it.
+    let is_of_session = context.is_own || context.transcript == context.transcript_of(&id);
+    if !is_of_session || Workspace::keep(&snapshot, &path).is_err() {
+        path = workspace.store.any_private("snapshots")?.join(format!("{id}.json"));
+        Workspace::keep(&snapshot, &path)?;
+    }
+    let messages = count(snapshot.record.words().len(), "message");
+    let text = format!(
+        "Took a snapshot with {messages} of the user's, in {}.\n`handoff show {id}` prints it.",
+        path.display()
+    );
+    Ok(Report::new(text, json!({ "session": id, "path": path.to_string_lossy(), "snapshot": snapshot })))
+}

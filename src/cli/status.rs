@@ -1,0 +1,156 @@
+//! `handoff status`: the recap, and what a bare `/handoff` would do.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Context, Report, list};
+use crate::briefing::{quote, row_text};
+use crate::document::{Section, fields};
+use crate::record::Record;
+use crate::store::{Entry, Shelf};
+use crate::text::ago;
+use crate::tracker;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How many recent handoffs to show
+    #[arg(short = 'n', long = "limit", value_name = "N", default_value_t = 3)]
+    number: usize,
+    /// Show every row of each
+    #[arg(long)]
+    full: bool,
+}
+
+pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
+    let record = context.record()?;
+    let (context, workspace) = (&*context, &context.workspace);
+    let (shelf, settings) = (workspace.store.everything(), &workspace.settings);
+    let recent: Vec<&Entry> =
+        shelf.entries.iter().filter(|entry| !entry.archived).take(args.number).collect();
+    let mut lines = vec![
+        if shelf.entries.is_empty() { "No handoffs in this project yet." } else { "Recent handoffs" }
+            .to_owned(),
+    ];
+    for entry in &recent {
+        lines.push(format!("  {} [{}]", context.describe(entry), list::standing(context, entry)));
+        lines.extend(
+            details(entry, args.full).iter().flat_map(|text| text.lines()).map(|line| format!("    {line}")),
+        );
+    }
+    let tasks = tracker::tasks(&workspace.project, settings);
+    let task_lines =
+        tasks.as_ref().map_or_else(|error| vec![format!("(not available: {error:#})")], Vec::clone);
+    let crashed: Vec<_> = context
+        .sessions()
+        .into_iter()
+        .filter(|session| {
+            session.was_used() && Some(&session.id) != context.session.as_ref() && session.has_crashed()
+        })
+        .take(5)
+        .collect();
+    let crash_lines = crashed
+        .iter()
+        .map(|session| {
+            format!("last active {}: handoff recover {}", ago(session.last_seen(), workspace.now), session.id)
+        })
+        .collect();
+    for (heading, rows) in [
+        ("Tasks", task_lines),
+        ("Crashed sessions", crash_lines),
+        ("Skipped files", shelf.skipped.iter().take(5).cloned().collect()),
+    ] {
+        lines.extend((!rows.is_empty()).then(|| format!("\n{heading}")));
+        lines.extend(rows.iter().map(|row| format!("  {}", quote::line(row, 300))));
+    }
+    let (mode, reason) = bare(context, &shelf, record.as_ref());
+    lines.push(format!("\nBare /handoff: {mode}\n  {reason}"));
+    lines.push(format!(
+        "  Settings: confirm={} resume={} commit={}",
+        settings.confirm, settings.resume, settings.commit
+    ));
+    let json = json!({
+        "mode": mode,
+        "reason": reason,
+        "handoffs": recent.iter().map(|entry| list::summary(context, entry)).collect::<Vec<_>>(),
+        "tasks": tasks.unwrap_or_default(),
+        "crashed": crashed.iter().map(|session| json!({ "session": session.id, "last_active": session.last_seen() })).collect::<Vec<_>>(),
+        "skipped": shelf.skipped,
+        "settings": { "confirm": settings.confirm, "resume": settings.resume, "commit": settings.commit },
+    });
+    Ok(Report::lines(&lines, json).outlined())
+}
+
+fn bare(context: &Context, shelf: &Shelf, record: Option<&Record>) -> (&'static str, String) {
+    let workspace = &context.workspace;
+    let noted = context.session.as_ref().and_then(|id| workspace.state.session(id));
+    // With no transcript, only the hooks can tell that there was a turn before this one.
+    let has_work = record.map_or_else(
+        || noted.is_some_and(|session| session.window.is_some() || session.background.is_some()),
+        Record::has_work,
+    );
+    if has_work || (context.session.is_some() && !context.receipts().is_empty()) {
+        return ("write", "This conversation has work of its own, or has already used a handoff.".to_owned());
+    }
+    match context
+        .candidates(shelf)
+        .into_iter()
+        .filter(|entry| workspace.is_waiting(entry))
+        .collect::<Vec<_>>()[..]
+    {
+        [] => {}
+        [only] => return ("resume", format!("Waiting: {}", context.describe(only))),
+        ref several => {
+            return ("resume", format!("{} handoffs wait; `handoff resume` lists them.", several.len()));
+        }
+    }
+    let ledgers: Vec<_> = workspace.store.ledgers().into_iter().chain([workspace.state.receipts()]).collect();
+    let received: Vec<&Entry> = shelf
+        .live()
+        .filter(|entry| workspace.was_received(entry) && workspace.is_in_worktree(entry))
+        .take(20)
+        .collect();
+    let slips: Vec<_> = ledgers
+        .iter()
+        .flat_map(|ledger| ledger.files(|hash, _| received.iter().any(|entry| entry.hash == hash)))
+        .collect();
+    let touched = |entry: &&Entry| {
+        slips
+            .iter()
+            .filter(|path| path.to_string_lossy().contains(&entry.hash))
+            .filter_map(|path| crate::files::modified(path))
+            .max()
+    };
+    let offer = received
+        .iter()
+        .copied()
+        .max_by_key(touched)
+        .map(|entry| format!(" Last resumed: {}", context.describe(entry)));
+    (
+        "nothing",
+        format!(
+            "No handoff waits, and this conversation has nothing to save yet.{}",
+            offer.unwrap_or_default()
+        ),
+    )
+}
+
+fn details(entry: &Entry, full: bool) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (section, rows) in &entry.handoff.body.sections {
+        if full {
+            lines.push(format!("{}:", section.name()));
+            lines.extend(rows.iter().map(|row| row_text(row, false, false)));
+            continue;
+        }
+        let is_blocked = |text: &str| fields::label(text).is_some_and(|(label, _)| label == "blocked");
+        let shown = rows.iter().filter(|row| {
+            matches!(section, Section::First | Section::Next | Section::Open)
+                || (*section == Section::Progress && is_blocked(&row.text))
+        });
+        lines.extend(shown.take(3).map(|row| format!("{}: {}", section.name(), quote::line(&row.text, 140))));
+    }
+    lines.extend(
+        entry.handoff.meta.feeling.iter().map(|feeling| format!("Feeling: {}", quote::line(feeling, 80))),
+    );
+    lines
+}

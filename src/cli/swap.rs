@@ -1,0 +1,101 @@
+//! `handoff swap`: what the mod in hooks/register.ts asks. It reports, and carries out the answer.
+
+use std::time::Duration;
+
+use anyhow::{Context as _, Result};
+use serde_json::json;
+
+use super::{Report, context};
+use crate::briefing::COMMAND_BUDGET;
+use crate::record::Receipt;
+use crate::session::swap::{self, CONTINUE, TurnReport};
+use crate::session::{safe_id, transcript};
+use crate::store::Entry;
+use crate::workspace::{Workspace, latest_save};
+
+#[derive(clap::Subcommand)]
+pub enum Step {
+    /// A turn ended; say what to do
+    Turn {
+        #[arg(long)]
+        aborted: bool,
+        #[arg(long)]
+        tokens: Option<u64>,
+        #[arg(long)]
+        threshold: Option<u64>,
+    },
+    /// Print the text that replaces the conversation, once
+    Text,
+}
+
+pub fn run(step: &Step, session: Option<&str>) -> Result<Report> {
+    let id = safe_id(session.context("pass --session")?);
+    let (workspace, _) = context::workspace(Some(&id))?;
+    let answer = match *step {
+        _ if workspace.settings.disable => json!({}),
+        Step::Turn { aborted, tokens, threshold } => turn(&workspace, &id, aborted, tokens, threshold)?,
+        Step::Text => {
+            let due = workspace.state.update(&id, |session| std::mem::take(&mut session.swap.due))?;
+            let occasion = "in place of the conversation, which was just saved as a handoff";
+            let text = saved(&workspace, &id)
+                .filter(|_| due)
+                .map(|entry| workspace.brief_handoff(&entry, occasion).render(COMMAND_BUDGET));
+            workspace.state.update(&id, |session| session.swap.delivered |= text.is_some())?;
+            json!({ "text": text })
+        }
+    };
+    Ok(Report::new(answer.to_string(), answer))
+}
+
+fn turn(
+    workspace: &Workspace,
+    id: &str,
+    aborted: bool,
+    tokens: Option<u64>,
+    threshold: Option<u64>,
+) -> Result<serde_json::Value> {
+    let requested = |receipts: Vec<Receipt>| {
+        receipts.iter().filter(|receipt| receipt.swap).map(|receipt| receipt.at).max()
+    };
+    let copied = || requested(workspace.state.receipts().of_session(id));
+    // A sandboxed save could write only to the project, and the transcript that vouches for it may lag.
+    if requested(workspace.store.ledgers().iter().flat_map(|ledger| ledger.of_session(id)).collect())
+        > copied()
+    {
+        std::thread::sleep(transcript::LAG);
+    }
+    let step = workspace.state.update(id, |session| {
+        workspace.state.catch_up(session, Duration::from_secs(1));
+        let report = TurnReport {
+            now: workspace.now,
+            aborted,
+            tokens,
+            threshold,
+            requested: copied(),
+            automatic: workspace.settings.auto_swap,
+        };
+        session.swap.turn_ended(report)
+    })?;
+    let percent = tokens
+        .zip(threshold)
+        .and_then(|(tokens, threshold)| tokens.saturating_mul(100).checked_div(threshold))
+        .unwrap_or(0);
+    let fill = format!("The context is at {percent}% of the compaction point.");
+    Ok(match step {
+        swap::Step::Warn if workspace.settings.watch => {
+            json!({ "toast": format!("{fill} /compact-handoff swaps it for a handoff.") })
+        }
+        swap::Step::Save => {
+            json!({ "save": true, "toast": format!("{fill} Saving a handoff to swap it for.") })
+        }
+        swap::Step::Replace => saved(workspace, id).map_or(json!({}), |entry| {
+            let waits = workspace.settings.resume == "wait" || entry.handoff.body.first_waits();
+            json!({ "replace": true, "prompt": (!waits).then_some(CONTINUE) })
+        }),
+        swap::Step::Nothing | swap::Step::Warn => json!({}),
+    })
+}
+
+fn saved(workspace: &Workspace, id: &str) -> Option<Entry> {
+    Some(workspace.store.read_receipted(&latest_save(workspace.state.receipts().of_session(id))?)?.0)
+}

@@ -1,0 +1,90 @@
+//! Ties a claim to the command that it came from.
+
+use jiff::Timestamp;
+
+use super::{RunStamp, fields};
+use crate::record::{Record, Run, own_verb};
+use crate::text::{brief, one_line};
+
+pub enum Citation<'a> {
+    Number(usize),
+    Command(&'a str),
+}
+
+pub fn citation(field: &str) -> Option<Citation<'_>> {
+    let digits = field.trim_start_matches("run ").trim_start_matches('`').strip_prefix('#');
+    let number = digits.and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok());
+    number.map(Citation::Number).or_else(|| fields::code(field).map(Citation::Command))
+}
+
+/// `changed` is when an uncommitted file last changed, which catches edits made through the shell.
+pub fn tie(text: &str, record: &Record, changed: Option<Timestamp>) -> Option<RunStamp> {
+    // Our own commands hold the draft, and with it every citation.
+    let is_work = |run: &&Run| own_verb(&run.command).is_none();
+    let run = match citation(fields::split(text)[1..].last()?)? {
+        Citation::Number(number) => record.commands.get(number.checked_sub(1)?).filter(is_work)?,
+        Citation::Command(part) => {
+            let part = one_line(&part.replace("\\|", "|"));
+            // A here-document is text that the command was given, not something that it ran.
+            let runs = |run: &&Run| one_line(run.command.split("<<").next().unwrap_or("")).contains(&part);
+            record.commands.iter().rev().filter(is_work).find(runs)?
+        }
+    };
+    let edited = record
+        .files_edited
+        .iter()
+        .any(|edit| edit.last_line > run.line && !edit.path.replace('\\', "/").contains(".handoff/"));
+    Some(RunStamp {
+        command: brief(&run.command, 200),
+        time: run.at,
+        exit: exit_status(run),
+        output: run.output.clone(),
+        stale: edited || changed.zip(run.at).is_some_and(|(changed, ran)| changed > ran),
+    })
+}
+
+/// A failure is a failure. A success says nothing about a command whose status a later one replaced.
+pub fn exit_status(run: &Run) -> String {
+    match run.exit_code {
+        Some(code) if run.failed || !hides_status(&run.command) => code.to_string(),
+        None if run.failed => "failed".to_owned(),
+        _ => "unknown".to_owned(),
+    }
+}
+
+fn hides_status(command: &str) -> bool {
+    let mut bare = String::new();
+    let mut quote = None;
+    for c in command.replace("\\\n", " ").chars() {
+        match quote {
+            Some(open) => quote = quote.filter(|_| c != open),
+            None if c == '"' || c == '\'' => quote = Some(c),
+            None => bare.push(c),
+        }
+    }
+    let only_prepares = |step: &&str| {
+        !step.contains("&&")
+            && ["cd", "export", "set", "source", "."].contains(&step.split(' ').next().unwrap_or(""))
+    };
+    let steps =
+        bare.split([';', '\n']).map(str::trim).filter(|step| !step.is_empty() && !only_prepares(step));
+    bare.contains("||")
+        || (bare.contains('|') && !bare.contains("pipefail"))
+        || bare.trim_end().ends_with('&')
+        || steps.count() > 1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::hides_status;
+
+    #[test]
+    fn a_later_command_hides_the_status() {
+        for command in ["cd a && t 2>&1 | tail -5", "t; echo done", "t || true", "cd a && t; ls", "t &"] {
+            assert!(hides_status(command), "{command}");
+        }
+        for command in ["cd a && t 2>&1", "cd a; t", "t -k 'a|b;c'", "set -o pipefail; t | tail"] {
+            assert!(!hides_status(command), "{command}");
+        }
+    }
+}

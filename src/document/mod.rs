@@ -1,0 +1,194 @@
+//! The handoff as a document: its model, how it is read and written, and every check on it. Pure.
+
+pub mod carry;
+pub mod dialect;
+pub mod drift;
+mod evidence;
+pub mod fields;
+mod front_matter;
+pub mod lint;
+pub mod markdown;
+pub mod parse;
+pub mod patterns;
+pub mod plan;
+pub mod proof;
+#[cfg(test)]
+pub mod properties;
+pub mod render;
+mod schema;
+pub mod seal;
+mod section;
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub use dialect::Dialect;
+pub use section::Section;
+
+/// The version in `handoff:` and in every other file we store.
+pub const FORMAT: u64 = 1;
+
+#[derive(Debug, Default, Clone, PartialEq)]
+pub struct Handoff {
+    pub dialect: Dialect,
+    pub meta: Meta,
+    pub body: Body,
+}
+
+/// The front matter. Code writes all of it.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Meta {
+    pub id: String,
+    pub thread: String,
+    pub seq: usize,
+    pub supersedes: Option<String>,
+    pub time: Option<Timestamp>,
+    pub author: Option<String>,
+    pub worktree: Option<String>,
+    pub branch: Option<String>,
+    pub head: Option<String>,
+    pub uncommitted: Vec<String>,
+    /// A hash of every file that differed from `head`. Committing them leaves it the same.
+    pub tree: Option<String>,
+    pub session: Option<String>,
+    pub transcript: Option<String>,
+    pub turns: Option<usize>,
+    pub tokens: Option<u64>,
+    pub session_length: Option<String>,
+    pub context: Option<String>,
+    pub feeling: Option<String>,
+    /// The hash of the record stored beside the handoff.
+    pub record: Option<String>,
+    /// The first turn in that record, when the user narrowed it.
+    pub record_from: Option<usize>,
+    /// An earlier handoff of the thread that has a plan.
+    pub plan: Option<String>,
+    #[serde(flatten)]
+    pub other: serde_json::Map<String, serde_json::Value>,
+}
+
+#[derive(Debug, Default, Clone, PartialEq)]
+pub struct Body {
+    pub objective: String,
+    pub why: String,
+    pub sections: BTreeMap<Section, Vec<Row>>,
+    /// Notes and unknown sections: Markdown as it was written, headings included.
+    pub notes: String,
+}
+
+#[derive(Debug, Default, Clone, Serialize)]
+pub struct Row {
+    pub text: String,
+    /// The user's words, in Rules and Decided. Only `stamp.proof` says whether they were found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quote: Option<String>,
+    #[serde(flatten)]
+    pub stamp: Stamp,
+    #[serde(skip)]
+    pub line: usize,
+}
+
+/// What `save` found out about a row.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Stamp {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date: Option<String>,
+    /// The question that a short quote answered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub asked: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<FileStamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunStamp>,
+    #[serde(flatten)]
+    pub other: serde_json::Map<String, serde_json::Value>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Proof {
+    Typed,
+    PickedOption,
+    ApprovedPlan,
+    OriginUncertain,
+    #[serde(other)]
+    Unchecked,
+}
+
+/// A folder has an empty stamp, and a file too large to read has only `bytes`.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FileStamp {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lines: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hash: Option<String>,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunStamp {
+    pub command: String,
+    pub time: Option<Timestamp>,
+    /// A number, `failed`, or `unknown`.
+    pub exit: String,
+    pub output: String,
+    pub stale: bool,
+}
+
+impl Body {
+    pub fn rows(&self, section: Section) -> &[Row] {
+        self.sections.get(&section).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn first(&self) -> Option<&str> {
+        self.rows(Section::First).first().map(|row| row.text.as_str())
+    }
+
+    /// Whether First tells the next context to stop and not to start.
+    pub fn first_waits(&self) -> bool {
+        self.first().and_then(fields::label).is_some_and(|(label, _)| label == "ask" || label == "wait")
+    }
+
+    pub fn push(&mut self, section: Section, row: Row) {
+        self.sections.entry(section).or_default().push(row);
+    }
+
+    fn take(&mut self, section: Section) -> Vec<Row> {
+        self.sections.remove(&section).unwrap_or_default()
+    }
+
+    /// Withdraws every claim of having been checked. Anyone can write a stamp into a file.
+    pub fn distrust(&mut self) {
+        for (section, rows) in &mut self.sections {
+            if section.is_carried() || *section == Section::Evidence {
+                rows.iter_mut().for_each(|row| row.stamp.proof = Some(Proof::Unchecked));
+            }
+        }
+    }
+}
+
+impl Row {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    pub fn is_proved(&self) -> bool {
+        matches!(self.stamp.proof, Some(Proof::Typed | Proof::PickedOption | Proof::ApprovedPlan))
+    }
+}
+
+impl PartialEq for Row {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.text, &self.quote, &self.stamp) == (&other.text, &other.quote, &other.stamp)
+    }
+}

@@ -1,0 +1,74 @@
+//! Around a compaction: a snapshot before it, and the briefing after.
+
+use anyhow::Result;
+
+use super::{CATCH_UP, Hook, reply};
+use crate::briefing::HOOK_BUDGET;
+use crate::claude::event::Reply;
+use crate::session::{Session, transcript};
+use crate::snapshot::Snapshot;
+use crate::text::count;
+use crate::workspace::{Workspace, latest};
+
+/// Says nothing: whatever it printed would be added to the summariser's instructions.
+pub fn before(hook: &Hook) -> Result<Option<Reply>> {
+    let session = hook.update(|session| {
+        session.swap.delivered = false;
+        session.clone()
+    })?;
+    take_snapshot(hook, &session);
+    Ok(None)
+}
+
+pub fn after(hook: &Hook, session: &Session) -> Option<Reply> {
+    let workspace = &hook.workspace;
+    let snapshot = take_snapshot(hook, session);
+    if session.swap.delivered {
+        return None;
+    }
+    for receipt in &snapshot.record.receipts {
+        workspace.state.or_log(workspace.state.receipts().add(&session.id, receipt));
+    }
+    let receipt = latest(
+        workspace.state.receipts().of_session(&session.id).into_iter().chain(session.briefed_with.clone()),
+    );
+    let messages = snapshot.record.words().iter().filter(|said| said.is_content()).count();
+    if messages == 0 && receipt.is_none() && snapshot.git.is_none() {
+        return None;
+    }
+    let with_handoff = if receipt.is_some() { ", with the handoff" } else { "" };
+    let briefing = workspace.brief_session(
+        snapshot,
+        receipt.as_ref(),
+        "after a compaction, from the transcript and git",
+    );
+    reply(
+        briefing.render(HOOK_BUDGET),
+        format!(
+            "handoff: briefed the new context from {} of yours{with_handoff}.",
+            count(messages, "message")
+        ),
+    )
+}
+
+fn take_snapshot(hook: &Hook, session: &Session) -> Snapshot {
+    let workspace = &hook.workspace;
+    let mut snapshot = workspace.snapshot(&session.id, || {
+        let (start, read) =
+            (std::time::Instant::now(), || workspace.record(&session.id, session.transcript.as_deref()));
+        let record = read();
+        // A compaction can follow a prompt so closely that its row is not written yet.
+        if record.turns >= session.prompted || record.lines.messages == 0 || start.elapsed() > CATCH_UP {
+            return record;
+        }
+        std::thread::sleep(transcript::LAG);
+        read()
+    });
+    let is_recent = |earlier: &Snapshot| workspace.now.duration_since(earlier.time).as_mins() < 15;
+    if snapshot.git.is_none() {
+        snapshot.git =
+            workspace.state.snapshot(&session.id).filter(is_recent).and_then(|earlier| earlier.git);
+    }
+    workspace.state.or_log(Workspace::keep(&snapshot, &workspace.state.snapshot_file(&session.id)));
+    snapshot
+}

@@ -1,0 +1,141 @@
+//! A session started: after a compaction, a `/clear`, a resume, or afresh.
+
+use anyhow::Result;
+
+use super::{CATCH_UP, Hook, compact, notice, reply};
+use crate::briefing::nudge::FRESH_TURNS;
+use crate::briefing::{HOOK_BUDGET, quote, words};
+use crate::claude::event::{Reply, Source};
+use crate::claude::host;
+use crate::record::Action;
+use crate::session::{Life, Process, Session};
+use crate::text::count;
+use crate::workspace::latest_save;
+
+/// The same start within this many seconds, with nothing in between, is one event delivered twice.
+const REPEAT_SECONDS: i64 = 3;
+
+pub fn run(hook: &Hook, source: Source) -> Result<Option<Reply>> {
+    let state = &hook.workspace.state;
+    state.or_log(host::export_path());
+    let Some(session) = hook.update(|session| claim(hook, session, source))? else { return Ok(None) };
+    if source == Source::Compact {
+        return Ok(compact::after(hook, &session));
+    }
+    let mut others = state.sessions();
+    others.retain(|other| other.id != session.id);
+    // A terminal runs one session at a time, so the one it ran last is over, whether or not the host said so.
+    let previous = others
+        .iter()
+        .filter(|other| other.process.is_some() && other.process == session.process)
+        .max_by_key(|other| other.last_seen());
+    let is_clear = matches!(source, Source::Clear | Source::Startup);
+    let previous = previous.map(|previous| {
+        state.update(&previous.id, |previous| {
+            state.catch_up(previous, CATCH_UP);
+            if previous.life == Life::Open {
+                previous.life = if is_clear { Life::Cleared } else { Life::Ended };
+            }
+            previous.clone()
+        })
+    });
+    match (source, previous.transpose()?) {
+        (Source::Clear | Source::Startup, Some(cleared)) => after_clear(hook, &cleared),
+        (Source::Startup, None) => {
+            let notice = notice::run(hook, &others);
+            state.prune(&others);
+            notice
+        }
+        (Source::Fork, Some(forked)) => {
+            state
+                .receipts()
+                .of_session(&forked.id)
+                .iter()
+                .try_for_each(|receipt| state.receipts().add(&session.id, receipt))?;
+            hook.update(|session| session.told = forked.told)?;
+            Ok(undelivered(hook, &session))
+        }
+        (Source::Resume | Source::Fork, _) => Ok(undelivered(hook, &session)),
+        (Source::Clear | Source::Compact, _) => Ok(None),
+    }
+}
+
+/// The session, unless another copy of this hook has already taken the event.
+fn claim(hook: &Hook, session: &mut Session, source: Source) -> Option<Session> {
+    let (state, now) = (&hook.workspace.state, hook.workspace.now);
+    session.process = host::pid().map(Process::identify);
+    // After a compaction the whole transcript is read anyway, and the time is needed for that.
+    if source != Source::Compact {
+        state.catch_up(session, CATCH_UP);
+    }
+    let start = format!("{source:?} {:?}", host::pid());
+    let is_repeat = |(last, at): &(String, jiff::Timestamp)| {
+        *last == start && now.duration_since(*at).as_secs() < REPEAT_SECONDS
+    };
+    if session.last_start.as_ref().is_some_and(is_repeat) {
+        return None;
+    }
+    session.last_start = Some((start, now));
+    Some(session.clone())
+}
+
+fn after_clear(hook: &Hook, cleared: &Session) -> Result<Option<Reply>> {
+    let workspace = &hook.workspace;
+    let Some(receipt) = latest_save(workspace.state.receipts().of_session(&cleared.id)) else {
+        return Ok(None);
+    };
+    let turns = cleared.meter.turns.saturating_sub(receipt.turn);
+    let to_user = |message: String| Ok(Some(Reply { to_model: None, to_user: message }));
+    if turns >= FRESH_TURNS {
+        return to_user(format!(
+            "handoff: a clean slate. The last save was {} ago; /handoff resume loads it.",
+            count(turns, "turn")
+        ));
+    }
+    let Some((entry, _)) = workspace.store.read_receipted(&receipt) else {
+        if !receipt.path.exists() {
+            return Ok(None);
+        }
+        let name = quote::code(&workspace.project.name(&receipt.path), 200);
+        let text = format!(
+            "The handoff {name} was changed after it was saved, so it was not loaded. /handoff resume reads it."
+        );
+        return Ok(reply(text.clone(), format!("handoff: {text}")));
+    };
+    let briefing = workspace
+        .brief_handoff(&entry, "after /clear, from the handoff that this terminal had just saved")
+        .render(HOOK_BUDGET);
+    hook.update(|session| session.briefed_with = Some(workspace.receipt(&entry, Action::Received, 0)))?;
+    let body = &entry.handoff.body;
+    Ok(reply(
+        briefing,
+        format!(
+            "handoff: loaded \"{}\". First: {}",
+            quote::line(&body.objective, 70),
+            quote::line(body.first().unwrap_or(""), 110)
+        ),
+    ))
+}
+
+/// A resumed session has all of its history but for what was still in the queue.
+fn undelivered(hook: &Hook, session: &Session) -> Option<Reply> {
+    let record = hook.workspace.record(&session.id, session.transcript.as_deref());
+    let waiting: Vec<_> = record.said.iter().filter(|said| said.waiting).collect();
+    let room = (HOOK_BUDGET - 500) / waiting.len().clamp(1, 10);
+    // Quoting indents lines and escapes tags, so a message takes the longest cut that fits its share.
+    let fit = |said| {
+        [room, room / 2, room / 8, 0]
+            .into_iter()
+            .map(|limit| words::short(said, limit))
+            .find(|text| crate::text::units(text) < room)
+    };
+    let shown: Vec<String> = waiting.iter().take(10).filter_map(|said| fit(said)).collect();
+    let messages = count(waiting.len(), "message");
+    let text = format!(
+        "Before this session last stopped, the user typed {messages} that never reached the agent. Nothing was done about them. `handoff show {}` has them whole.\n{}",
+        session.id,
+        shown.join("\n")
+    );
+    reply(text, format!("handoff: passed on {messages} that you had queued and that never arrived."))
+        .filter(|_| !waiting.is_empty())
+}

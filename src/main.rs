@@ -1,0 +1,38 @@
+//! `handoff` carries a Claude Code session's working state across /clear, compaction, crashes and restarts.
+//! docs/architecture.md has the map of these modules.
+
+mod briefing;
+mod claude;
+mod cli;
+mod config;
+mod document;
+mod env;
+mod files;
+mod git;
+mod hook;
+mod install;
+mod process;
+mod project;
+mod record;
+mod secrets;
+mod session;
+mod snapshot;
+mod store;
+mod text;
+mod tracker;
+mod workspace;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    // A hook must not meet the argument parser: its exit code 2 would block the user's prompt.
+    let arguments = || std::env::args_os().skip(1);
+    let command = arguments().find(|argument| !argument.as_encoded_bytes().starts_with(b"-"));
+    if command.is_some_and(|command| command == "hook")
+        && !arguments().any(|argument| argument == "--help" || argument == "-h")
+    {
+        hook::main();
+        return ExitCode::SUCCESS;
+    }
+    cli::main()
+}

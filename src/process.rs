@@ -1,0 +1,95 @@
+//! Runs other programs, always under a deadline.
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+
+use crate::{env, files};
+
+const OUTPUT_BYTES: u64 = 16 << 20;
+
+pub struct Program {
+    pub command: Command,
+    name: String,
+    input: Option<String>,
+}
+
+pub struct Output {
+    pub code: Option<i32>,
+    pub text: String,
+}
+
+impl Program {
+    #[expect(clippy::disallowed_methods, reason = "this is the wrapper")]
+    pub fn new(
+        name: &str,
+        folder: &Path,
+        arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Result<Self> {
+        let mut command =
+            Command::new(env::find_program(name).with_context(|| format!("{name} is not on PATH"))?);
+        // A child that kept our own output open would hold up the host.
+        command
+            .args(arguments)
+            .current_dir(folder)
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        Ok(Self { command, name: name.to_owned(), input: None })
+    }
+
+    pub fn input(mut self, text: String) -> Self {
+        self.command.stdin(Stdio::piped());
+        Self { input: Some(text), ..self }
+    }
+
+    pub fn run(mut self, deadline: Duration) -> Result<Output> {
+        let start = Instant::now();
+        let mut child = self.command.spawn().with_context(|| format!("cannot start {}", self.name))?;
+        let (stdin, stdout) = (child.stdin.take(), child.stdout.take().context("no pipe")?);
+        let (sender, receiver) = mpsc::channel();
+        std::thread::spawn(move || {
+            let _ = stdin.zip(self.input).map(|(mut stdin, text)| stdin.write_all(text.as_bytes()));
+            sender.send(files::read_up_to(stdout, OUTPUT_BYTES))
+        });
+        if let Ok(Ok(bytes)) = receiver.recv_timeout(deadline) {
+            while start.elapsed() < deadline {
+                if let Some(status) = child.try_wait()? {
+                    return Ok(Output {
+                        code: status.code(),
+                        text: String::from_utf8_lossy(&bytes).into_owned(),
+                    });
+                }
+                std::thread::sleep(Duration::from_micros(200));
+            }
+        }
+        kill(&mut child);
+        bail!("{} gave no usable answer within {deadline:.1?}", self.name)
+    }
+
+    /// The output of a run that succeeded.
+    pub fn text(self, deadline: Duration) -> Result<String> {
+        let name = self.name.clone();
+        match self.run(deadline)? {
+            Output { code: Some(0), text } => Ok(text),
+            Output { code, .. } => bail!("{name} failed with exit status {}", code.unwrap_or(-1)),
+        }
+    }
+}
+
+fn kill(child: &mut Child) {
+    #[cfg(unix)]
+    if let Ok(group) = i32::try_from(child.id()) {
+        // SAFETY: no memory is involved. The child leads this group and is not yet reaped, so the id is its own.
+        unsafe { libc::kill(-group, libc::SIGKILL) };
+    }
+    // No wait: a process stuck on a dead disk would take us with it.
+    let _ = child.kill();
+}

@@ -1,0 +1,69 @@
+//! Finds a project's folders without starting git, since this runs on every prompt.
+
+use std::path::{Path, PathBuf};
+
+use crate::files;
+
+#[derive(Debug, Clone)]
+pub struct Project {
+    /// The top of this checkout. Outside git, the folder that the session started in.
+    pub root: PathBuf,
+    /// The top of the repository's main worktree, which outlives the others.
+    pub main: PathBuf,
+    /// The `.git` folder that all worktrees share.
+    pub git_dir: Option<PathBuf>,
+}
+
+impl Project {
+    /// `started_in` is asked only outside git.
+    pub fn locate(folder: &Path, started_in: impl FnOnce() -> Option<PathBuf>) -> Self {
+        let real = |path: &Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let folder = real(folder);
+        let Some((root, git_dir)) = folder.ancestors().find_map(|root| Some((root, shared_git_dir(root)?)))
+        else {
+            let has_store = || {
+                folder.ancestors().find(|root| {
+                    root.join(".handoff").is_dir() && Some(*root) != crate::env::home().as_deref()
+                })
+            };
+            let root = started_in()
+                .filter(|path| path.is_dir())
+                .map_or_else(|| has_store().unwrap_or(&folder).to_owned(), |path| real(&path));
+            return Self { main: root.clone(), root, git_dir: None };
+        };
+        // A submodule's or a bare repository's git folder has no checkout around it.
+        let main = git_dir.parent().filter(|_| git_dir.ends_with(".git")).unwrap_or(root);
+        Self { root: root.to_owned(), main: main.to_owned(), git_dir: Some(git_dir) }
+    }
+
+    /// Whether an existing path lies in this checkout or the main one, once links are resolved.
+    pub fn contains(&self, path: &Path) -> bool {
+        dunce::canonicalize(path)
+            .is_ok_and(|path| path.starts_with(&self.root) || path.starts_with(&self.main))
+    }
+
+    /// Whether a folder is another worktree of this repository.
+    pub fn is_sibling(&self, folder: &Path) -> bool {
+        folder != self.root && self.git_dir.is_some() && shared_git_dir(folder) == self.git_dir
+    }
+
+    /// A path as short as it can be from the top of the checkout.
+    pub fn name(&self, path: &Path) -> String {
+        match path.strip_prefix(&self.root) {
+            Ok(inside) => inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+            Err(_) => path.display().to_string(),
+        }
+    }
+}
+
+fn shared_git_dir(root: &Path) -> Option<PathBuf> {
+    let marker = root.join(".git");
+    if marker.metadata().ok()?.is_dir() {
+        return marker.join("HEAD").exists().then_some(marker);
+    }
+    let line = |path: &Path| files::read_text(path, files::DRAFT_BYTES).ok().flatten();
+    let own = root.join(line(&marker)?.strip_prefix("gitdir:")?.trim());
+    let shared =
+        line(&own.join("commondir")).map_or_else(|| own.clone(), |relative| own.join(relative.trim()));
+    dunce::canonicalize(shared).ok().filter(|dir| dir.join("HEAD").exists())
+}

@@ -1,0 +1,114 @@
+//! Decides when the mod replaces the conversation. Pure: the mod reports, and this answers.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::briefing::nudge::is_filling;
+
+/// What the mod submits after a swap. No person typed it.
+pub const CONTINUE: &str =
+    "The conversation was replaced by the handoff briefing above. Carry on with the work from there.";
+
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Swap {
+    /// A request from before this is void. Every prompt and every turn's end moves it, so a swap happens at
+    /// the end of the turn that asked for it or never.
+    not_before: Timestamp,
+    /// The conversation is about to be replaced.
+    pub due: bool,
+    /// The briefing arrived through the swap, so SessionStart must not repeat it.
+    pub delivered: bool,
+    /// The mod runs in this session.
+    pub has_mod: bool,
+    /// The real compaction point, which only the mod is told.
+    pub threshold: Option<u64>,
+    /// The context is past the mark, and that was acted on.
+    crossed: bool,
+    /// An automatic swap was started and no person has typed since.
+    unattended: bool,
+}
+
+pub struct TurnReport {
+    pub now: Timestamp,
+    pub aborted: bool,
+    pub tokens: Option<u64>,
+    pub threshold: Option<u64>,
+    /// When a save last asked for a swap.
+    pub requested: Option<Timestamp>,
+    pub automatic: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Step {
+    Nothing,
+    Warn,
+    /// Run the skill, which saves and asks for a swap.
+    Save,
+    Replace,
+}
+
+impl Swap {
+    pub fn human_prompt(&mut self, now: Timestamp) {
+        (self.not_before, self.due, self.delivered, self.unattended) = (now, false, false, false);
+    }
+
+    pub fn turn_ended(&mut self, report: TurnReport) -> Step {
+        (self.has_mod, self.threshold) = (true, report.threshold.or(self.threshold));
+        let since = std::mem::replace(&mut self.not_before, report.now);
+        if report.requested > Some(since) && !report.aborted {
+            (self.due, self.crossed) = (true, true);
+            return Step::Replace;
+        }
+        let Some((tokens, threshold)) = report.tokens.zip(report.threshold).filter(|_| !report.aborted)
+        else {
+            return Step::Nothing;
+        };
+        let was_crossed = std::mem::replace(&mut self.crossed, is_filling(tokens, threshold));
+        if was_crossed || !self.crossed {
+            Step::Nothing
+        } else if report.automatic && !std::mem::replace(&mut self.unattended, true) {
+            Step::Save
+        } else {
+            Step::Warn
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn report(second: i64, tokens: u64, saved_at: Option<i64>) -> TurnReport {
+        let time = |second| Timestamp::from_second(second).unwrap();
+        TurnReport {
+            now: time(second),
+            aborted: false,
+            tokens: Some(tokens),
+            threshold: Some(100),
+            requested: saved_at.map(time),
+            automatic: true,
+        }
+    }
+
+    #[test]
+    fn a_request_is_good_for_its_own_turn_only() {
+        let mut swap = Swap::default();
+        assert_eq!(swap.turn_ended(TurnReport { aborted: true, ..report(2, 0, Some(1)) }), Step::Nothing);
+        assert_eq!(swap.turn_ended(report(3, 0, Some(1))), Step::Nothing);
+        assert_eq!(swap.turn_ended(report(5, 0, Some(4))), Step::Replace);
+        assert_eq!(swap.turn_ended(report(5, 0, Some(4))), Step::Nothing);
+    }
+
+    #[test]
+    fn the_automatic_swap_cannot_loop() {
+        let mut swap = Swap::default();
+        let steps = [80, 80, 10, 80, 80].map(|tokens| swap.turn_ended(report(1, tokens, None)));
+        assert_eq!(steps, [Step::Save, Step::Nothing, Step::Nothing, Step::Warn, Step::Nothing]);
+        swap.human_prompt(Timestamp::UNIX_EPOCH);
+        assert_eq!(
+            [69, 70].map(|tokens| swap.turn_ended(report(2, tokens, None))),
+            [Step::Nothing, Step::Save]
+        );
+    }
+}

@@ -1,0 +1,44 @@
+//! A snapshot: a record plus git state and tracker tasks, made by code alone. Data only.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::record::Record;
+
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Snapshot {
+    pub session: String,
+    pub time: Timestamp,
+    pub record: Record,
+    pub git: Option<GitState>,
+    pub tasks: Vec<String>,
+}
+
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GitState {
+    pub branch: Option<String>,
+    /// `None` before the first commit.
+    pub head: Option<String>,
+    pub changes: Vec<Change>,
+    /// The number of changes, of which `changes` may hold only the first.
+    pub uncommitted: usize,
+    pub diff_stat: Option<String>,
+    /// Newest first.
+    pub commits: Vec<Commit>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Change {
+    /// git's two letters, such as `M` or `??`.
+    pub status: String,
+    pub path: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Commit {
+    pub time: Timestamp,
+    /// The short hash and the subject.
+    pub summary: String,
+}

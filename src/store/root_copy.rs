@@ -1,0 +1,110 @@
+//! `HANDOFF.md` at the top of the checkout: a copy of the latest save, for any agent in any tool. Its last
+//! line holds a hash of the rest, by which we know that it is ours and that nobody has edited it.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+
+use super::Store;
+use crate::files::{self, Put};
+use crate::git::Git;
+use crate::text::hash;
+
+pub const NAME: &str = "HANDOFF.md";
+const READ_NAME: &str = "HANDOFF.md.read";
+const FOOTER: &str = "\n<!-- copied by handoff -->\n";
+
+/// The stored handoff within a copy.
+pub fn original(text: &str) -> Option<&str> {
+    Some(signed_part(text)?.rsplit_once(FOOTER)?.0)
+}
+
+/// `others` describes the other live threads.
+pub fn write(store: &Store, git: &Git, text: &str, stored_at: &Path, others: &[String]) -> Result<()> {
+    let _lock = lock(store)?;
+    let (path, read) = paths(store);
+    if path.symlink_metadata().is_ok() && (ours(&path).is_none() || git.tracks(NAME)) {
+        bail!("{NAME} was left as it is, since handoff did not write it, or it was edited or committed");
+    }
+    if let Some(git_dir) = &store.project.git_dir {
+        let excluded = exclude(&git_dir.join("info/exclude"));
+        if excluded.is_err() && !git.ignores(&path) {
+            excluded
+                .with_context(|| format!("{NAME} was not written, since it could not be hidden from git"))?;
+        }
+    }
+    let mut copy = format!("{text}{FOOTER}This is a copy of {}.\n", store.project.name(stored_at));
+    if !others.is_empty() {
+        copy += "\nOther live threads:\n";
+        copy.extend(others.iter().map(|thread| format!("- {thread}\n")));
+    }
+    // Through the ignored folder, so that a kill leaves no stray file at the top.
+    let staged = store.private(&store.project.root, "locks")?.join("copy");
+    files::write(&staged, format!("{copy}<!-- {} -->\n", hash(&copy)))?;
+    files::rename(&staged, &path)?;
+    ours(&read).map_or(Ok(false), |_| files::remove(&read)).map(drop)
+}
+
+/// Renames the copy, if it is of the handoff with this hash, so that the next agent does not start on it too.
+pub fn mark_read(store: &Store, git: &Git, handoff_hash: &str) -> Result<()> {
+    let (path, read) = paths(store);
+    let is_due = || {
+        ours(&path).as_deref() == Some(handoff_hash)
+            && (read.symlink_metadata().is_err() || ours(&read).is_some())
+    };
+    if is_due() && !git.tracks(NAME) {
+        let _lock = lock(store)?;
+        return if is_due() { files::rename(&path, &read) } else { Ok(()) };
+    }
+    Ok(())
+}
+
+/// The copies of the handoff with this hash, in this checkout and the one it was saved in.
+pub fn copies(store: &Store, handoff_hash: &str, worktree: Option<&str>) -> Vec<PathBuf> {
+    let roots = store
+        .roots()
+        .into_iter()
+        .chain(worktree.map(Path::new).filter(|folder| store.project.is_sibling(folder)));
+    let paths = roots.flat_map(|root| [root.join(NAME), root.join(READ_NAME)]);
+    paths.filter(|path| ours(path).as_deref() == Some(handoff_hash)).collect()
+}
+
+fn paths(store: &Store) -> (PathBuf, PathBuf) {
+    (store.project.root.join(NAME), store.project.root.join(READ_NAME))
+}
+
+fn lock(store: &Store) -> Result<std::fs::File> {
+    let path = store.private(&store.project.root, "locks")?.join("root");
+    anyhow::ensure!(!path.is_symlink(), "{} is a link; remove it", path.display());
+    files::lock(&path, Duration::from_secs(10))
+}
+
+/// The hash of the handoff in an untouched copy.
+fn ours(path: &Path) -> Option<String> {
+    let text = files::read_text(path, files::HANDOFF_BYTES).ok()?.filter(|_| !path.is_symlink())?;
+    original(&text).map(hash)
+}
+
+fn signed_part(text: &str) -> Option<&str> {
+    let (part, sum) = text.strip_suffix(" -->\n")?.rsplit_once("<!-- ")?;
+    (hash(part) == sum).then_some(part)
+}
+
+fn exclude(file: &Path) -> Result<()> {
+    let mut bytes = files::read(file, files::DRAFT_BYTES)?.unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes).into_owned();
+    let missing: String = [NAME, READ_NAME]
+        .iter()
+        .map(|name| format!("/{name}\n"))
+        .filter(|rule| !text.lines().any(|line| line == rule.trim()))
+        .collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    bytes.extend(
+        if text.is_empty() || text.ends_with('\n') { "" } else { "\n" }.bytes().chain(missing.bytes()),
+    );
+    Put { permissions: file.metadata().ok().map(|metadata| metadata.permissions()), ..Put::default() }
+        .write(file, bytes)
+}
