@@ -13,6 +13,8 @@ mod hook;
 mod install;
 mod process;
 mod project;
+#[cfg(test)]
+mod properties;
 mod record;
 mod secrets;
 mod session;

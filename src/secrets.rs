@@ -222,6 +222,7 @@ fn is_secret_assignment(found: &Captures) -> bool {
     if found.name("value").is_none() {
         return password || !value.contains(' ');
     }
+    let value = value.trim_end_matches(')');
     let path = value.split('.').all(|part| part.chars().all(|c| c.is_ascii_alphabetic() || c == '_'));
     let code = value.contains(['(', '[', '<', '{'])
         || value.contains("::")
@@ -231,7 +232,7 @@ fn is_secret_assignment(found: &Captures) -> bool {
     }
     let whole_line = found.name("start").is_some() && found.name("end").is_some();
     let repeats_name =
-        path && value.to_ascii_lowercase().trim_end_matches(')').ends_with(lower.trim_start_matches('-'));
+        (path || value.contains('.')) && value.to_ascii_lowercase().ends_with(lower.trim_start_matches('-'));
     !code
         && !repeats_name
         && (looks_random(value) || sign == "=" || (whole_line && (password || sign.starts_with(':'))))

@@ -152,9 +152,12 @@ fn add_git(page: &mut Page, snapshot: &Snapshot, command: &str) {
 /// The last line that speaks of an error, else the last line.
 fn error_line(output: &str) -> Option<&str> {
     let lines = || output.lines().rev().filter(|line| line.contains(char::is_alphanumeric));
+    let is_error = |line: &&str| {
+        ["error", "fail", "fatal", "panic"].iter().any(|word| line.to_lowercase().contains(word))
+    };
+    // A tally such as "1 failed" says less than the line that it counts.
     lines()
-        .find(|line| {
-            ["error", "fail", "fatal", "panic"].iter().any(|word| line.to_lowercase().contains(word))
-        })
+        .filter(is_error)
+        .find(|line| !line.starts_with(|c: char| c.is_ascii_digit()))
         .or_else(|| lines().next())
 }

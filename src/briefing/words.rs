@@ -69,11 +69,12 @@ fn entry(said: &Said, text: &str, question_chars: usize) -> String {
         Kind::Plan => ", approved the agent's plan".to_owned(),
     };
     // "1." or "b" points into a list, which takes more than a sentence to show.
-    let question_chars = if said.text.len() <= 3 && !said.text.starts_with(['y', 'n', 'o', 'Y', 'N', 'O']) {
-        question_chars.max(450)
-    } else {
-        question_chars
-    };
+    let question_chars =
+        if said.text.len() <= 2 || head(&said.text, 10).contains(|c: char| c.is_ascii_digit()) {
+            question_chars.max(450)
+        } else {
+            question_chars
+        };
     let question = said.asked.as_deref().filter(|_| said.kind == Kind::Typed);
     let question =
         question.map(|text| format!("[agent] {}\n", quote::line(&tail(text, question_chars), usize::MAX)));

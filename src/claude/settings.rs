@@ -70,6 +70,10 @@ pub fn registered(settings: &Value, event: &str) -> Vec<String> {
     groups.filter_map(|group| group["hooks"].as_array()).flatten().filter_map(our_binary).collect()
 }
 
+pub fn has_our_hooks(settings: &Value) -> bool {
+    NAMES.iter().any(|event| !registered(settings, event).is_empty())
+}
+
 pub fn allows(settings: &Value, rule: &str) -> bool {
     settings["permissions"]["allow"]
         .as_array()

@@ -50,9 +50,7 @@ pub fn run(context: &Context, id: &str) -> Result<Report> {
     }
     moves.iter().try_for_each(|(from, to)| files::rename(from, to))?;
     for entry in &thread {
-        root_copy::copies(&workspace.store, &entry.hash, entry.handoff.meta.worktree.as_deref())
-            .iter()
-            .try_for_each(|copy| files::remove(copy).map(drop))?;
+        root_copy::withdraw(&workspace.store, entry)?;
     }
     let moved: Vec<String> = moves.iter().map(|(_, to)| workspace.project.name(to)).collect();
     let mut lines = vec![format!(

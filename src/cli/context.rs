@@ -89,7 +89,7 @@ impl Context {
     }
 
     /// The handoff that this session last saved or received. At a shell, where there is no session, it must
-    /// still be live and for this branch, and a save counts only with `shell_saves`.
+    /// still be live, and a save counts only with `shell_saves` and on its own branch.
     pub fn own_handoff(&self, shelf: &Shelf, shell_saves: bool) -> Option<Entry> {
         let receipt = latest(self.receipts())?;
         let shelved = shelf
@@ -106,13 +106,10 @@ impl Context {
                     .0,
             )
         })?;
-        let is_at_hand = || {
-            entry.live
-                && self.workspace.is_in_worktree(&entry)
-                && self.workspace.is_on_branch(entry.handoff.meta.branch.as_ref())
-        };
+        let is_on_branch = || self.workspace.is_on_branch(entry.handoff.meta.branch.as_ref());
+        let is_at_hand = || receipt.action == Action::Received || (shell_saves && is_on_branch());
         let counts =
-            self.session.is_some() || ((shell_saves || receipt.action == Action::Received) && is_at_hand());
+            self.session.is_some() || (entry.live && self.workspace.is_in_worktree(&entry) && is_at_hand());
         (counts && !entry.archived).then_some(entry)
     }
 

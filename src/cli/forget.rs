@@ -34,14 +34,14 @@ pub fn run(context: &Context, id: &str) -> Result<Report> {
         }
         (None, entry) => (None, vec![entry?]),
     };
-    let (mut doomed, mut notes) = (Vec::new(), Vec::new());
+    let (mut doomed, mut erased, mut notes) = (Vec::new(), Vec::new(), Vec::new());
     for entry in &entries {
         ensure!(
             entry.is_native(),
             "handoff did not write {}, so it leaves the file alone; delete it yourself",
             entry.path.display()
         );
-        doomed.extend(root_copy::copies(store, &entry.hash, entry.handoff.meta.worktree.as_deref()));
+        erased.extend(root_copy::withdraw(store, entry)?.iter().map(|path| workspace.project.name(path)));
         doomed.extend(
             store
                 .record_files(entry)
@@ -77,7 +77,7 @@ pub fn run(context: &Context, id: &str) -> Result<Report> {
                 .chain(store.private_paths(&format!("snapshots/{session}.json"))),
         );
     }
-    let mut erased = Vec::new();
+
     for path in doomed {
         erased.extend(files::remove(&path)?.then(|| workspace.project.name(&path)));
     }

@@ -268,7 +268,7 @@ impl Lineage {
             let by_copy = || {
                 shelf.live().find(|entry| {
                     opening.contains(root_copy::NAME)
-                        && !root_copy::copies(&context.workspace.store, &entry.hash, None).is_empty()
+                        && root_copy::is_of(&context.workspace.store, &entry.hash)
                 })
             };
             let named = || {

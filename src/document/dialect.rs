@@ -96,7 +96,6 @@ fn section_of(heading: &str) -> Option<Section> {
             "where we re going",
             "first move",
             "implementation plan",
-            "still required",
         ]) =>
         {
             Some(Section::Next)
@@ -207,7 +206,12 @@ impl Facts<'_> {
         let title = body.objective.strip_prefix("Handoff:").unwrap_or(&body.objective).trim().to_owned();
         let is_telling = crate::text::words(&title)
             .any(|word| word.contains(char::is_alphabetic) && word != "session" && word != "handoff");
-        let objective = under(&["the goal", "goal", "task", "objective", "working on"])
+        let goals = ["the goal", "goal", "task", "objective", "working on"];
+        // In a file without a title, the first section was taken for one.
+        let objective = goals
+            .contains(&plain_name(&title).as_str())
+            .then(|| body.why.clone())
+            .or_else(|| under(&goals))
             .or_else(|| self.field(&["topic", "workingOn"]))
             .or_else(|| is_telling.then(|| title.clone()))
             .or_else(|| under(&["summary", "tl dr"]))
@@ -217,10 +221,18 @@ impl Facts<'_> {
     }
 
     fn next_step(&self, body: &Body) -> Option<String> {
-        // A row that only introduces a list is not a step.
-        let listed =
-            body.rows(Section::Next).iter().find(|row| !row.text.trim_end_matches('*').ends_with(':'));
-        listed.map(|row| row.text.clone()).or_else(|| {
+        // A row that only introduces a list is not a step, and neither is a subheading without a number.
+        let is_subheading = |row: &Row| {
+            row.line
+                .checked_sub(1)
+                .and_then(|at| self.lines.get(at))
+                .is_some_and(|line| line.starts_with('#'))
+                && !row.text.starts_with(|c: char| c.is_ascii_digit())
+        };
+        let mut steps =
+            body.rows(Section::Next).iter().filter(|row| !row.text.trim_end_matches('*').ends_with(':'));
+        let listed = steps.find(|row| !is_subheading(row) && !row.text.starts_with("[x]"));
+        listed.map(|row| row.text.trim_start_matches("[ ] ").to_owned()).or_else(|| {
             let (at, inline) = self.lines.iter().enumerate().find_map(|(at, line)| {
                 fields::label(line)
                     .filter(|(label, _)| label == "next" || label == "next step")

@@ -80,7 +80,7 @@ pub fn rows(lines: &[&str], first_line: usize) -> Vec<Row> {
             Shape::Prose => {
                 unwrap(source.lines().map(|line| line.trim_start().strip_prefix("> ").unwrap_or(line)))
             }
-            Shape::Code | Shape::Table => source.to_owned(),
+            Shape::Code | Shape::Table => source.lines().map(str::trim_end).collect::<Vec<_>>().join("\n"),
         };
         match (rows.last_mut(), shape) {
             (Some(row), Shape::Code) => row.text += &format!("\n{text}"),
@@ -89,6 +89,17 @@ pub fn rows(lines: &[&str], first_line: usize) -> Vec<Row> {
         }
     }
     rows
+}
+
+/// What `rows` would make of this text as a list item. Empty if nothing.
+pub fn as_row(text: &str) -> String {
+    let item = format!("- {}", text.trim().replace('\n', "\n  "));
+    let again = rows(&item.lines().collect::<Vec<_>>(), 0)
+        .into_iter()
+        .map(|row| row.text)
+        .collect::<Vec<_>>()
+        .join("\n");
+    if again.len() < text.len() { as_row(&again) } else { again }
 }
 
 /// The lines of a text without the fence that a chat puts around a whole document, and without an

@@ -12,8 +12,7 @@ pub mod parse;
 pub mod patterns;
 pub mod plan;
 pub mod proof;
-#[cfg(test)]
-pub mod properties;
+
 pub mod render;
 mod schema;
 pub mod seal;

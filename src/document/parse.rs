@@ -196,6 +196,8 @@ pub(super) fn read_claim(section: Section, row: &mut Row) {
         }
         None => {}
     }
+    // What is left must read the same when it is written as a row again.
+    row.text = markdown::as_row(&row.text);
     for (checkbox, label) in [("[x] ", "done: "), ("[X] ", "done: "), ("[ ] ", "todo: ")] {
         if let Some(rest) = row.text.strip_prefix(checkbox).filter(|_| section == Section::Progress) {
             row.text = format!("{label}{rest}");

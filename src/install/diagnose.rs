@@ -177,9 +177,7 @@ impl Doctor<'_> {
         }
         self.pass_if_clean("binary", &path.display().to_string());
         let registers = |target: &Target| {
-            settings::read(&target.settings).is_some_and(|value| {
-                event::NAMES.iter().any(|event| !settings::registered(&value, event).is_empty())
-            })
+            settings::read(&target.settings).is_some_and(|value| settings::has_our_hooks(&value))
         };
         if let Some(target) =
             Target::user().into_iter().chain([Target::project(&self.workspace.project.root)]).find(registers)

@@ -75,8 +75,7 @@ impl Target {
         self.plan_skills(&mut plan, &mut manifest, binary, force)?;
         if Some(&new) != old.as_ref() {
             let is_upgrade = manifest.written.is_some() && manifest.written == old.as_ref().map(hash);
-            let is_first =
-                !self.manifest_file().exists() && settings::uninstall(text, &Added::default())? == text;
+            let is_first = !self.is_installed(text);
             if let Some(old) = old.as_ref().filter(|_| !is_upgrade) {
                 plan.changes.push(Change::backup(self.backup_file(), old));
             }
@@ -115,8 +114,7 @@ impl Target {
         if let Some(old) = read_exact(&self.settings)? {
             let edited = settings::uninstall(&old, &manifest.added).with_context(|| self.unreadable())?;
             // Without a manifest, rules that stand beside no hook of ours are the user's own.
-            let is_installed =
-                self.manifest_file().exists() || settings::uninstall(&old, &Added::default())? != old;
+            let is_installed = self.is_installed(&old);
             let backup = read_exact(&self.backup_file())?;
             // Adding to a one-line object spreads it out, and only the backup knows how it was.
             let same = |text: &String| {
@@ -204,6 +202,11 @@ impl Target {
             }
         }
         Ok(())
+    }
+
+    fn is_installed(&self, text: &str) -> bool {
+        self.manifest_file().exists()
+            || settings::value(text).is_some_and(|value| settings::has_our_hooks(&value))
     }
 
     fn manifest(&self) -> Result<Manifest> {

@@ -142,7 +142,7 @@ impl<'a> Fold<'a> {
         }
         let length = input.text.chars().count();
         let is_reply =
-            |question: &String| length <= 25 || (length <= 80 && tail(question, 200).contains(['?', '？']));
+            |question: &String| length <= 15 || (length <= 80 && tail(question, 200).contains(['?', '？']));
         let asked = question.filter(|question| input.kind == Kind::Typed && is_reply(question));
         self.open_calls.clear();
         self.record.ending = Ending::Working;

@@ -112,6 +112,8 @@ impl StateDir {
             session => self.or_log(session).flatten().unwrap_or_default(),
         };
         id.clone_into(&mut session.id);
+        // Not an unknown key: it is written anew.
+        session.other.remove("format");
         let result = change(&mut session);
         Put { skip_sync: true, ..Put::default() }.write(&path, files::to_json(&session)?)?;
         Ok(result)

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::Store;
+use super::{Entry, Store};
 use crate::files::{self, Put};
 use crate::git::Git;
 use crate::text::hash;
@@ -39,10 +39,7 @@ pub fn write(store: &Store, git: &Git, text: &str, stored_at: &Path, others: &[S
         copy += "\nOther live threads:\n";
         copy.extend(others.iter().map(|thread| format!("- {thread}\n")));
     }
-    // Through the ignored folder, so that a kill leaves no stray file at the top.
-    let staged = store.private(&store.project.root, "locks")?.join("copy");
-    files::write(&staged, format!("{copy}<!-- {} -->\n", hash(&copy)))?;
-    files::rename(&staged, &path)?;
+    put(store, &path, &copy)?;
     ours(&read).map_or(Ok(false), |_| files::remove(&read)).map(drop)
 }
 
@@ -60,14 +57,53 @@ pub fn mark_read(store: &Store, git: &Git, handoff_hash: &str) -> Result<()> {
     Ok(())
 }
 
-/// The copies of the handoff with this hash, in this checkout and the one it was saved in.
-pub fn copies(store: &Store, handoff_hash: &str, worktree: Option<&str>) -> Vec<PathBuf> {
-    let roots = store
-        .roots()
-        .into_iter()
-        .chain(worktree.map(Path::new).filter(|folder| store.project.is_sibling(folder)));
-    let paths = roots.flat_map(|root| [root.join(NAME), root.join(READ_NAME)]);
-    paths.filter(|path| ours(path).as_deref() == Some(handoff_hash)).collect()
+/// Whether the copy in this checkout is of the handoff with this hash.
+pub fn is_of(store: &Store, handoff_hash: &str) -> bool {
+    <[PathBuf; 2]>::from(paths(store)).iter().any(|path| ours(path).as_deref() == Some(handoff_hash))
+}
+
+/// Removes a handoff's copies, and its line from the copies of others. Returns the files removed.
+pub fn withdraw(store: &Store, entry: &Entry) -> Result<Vec<PathBuf>> {
+    let saved_in = entry
+        .handoff
+        .meta
+        .worktree
+        .as_deref()
+        .map(Path::new)
+        .filter(|folder| store.project.is_sibling(folder));
+    let mut removed = Vec::new();
+    for path in
+        store.roots().into_iter().chain(saved_in).flat_map(|root| [root.join(NAME), root.join(READ_NAME)])
+    {
+        let text = read(&path).unwrap_or_default();
+        let Some((handoff, footer)) = signed_part(&text).and_then(|part| part.rsplit_once(FOOTER)) else {
+            continue;
+        };
+        if hash(handoff) == entry.hash {
+            files::remove(&path)?;
+            removed.push(path);
+        } else if footer.contains(entry.id()) {
+            let footer: String =
+                footer.split_inclusive('\n').filter(|line| !line.contains(entry.id())).collect();
+            put(store, &path, &format!("{handoff}{FOOTER}{footer}"))?;
+        }
+    }
+    Ok(removed)
+}
+
+/// Signs a copy and moves it into place from the ignored folder, so that a kill leaves no stray file at the top.
+fn put(store: &Store, path: &Path, copy: &str) -> Result<()> {
+    let staged = store.private(path.parent().unwrap_or(path), "locks")?.join(format!(
+        "{}{}",
+        files::TEMP_PREFIX,
+        std::process::id()
+    ));
+    files::write(&staged, format!("{copy}<!-- {} -->\n", hash(copy)))?;
+    files::rename(&staged, path)
+}
+
+fn read(path: &Path) -> Option<String> {
+    files::read_text(path, files::HANDOFF_BYTES).ok()?.filter(|_| !path.is_symlink())
 }
 
 fn paths(store: &Store) -> (PathBuf, PathBuf) {
@@ -82,8 +118,7 @@ fn lock(store: &Store) -> Result<std::fs::File> {
 
 /// The hash of the handoff in an untouched copy.
 fn ours(path: &Path) -> Option<String> {
-    let text = files::read_text(path, files::HANDOFF_BYTES).ok()?.filter(|_| !path.is_symlink())?;
-    original(&text).map(hash)
+    original(&read(path)?).map(hash)
 }
 
 fn signed_part(text: &str) -> Option<&str> {

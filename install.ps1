@@ -1,0 +1,34 @@
+# Puts handoff in ~/.local/bin (or HANDOFF_BIN_DIR) and runs `handoff install` with the options given.
+# It uses the binary that lies beside it, as in a release archive, or else builds one with cargo.
+$ErrorActionPreference = 'Stop'
+
+$name = if ($env:OS -eq 'Windows_NT') { 'handoff.exe' } else { 'handoff' }
+$bin = if ($env:HANDOFF_BIN_DIR) { $env:HANDOFF_BIN_DIR } else { Join-Path (Join-Path $HOME '.local') 'bin' }
+$binary = Join-Path $PSScriptRoot $name
+
+if (-not (Test-Path -LiteralPath $binary -PathType Leaf)) {
+    if (-not (Get-Command cargo -ErrorAction SilentlyContinue)) {
+        [Console]::Error.WriteLine('install.ps1: cargo was not found. Install Rust with rustup, or use a release archive, which has the binary.')
+        exit 2
+    }
+    $target = if ($env:CARGO_TARGET_DIR) { $env:CARGO_TARGET_DIR } else { Join-Path $PSScriptRoot 'target' }
+    cargo build --release --locked --manifest-path (Join-Path $PSScriptRoot 'Cargo.toml') --target-dir $target
+    if ($LASTEXITCODE -ne 0) { exit $LASTEXITCODE }
+    $binary = Join-Path (Join-Path $target 'release') $name
+}
+
+if ($args | Where-Object { $_ -in '--dry-run', '--help', '-h' }) {
+    [Console]::Error.WriteLine("A real run would copy the binary to $bin and register it there.")
+    & $binary install @args
+    exit $LASTEXITCODE
+}
+
+# Windows lets a running program be renamed, and not replaced.
+$installed = Join-Path $bin $name
+New-Item -ItemType Directory -Force -Path $bin | Out-Null
+Copy-Item -LiteralPath $binary -Destination "$installed.new" -Force
+if (Test-Path -LiteralPath $installed) { Move-Item -LiteralPath $installed -Destination "$installed.old" -Force }
+Move-Item -LiteralPath "$installed.new" -Destination $installed
+Remove-Item -LiteralPath "$installed.old" -ErrorAction SilentlyContinue
+& $installed install @args
+exit $LASTEXITCODE

@@ -1,0 +1,24 @@
+//! Drives the real binary in scratch homes, with transcripts and hook events written by hand.
+
+#![allow(clippy::disallowed_methods)]
+
+mod briefing;
+mod chat;
+mod cli;
+mod corpus;
+mod dialects;
+mod doctor;
+mod drafts;
+mod fail_open;
+mod formats;
+mod hooks;
+mod hostile;
+mod install;
+mod plans;
+mod record;
+mod recover;
+mod skills;
+mod store;
+mod stress;
+mod trust;
+mod world;
