@@ -13,7 +13,7 @@ interface Answer {
   text?: string | null
 }
 
-async function ask($: EngineInterface, ...step: string[]): Promise<Answer> {
+async function ask($: EngineInterface, step: string[]): Promise<Answer> {
   const argv = [BINARY, 'swap', ...step, '--session', await $.session.id()]
   const { exitCode, stdout } = await $.process.run(argv, { timeoutMs: 30_000 })
   return exitCode === 0 ? (JSON.parse(stdout) as Answer) : {}
@@ -23,7 +23,7 @@ async function report($: EngineInterface, aborted: boolean): Promise<Answer> {
   const { context } = await $.session.usage({ breakdown: 'summary' })
   const sizes = Object.entries({ tokens: context.tokens, threshold: context.breakdown?.autoCompactThreshold })
   const flags = sizes.flatMap(([name, size]) => (size ? [`--${name}=${String(Math.round(size))}`] : []))
-  return ask($, 'turn', ...flags, ...(aborted ? ['--aborted'] : []))
+  return ask($, ['turn', ...flags, ...(aborted ? ['--aborted'] : [])])
 }
 
 async function act($: EngineInterface, answer: Answer): Promise<void> {
@@ -47,7 +47,7 @@ export const register: Register = on => {
 
   on('session.compact', async ($, e, next) => {
     if (e.agentId || e.instructions !== MARK) return next(e)
-    const { text } = await ask($, 'text').catch((): Answer => ({}))
+    const { text } = await ask($, ['text']).catch((): Answer => ({}))
     if (!text) return { skip: 'handoff: there is no fresh save to swap in, so the conversation stays as it is' }
     return { messages: [{ role: 'user', text, toolUses: [] }] }
   })

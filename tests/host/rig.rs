@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::model::{Kind, Model, Reply};
 use crate::world::{Out, World, feed};
 
-const PATIENCE: Duration = Duration::from_secs(90);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Rig {
     pub world: World,

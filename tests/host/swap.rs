@@ -171,3 +171,20 @@ fn the_plugin_hands_off_and_beside_an_install_nothing_happens_twice() {
         );
     }
 }
+
+/// Also leaves the declarations in target/tmp/, where the type check of the mod reads them.
+#[test]
+#[ignore = "needs Claude Code"]
+fn the_host_declares_what_the_mod_uses() {
+    let rig = Rig::bare();
+    let mut terminal = rig.open(&[]);
+    terminal.send("/plugin-authoring", &[]);
+    let files = crate::world::tree(rig.world.home.parent().unwrap());
+    let (_, types) = files.iter().find(|(path, _)| path.ends_with("types/claude-code.d.ts")).unwrap();
+    assert!(
+        ["autoCompactThreshold", "'session.compact'", "'turn.complete'"]
+            .iter()
+            .all(|name| types.contains(name))
+    );
+    std::fs::write(concat!(env!("CARGO_TARGET_TMPDIR"), "/claude-code.d.ts"), types).unwrap();
+}
