@@ -32,7 +32,8 @@ async function act($: EngineInterface, answer: Answer): Promise<void> {
   if (!answer.replace) return
   // The command, because $.session.compact() is refused in a headless session.
   await $.command.run({ command: 'compact', args: MARK })
-  if (answer.prompt) await $.prompt.submit({ text: answer.prompt })
+  const { prompt } = await ask($, ['prompt'])
+  if (prompt) await $.prompt.submit({ text: prompt })
 }
 
 export const register: Register = on => {

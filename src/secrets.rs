@@ -37,7 +37,7 @@ impl Secrets {
         let lower = text.to_ascii_lowercase();
         let mut hits = Vec::new();
         for (rule, regex) in RULES.iter().zip(&COMPILED) {
-            if !rule.cues.iter().any(|cue| lower.contains(cue)) {
+            if !rule.cues.iter().any(|cue| has_cue(&lower, cue)) {
                 continue;
             }
             let regex = regex.get_or_init(|| {
@@ -77,7 +77,7 @@ impl Secrets {
 
 struct Rule {
     kind: &'static str,
-    /// Lower-case text without which the pattern cannot match.
+    /// Lower-case text without which the pattern cannot match. A final `=` stands for any assignment sign.
     cues: &'static [&'static str],
     /// The secret is the first of `VALUE_GROUPS` that matched, else the whole match.
     pattern: &'static str,
@@ -189,7 +189,19 @@ const RULES: [Rule; 19] = [
     },
     Rule {
         kind: "a secret-named value",
-        cues: &["pass", "pwd", "secret", "token", "key", "credential"],
+        cues: &[
+            "password=",
+            "passwd=",
+            "passphrase=",
+            "pass=",
+            "pwd=",
+            "secret=",
+            "token=",
+            "key=",
+            "key_base=",
+            "credential=",
+            "credentials=",
+        ],
         pattern: concat!(
             r#"(?im)(?<start>^[ \t-]*)?(?<name>[\w.-]*(?:passw(?:or)?d|passphrase|[_.-]pass|_pwd|secret|token|credentials?"#,
             r#"|(?:api|access|secret|private|auth|signing|encryption|master|account|license)[_-]?key(?:_base)?))"#,
@@ -199,6 +211,13 @@ const RULES: [Rule; 19] = [
         accept: is_secret_assignment,
     },
 ];
+
+fn has_cue(text: &str, cue: &str) -> bool {
+    let Some(name) = cue.strip_suffix('=') else { return text.contains(cue) };
+    let is_signed =
+        |rest: &str| rest.trim_start_matches(['\\', '"', '\'', ' ', '\t']).starts_with([':', '=']);
+    text.contains(name) && text.split(name).skip(1).any(is_signed)
+}
 
 fn group<'a>(found: &Captures<'a>, name: &str) -> &'a str {
     found.name(name).and_then(|part| str::from_utf8(part.as_bytes()).ok()).unwrap_or("")

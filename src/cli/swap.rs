@@ -26,6 +26,8 @@ pub enum Step {
     },
     /// Print the text that replaces the conversation, once
     Text,
+    /// Print the prompt that restarts the work, if the conversation really was replaced
+    Prompt,
 }
 
 pub fn run(step: &Step, session: Option<&str>) -> Result<Report> {
@@ -42,6 +44,11 @@ pub fn run(step: &Step, session: Option<&str>) -> Result<Report> {
                 .map(|entry| workspace.brief_handoff(&entry, occasion).render(COMMAND_BUDGET));
             workspace.state.update(&id, |session| session.swap.delivered |= text.is_some())?;
             json!({ "text": text })
+        }
+        Step::Prompt => {
+            let delivered = workspace.state.session(&id).is_some_and(|session| session.swap.delivered);
+            let goes_on = saved(&workspace, &id).is_some_and(|entry| !entry.handoff.body.first_waits());
+            json!({ "prompt": (delivered && goes_on && workspace.settings.resume != "wait").then_some(CONTINUE) })
         }
     };
     Ok(Report::new(answer.to_string(), answer))
@@ -88,10 +95,7 @@ fn turn(
         swap::Step::Save => {
             json!({ "save": true, "toast": format!("{fill} Saving a handoff to swap it for.") })
         }
-        swap::Step::Replace => saved(workspace, id).map_or(json!({}), |entry| {
-            let waits = workspace.settings.resume == "wait" || entry.handoff.body.first_waits();
-            json!({ "replace": true, "prompt": (!waits).then_some(CONTINUE) })
-        }),
+        swap::Step::Replace => json!({ "replace": saved(workspace, id).is_some() }),
         swap::Step::Nothing | swap::Step::Warn => json!({}),
     })
 }

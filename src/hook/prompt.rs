@@ -19,7 +19,7 @@ pub fn run(hook: &Hook, text: Option<&str>) -> Result<Option<Reply>> {
         let is_current = workspace.state.catch_up(session, CATCH_UP);
         hook.earn_receipt(session);
         session.answer = None;
-        let text = text.filter(|text| *text != swap::CONTINUE)?;
+        let text = text.filter(|text| !swap::is_from_mod(text))?;
         let key = hash(text);
         if session.scheduled.contains(&key) {
             return None;

@@ -9,6 +9,11 @@ use crate::briefing::nudge::is_filling;
 pub const CONTINUE: &str =
     "The conversation was replaced by the handoff briefing above. Carry on with the work from there.";
 
+/// Whether the mod submitted this prompt. Its hook event looks like a typed one's.
+pub fn is_from_mod(prompt: &str) -> bool {
+    prompt == CONTINUE || ["/compact-handoff auto", "/handoff:compact-handoff auto"].contains(&prompt)
+}
+
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Swap {
@@ -57,7 +62,7 @@ impl Swap {
         (self.has_mod, self.threshold) = (true, report.threshold.or(self.threshold));
         let since = std::mem::replace(&mut self.not_before, report.now);
         if report.requested > Some(since) && !report.aborted {
-            (self.due, self.crossed) = (true, true);
+            (self.due, self.delivered, self.crossed) = (true, false, true);
             return Step::Replace;
         }
         let Some((tokens, threshold)) = report.tokens.zip(report.threshold).filter(|_| !report.aborted)

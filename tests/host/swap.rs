@@ -26,8 +26,9 @@ fn assert_swapped(rig: &Rig) -> String {
 
 #[track_caller]
 fn assert_untouched(rig: &Rig, terminal: &mut Terminal) {
-    for prompt in ["one more", "and another"] {
-        terminal.send(prompt, &[]).has(&[OLD, prompt]).lacks(&[BRIEFING, CONTINUE]);
+    for prompt in ["Here is one more prompt.", "And here is another one."] {
+        terminal.send(prompt, &[]);
+        rig.await_request(prompt).has(&[OLD]).lacks(&[BRIEFING, CONTINUE]);
     }
     assert!(rig.model.sent(Kind::Summary).is_empty());
 }
@@ -88,7 +89,7 @@ fn an_interrupted_or_cancelled_run_never_swaps() {
 fn the_automatic_swap_runs_once_and_only_when_opted_in() {
     let rig = Rig::new();
     let mut terminal = working(&rig, &[]);
-    terminal.send("Fill it.", &[text("full").at(125_000)]);
+    terminal.send("Now fill up the context.", &[text("full").at(125_000)]);
     assert_untouched(&rig, &mut terminal);
     rig.world.write("../config/config.toml", "auto_swap = true");
     // The context is still full afterwards, which must not start it again.

@@ -20,5 +20,6 @@ mod recover;
 mod skills;
 mod store;
 mod stress;
+mod swap;
 mod trust;
 mod world;
