@@ -163,8 +163,9 @@ prop_assert!(again == handoff, "wrote:\n{}\nread:\n{}", render::body(&handoff.bo
         let secrets = Secrets::default();
         let (mut reader, mut again, mut fold, mut meter) = (Reader::default(), Reader::default(), Fold::new(&secrets), Meter::default());
         for line in bytes.split(|byte| *byte == b'\n') {
-            reader.read_line(line, &mut |event, position| fold.apply(event, position));
-            again.read_line(line, &mut |event, _| meter.apply(event));
+            let line = &crate::claude::transcript::Line::parse(line);
+reader.read(line, &mut |event, position| fold.apply(event, position));
+            again.read(line, &mut |event, _| meter.apply(event));
         }
         let record = fold.finish(reader.lines);
         prop_assert_eq!((record.turns, record.compactions), (meter.turns, meter.compactions));

@@ -71,7 +71,11 @@ pub fn add(page: &mut Page, shown: &Shown, turns_since: usize, now: Timestamp) {
         page.part(format!("### {}{}", section.name(), gloss(*section, turns_since)), noun, &command);
         for (at, row) in (0..).zip(rows) {
             let (rank, order) = claim(*section);
-            let (short, whole) = (row_text(row, stale, false), row_text(row, stale, true));
+            let text = |output| match same_words(row, rows).filter(|_| *section == Section::Rules) {
+                Some(id) => format!("{}\n  from the same words as [{}]", row_head(row), quote::line(id, 12)),
+                None => row_text(row, stale, output),
+            };
+            let (short, whole) = (text(false), text(true));
             // Across sections, first rows go before later ones, so that one long section starves no other.
             page.add_forms([
                 (rank, if rank == Rank::Handoff { at + order } else { 0 }, short),
@@ -87,11 +91,7 @@ pub fn add(page: &mut Page, shown: &Shown, turns_since: usize, now: Timestamp) {
 
 /// A row with what `save` found out about it. Without `output`, Evidence leaves out its run's output.
 pub fn row_text(row: &Row, all_stale: bool, output: bool) -> String {
-    let mut text = format!("- {}", quote::block(&row.text));
-    let stamp = &row.stamp;
-    if let Some(id) = &stamp.id {
-        text += &format!(" [{}]", quote::line(id, 12));
-    }
+    let (mut text, stamp) = (row_head(row), &row.stamp);
     let date = stamp.date.as_ref().map(|date| format!(" on {}", quote::line(date, 10))).unwrap_or_default();
     let source = match stamp.proof {
         Some(Proof::Typed) => format!("the user wrote{date}"),
@@ -120,6 +120,21 @@ pub fn row_text(row: &Row, all_stale: bool, output: bool) -> String {
         }
     }
     text
+}
+
+fn row_head(row: &Row) -> String {
+    let id = row.stamp.id.as_ref().map(|id| format!(" [{}]", quote::line(id, 12)));
+    format!("- {}{}", quote::block(&row.text), id.unwrap_or_default())
+}
+
+/// The id of an earlier row proved by the same message. One message often sets several rules.
+fn same_words<'a>(row: &Row, rows: &'a [Row]) -> Option<&'a str> {
+    let is_same = |other: &&Row| {
+        other.is_proved()
+            && (&other.quote, &other.stamp.proof, &other.stamp.asked)
+                == (&row.quote, &row.stamp.proof, &row.stamp.asked)
+    };
+    rows.iter().find(is_same).filter(|first| !std::ptr::eq(*first, row))?.stamp.id.as_deref()
 }
 
 fn claim(section: Section) -> (Rank, i64) {

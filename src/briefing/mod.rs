@@ -13,7 +13,7 @@ use crate::document::proof::{BRIEFING, PASTE_PROMPT};
 use crate::document::{Body, Row, Section};
 use crate::record::{Record, Said};
 use crate::snapshot::Snapshot;
-use crate::text::{brief, day};
+use crate::text::{brief, count, day};
 pub use handoff::{Shown, row_text};
 use page::{Page, Rank};
 
@@ -115,12 +115,17 @@ impl Briefing {
 }
 
 /// What to paste into a chat that has no hooks: about 400 tokens at most.
-pub fn paste_prompt(body: &Body, path: &str) -> String {
+pub fn paste_prompt(body: &Body, path: &str, plan: Option<&str>) -> String {
     let mut prompt = format!("{} {path}\nObjective: {}\n", PASTE_PROMPT.0, brief(&body.objective, 200));
+    prompt.extend(plan.map(|plan| format!("Plan, to start at phase 1: {plan}\n")));
     let rule = |row: &Row| {
         format!("Rule{}: {}\n", if row.is_proved() { "" } else { " (unchecked)" }, brief(&row.text, 200))
     };
-    prompt.extend(body.rows(Section::Rules).iter().take(3).map(rule));
+    let rules = body.rows(Section::Rules);
+    prompt.extend(rules.iter().take(3).map(rule));
+    prompt.extend(
+        (rules.len() > 3).then(|| format!("The file has {}.\n", count(rules.len() - 3, "more rule"))),
+    );
     format!(
         "{prompt}Read the whole file, restate the objective, the state and the first action, then {}",
         PASTE_PROMPT.1

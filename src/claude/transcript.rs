@@ -11,6 +11,8 @@ use super::rows::{Attachment, Content, Message, Origin, Row, decode, mend_surrog
 use super::tools::Pending;
 use crate::record::{Call, Event, Input, Kind, Lines, Position, QueueStep};
 
+/// A longer line is skipped and counted. The longest seen in real sessions is 1 MB.
+pub const LINE_BYTES: usize = 16 << 20;
 /// Row types that can matter. Bookkeeping rows, most of a file, name their type first and are not parsed.
 const WANTED: [&str; 6] = ["user", "assistant", "attachment", "system", "queue-operation", "progress"];
 
@@ -32,6 +34,30 @@ pub struct Bookmark {
     awaits_summary: bool,
 }
 
+/// A line, parsed as far as it can be without the lines before it, which any thread can do.
+#[expect(clippy::large_enum_variant, reason = "most lines are rows")]
+pub enum Line<'a> {
+    Row(Row<'a>),
+    /// Bad UTF-8, half an emoji, several objects on a line, or a shape we do not know.
+    Odd(&'a [u8]),
+    Bookkeeping,
+    TooLong,
+}
+
+impl<'a> Line<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Self {
+        if bytes.len() > LINE_BYTES {
+            return Line::TooLong;
+        }
+        let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii();
+        if is_bookkeeping(bytes) {
+            return Line::Bookkeeping;
+        }
+        let row = str::from_utf8(bytes).ok().and_then(|line| serde_json::from_str(line).ok());
+        row.map_or(Line::Odd(bytes), Line::Row)
+    }
+}
+
 impl Reader {
     pub fn resume(bookmark: &Bookmark) -> Self {
         let calls = bookmark.own_calls.iter().map(|(id, verb)| (id.clone(), Pending::own(verb))).collect();
@@ -46,22 +72,17 @@ impl Reader {
         Bookmark { own_calls: own.take(20).collect(), awaits_summary: self.awaits_summary }
     }
 
-    pub fn skip_long_line(&mut self) {
+    pub fn read(&mut self, line: &Line, emit: &mut impl FnMut(Event, Position)) {
         self.lines.total += 1;
-        self.lines.too_long += 1;
+        match line {
+            Line::Row(row) => self.row(row, emit),
+            Line::Odd(bytes) => self.odd_line(bytes, emit),
+            Line::Bookkeeping => self.lines.other += 1,
+            Line::TooLong => self.lines.too_long += 1,
+        }
     }
 
-    pub fn read_line(&mut self, bytes: &[u8], emit: &mut impl FnMut(Event, Position)) {
-        self.lines.total += 1;
-        let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii();
-        if is_bookkeeping(bytes) {
-            self.lines.other += 1;
-            return;
-        }
-        if let Some(row) = str::from_utf8(bytes).ok().and_then(|line| serde_json::from_str(line).ok()) {
-            return self.row(&row, emit);
-        }
-        // The slow way: bad UTF-8, half an emoji, several objects on a line, or a shape we do not know.
+    fn odd_line(&mut self, bytes: &[u8], emit: &mut impl FnMut(Event, Position)) {
         let line = String::from_utf8_lossy(bytes);
         let line = mend_surrogates(line.trim_start_matches('\0'));
         for value in serde_json::Deserializer::from_str(&line).into_iter::<&RawValue>() {

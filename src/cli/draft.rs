@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::save::{Lineage, parent_body};
+use super::lineage::{Lineage, parent_body};
 use super::{Context, Report};
 use crate::briefing::{quote, row_text, words};
 use crate::document::lint::ROW_CHARS;

@@ -8,6 +8,7 @@ mod doctor;
 mod draft;
 mod forget;
 mod install;
+mod lineage;
 mod lint;
 mod list;
 mod output;

@@ -9,8 +9,8 @@ use crate::document::{FORMAT, Section, markdown, plan};
 use crate::files::Put;
 use crate::record::{Action, Receipt};
 use crate::text::{count, hash};
-use crate::tracker;
 use crate::workspace::latest_save;
+use crate::{briefing, tracker};
 
 pub fn attach(
     context: &mut Context,
@@ -71,11 +71,15 @@ pub fn attach(
             format!("{tasks}Note: creating beads stopped ({error:#}); create the remaining tasks by hand.")
         }
         (None, false) => format!("Created these beads, with their dependencies:\n{}", tasks.trim_end()),
-        (None, true) => "No tracker tasks were created, as this project has no beads.".to_owned(),
+        (None, true) => {
+            "No tracker tasks were created, as this project does not use the beads tracker.".to_owned()
+        }
     });
-    lines.extend(swap.then(|| save::swap_note(context).to_owned()));
+    let name = |path| workspace.project.name(path);
+    let paste = briefing::paste_prompt(&entry.handoff.body, &name(&entry.path), Some(&name(&path)));
+    lines.push(save::closing(context, swap, &paste));
     Ok(Report::lines(
         &lines,
-        json!({ "receipt": receipt.line(), "id": entry.id(), "path": path.to_string_lossy(), "phases": plan.phases.len(), "tasks": beads }),
+        json!({ "receipt": receipt.line(), "id": entry.id(), "path": path.to_string_lossy(), "phases": plan.phases.len(), "tasks": beads, "paste_prompt": paste }),
     ))
 }

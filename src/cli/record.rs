@@ -31,7 +31,7 @@ pub fn run(context: &Context, file: Option<PathBuf>) -> Result<Report> {
             "Skipped: {}, {} over {} MiB",
             count(broken, "broken line"),
             count(long, "line"),
-            transcript::LINE_BYTES >> 20
+            crate::claude::transcript::LINE_BYTES >> 20
         )
     }));
     let said = record

@@ -6,19 +6,19 @@ use anyhow::{Result, anyhow, bail};
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::output::{self, NotFound};
-use super::{Context, Report, plan};
+use super::lineage::{Lineage, parent_body, place_in_thread};
+use super::{Context, Report, output, plan};
 use crate::briefing::{self, HOOK_BUDGET, row_text};
 use crate::document::lint::Finding;
 use crate::document::parse::{self, Draft};
 use crate::document::seal::{self, Outcome, Witness};
-use crate::document::{Body, Handoff, Meta, Section, carry, render};
+use crate::document::{Handoff, Meta, Section, render};
+use crate::files;
 use crate::record::{Action, Receipt, Record};
 use crate::session::transcript;
 use crate::snapshot::GitState;
-use crate::store::{Entry, Shelf, root_copy};
-use crate::text::{brief, count, hash, printable, slug};
-use crate::{files, tracker};
+use crate::store::{Entry, root_copy};
+use crate::text::{brief, count, hash, printable};
 
 #[derive(clap::Args)]
 #[command(
@@ -54,16 +54,6 @@ pub struct Options {
     /// A label for the area of work, shown in lists
     #[arg(long, value_name = "LABEL")]
     context: Option<String>,
-}
-
-#[derive(clap::Args)]
-pub struct Lineage {
-    /// Start a thread, for unrelated work
-    #[arg(long)]
-    new: bool,
-    /// Continue this thread or handoff; a new name starts a thread
-    #[arg(long, value_name = "NAME")]
-    thread: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -219,83 +209,13 @@ pub fn store(context: &mut Context, mut request: Request, options: &Options) -> 
     Ok(report(context, &entry, &receipt, &outcome, &notes))
 }
 
-/// A parent's rows as its child inherits them.
-pub fn parent_body(context: &Context, parent: &Entry) -> Body {
-    let mut body = parent.handoff.body.clone();
-    if !context.workspace.vouches(&parent.hash, Action::Saved) {
-        body.distrust();
-        // Nobody has said to keep a secret that a stranger's file holds.
-        let texts =
-            body.sections.values_mut().flatten().flat_map(|row| row.quote.iter_mut().chain([&mut row.text]));
-        texts
-            .chain([&mut body.objective])
-            .for_each(|text| *text = context.workspace.settings.secrets.redact(text));
-    }
-    carry::number(&mut body);
-    body
-}
-
-/// What happens to the conversation after a save that asked for the swap.
-pub fn swap_note(context: &Context) -> &'static str {
+/// The last lines of a save's output: what happens to the conversation, or else the paste prompt.
+pub fn closing(context: &Context, swap: bool, paste: &str) -> String {
     let session = context.session.as_ref().and_then(|id| context.workspace.state.session(id));
-    match session.is_some_and(|session| session.swap.has_mod) {
-        true => "The conversation will be replaced with the briefing when this turn ends. End the turn now.",
-        false => {
-            "End the turn now, and tell the user: if the conversation is not replaced by itself, type /clear, which gives the same result."
-        }
-    }
-}
-
-impl Lineage {
-    pub fn parent(
-        &self,
-        context: &Context,
-        shelf: &Shelf,
-        record: Option<&Record>,
-        is_sleep: bool,
-    ) -> Result<Option<Entry>> {
-        if self.new {
-            return Ok(None);
-        }
-        let Some(name) = &self.thread else {
-            let opening = record
-                .and_then(|record| record.words().into_iter().find(|said| said.is_content()))
-                .map_or("", |said| &said.text);
-            let is_named = |entry: &&Entry| {
-                opening.contains(entry.id()) || opening.contains(&context.workspace.project.name(&entry.path))
-            };
-            // The copy at the top of the checkout is of the latest save there.
-            let by_copy = || {
-                shelf.live().find(|entry| {
-                    opening.contains(root_copy::NAME)
-                        && root_copy::is_of(&context.workspace.store, &entry.hash)
-                })
-            };
-            let named = || {
-                shelf.entries.iter().filter(|entry| !entry.archived).find(is_named).or_else(by_copy).cloned()
-            };
-            return Ok(context.own_handoff(shelf, is_sleep).or_else(named));
-        };
-        // A part of an id is too loose here: a new thread's name often is one.
-        let is_known = |entry: &Entry| {
-            entry.id().ends_with(&format!("-{name}"))
-                || entry.id() == name
-                || (entry.live && entry.handoff.meta.thread == slug(name))
-        };
-        let known: Vec<&Entry> = shelf
-            .entries
-            .iter()
-            .filter(|entry| is_known(entry) || (entry.live && entry.handoff.meta.thread == *name))
-            .collect();
-        match known[..] {
-            [] if context.folder.join(name).is_file() => context.pick(shelf, Some(name)).map(Some),
-            [] => Ok(None),
-            [only] => Ok(Some(only.clone())),
-            _ => bail!(NotFound(format!(
-                "`{name}` has several live ends; pass one to --thread: {}",
-                known.iter().map(|entry| entry.id()).collect::<Vec<_>>().join(", ")
-            ))),
-        }
+    match (swap, session.is_some_and(|session| session.swap.has_mod)) {
+        (false, _) => format!("\nPaste prompt, for a chat without the hooks:\n{paste}"),
+        (true, true) => "End the turn now, telling the user in one line that the briefing will replace the conversation.".to_owned(),
+        (true, false) => "End the turn now, telling the user: if the conversation is not replaced by itself, type /clear, which gives the same result.".to_owned(),
     }
 }
 
@@ -327,38 +247,6 @@ fn stamps(context: &Context, record: Option<&Record>, git: Option<GitState>) -> 
         session_length: record.map(|record| if seal::is_long(record) { "long" } else { "short" }.to_owned()),
         ..Meta::default()
     }
-}
-
-fn place_in_thread(
-    context: &Context,
-    meta: &mut Meta,
-    body: &Body,
-    parent: Option<&Entry>,
-    lineage: &Lineage,
-    shelf: &Shelf,
-) {
-    let tail: String = std::iter::repeat_with(|| fastrand::digit(36)).take(4).collect();
-    meta.id = format!("{}-{}-{tail}", context.workspace.now.strftime("%Y-%m-%d-%H%M"), slug(&body.objective));
-    let Some(parent) = parent else {
-        let chosen = lineage
-            .thread
-            .clone()
-            .or_else(|| tracker::active_bead(&context.workspace.project))
-            .map(|name| slug(&name));
-        // A name made from the title gets the tail, since a teammate may be starting the same one right now.
-        let is_free = |name: &String| shelf.entries.iter().all(|entry| entry.handoff.meta.thread != *name);
-        meta.thread = chosen
-            .clone()
-            .filter(is_free)
-            .unwrap_or_else(|| format!("{}-{tail}", chosen.unwrap_or_else(|| slug(&body.objective))));
-        meta.seq = 1;
-        return;
-    };
-    let old = &parent.handoff.meta;
-    (meta.thread, meta.seq, meta.supersedes) =
-        (old.thread.clone(), old.seq.saturating_add(1), Some(old.id.clone()));
-    meta.context.clone_from(&old.context);
-    meta.plan = parent.plan_file().is_file().then(|| old.id.clone()).or_else(|| old.plan.clone());
 }
 
 /// The record to store. The turn that only asked for the handoff does not count among the last.
@@ -412,7 +300,7 @@ fn report(
 ) -> Report {
     let (meta, body) = (&entry.handoff.meta, &entry.handoff.body);
     let path = context.workspace.project.name(&entry.path);
-    let paste = briefing::paste_prompt(body, &path);
+    let paste = briefing::paste_prompt(body, &path, None);
     let place =
         meta.supersedes.as_ref().map_or_else(|| "starting".to_owned(), |_| format!("number {} of", meta.seq));
     let mut lines = vec![receipt.line(), format!("Saved {path}, {place} thread {}.", meta.thread)];
@@ -429,11 +317,7 @@ fn report(
     );
     lines.extend(outcome.moved.iter().map(|moved| format!("Moved from {moved}")));
     lines.extend(outcome.warnings.iter().chain(notes).map(|note| format!("Note: {note}")));
-    lines.push(if receipt.swap {
-        swap_note(context).to_owned()
-    } else {
-        format!("\nPaste prompt, for a chat without the hooks:\n{paste}")
-    });
+    lines.push(closing(context, receipt.swap, &paste));
     let json = json!({
         "receipt": receipt.line(), "id": meta.id, "path": entry.path.to_string_lossy(), "thread": meta.thread, "seq": meta.seq, "supersedes": meta.supersedes,
         "proved": outcome.proved, "unchecked": outcome.unchecked, "carried": outcome.carried, "moved": outcome.moved,

@@ -15,7 +15,7 @@ pub const TEMPLATE: &str = "\
 - Rollback: <how to undo it>
 
 ## Anti-goals
-- <what not to do> | <the dead end or rejected option that says so>
+- <what not to do> | <the dead end, rejected option or rule that says so>
 
 ## Success criteria
 - <a number to reach> | <the measured number now, and its command>

@@ -134,12 +134,13 @@ fn tie(body: &mut Body, witness: &Witness, outcome: &mut Outcome) {
                 );
                 continue;
             }
-            Some(run) if run.stale => {
-                outcome.warnings.push(format!("Evidence \"{claim}\" is stale: files changed after its run."))
-            }
-            Some(run) if run.exit != "0" && run.exit != "unknown" => outcome
-                .warnings
-                .push(format!("Evidence \"{claim}\" cites a run that failed (exit {}).", run.exit)),
+            Some(run) if run.stale => outcome.warnings.push(format!(
+                "Evidence \"{claim}\" is stale: files changed after its run. The reader is told so."
+            )),
+            Some(run) if run.exit != "0" && run.exit != "unknown" => outcome.warnings.push(format!(
+                "Evidence \"{claim}\" cites a run that failed (exit {}). That is fine if the row says so.",
+                run.exit
+            )),
             Some(_) => {}
         }
         body.push(Section::Evidence, row);

@@ -70,12 +70,9 @@ impl Change {
     pub fn diff(&self) -> Option<String> {
         let (Action::Edit { old, new }, Detail::Diff) = (&self.action, &self.detail) else { return None };
         let name = self.path.display().to_string();
-        Some(
-            similar::TextDiff::from_lines(old.as_deref().unwrap_or(""), new.as_deref().unwrap_or(""))
-                .unified_diff()
-                .header(&name, &name)
-                .to_string(),
-        )
+        let mut options = diffy::DiffOptions::new();
+        options.set_original_filename(name.clone()).set_modified_filename(name);
+        Some(options.create_patch(old.as_deref().unwrap_or(""), new.as_deref().unwrap_or("")).to_string())
     }
 
     pub fn make(&self) -> Result<()> {

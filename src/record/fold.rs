@@ -107,7 +107,7 @@ impl<'a> Fold<'a> {
         }
         let (secrets, mut record) = (self.secrets, self.record);
         for at in self.raw.into_iter().flatten() {
-            record.commands[at].output = tail(&secrets.redact(&record.commands[at].output), OUTPUT_CHARS);
+            record.commands[at].output = output_end(secrets, &record.commands[at].output);
         }
         let commands = record.commands.iter_mut().map(|run| &mut run.command);
         let paths = record.files_edited.iter_mut().map(|edit| &mut edit.path);
@@ -142,7 +142,7 @@ impl<'a> Fold<'a> {
         }
         let length = input.text.chars().count();
         let is_reply =
-            |question: &String| length <= 15 || (length <= 80 && tail(question, 200).contains(['?', '？']));
+            |question: &String| length <= 15 || (length <= 160 && tail(question, 200).contains(['?', '？']));
         let asked = question.filter(|question| input.kind == Kind::Typed && is_reply(question));
         self.open_calls.clear();
         self.record.ending = Ending::Working;
@@ -218,7 +218,7 @@ impl<'a> Fold<'a> {
                 self.record.receipts.extend(Receipt::from_run(&command, &output, turn));
                 background.into_iter().for_each(|task| self.launch(task));
                 if output.len() > RAW_OUTPUT_BYTES {
-                    output = tail(&self.secrets.redact(&output), OUTPUT_CHARS);
+                    output = output_end(self.secrets, &output);
                 }
                 let raw = &mut self.raw[usize::from(failed)];
                 raw.push_back(self.record.commands.len());
@@ -261,4 +261,15 @@ impl<'a> Fold<'a> {
         self.tasks.retain(|task| task.1.status != "deleted");
         self.record.todos = self.tasks.iter().map(|task| task.1.clone()).collect();
     }
+}
+
+/// Test runners draw rules across the screen, which would take the room of the lines that matter.
+fn output_end(secrets: &Secrets, output: &str) -> String {
+    let mut end = String::new();
+    for c in tail(&secrets.redact(output), 3 * OUTPUT_CHARS).chars() {
+        if !"-=_^~*─━".contains(c) || end.chars().rev().take_while(|last| *last == c).count() < 3 {
+            end.push(c);
+        }
+    }
+    tail(&end, OUTPUT_CHARS)
 }

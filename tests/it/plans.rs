@@ -14,7 +14,10 @@ fn the_next_context_starts_at_phase_1() {
     chat.turn("Plan it.");
     chat.handoff(&["save", "--plan"], &plan()).exits(2).has(&["run `handoff save` first"]);
     let saved = chat.save(DRAFT);
-    chat.handoff(&["save", "--plan"], &plan()).ok().text.has(&["2 phases"]);
+    chat.handoff(&["save", "--plan"], &plan())
+        .ok()
+        .text
+        .has(&["2 phases", "Plan, to start at phase 1: .handoff/plans/"]);
     chat.handoff(&["save", "--plan"], &plan()).exits(2).has(&["already has a plan"]);
     assert_eq!(world.read(saved["path"].as_str().unwrap()), saved["text"]);
     let (next, briefing) = chat.clear("t");

@@ -172,3 +172,14 @@ fn a_file_that_is_no_transcript_says_so() {
         world.run(&["record", "file"]).exits(2).has(&["is not a transcript", cause]);
     }
 }
+
+#[test]
+fn a_transcript_large_enough_for_several_threads_keeps_its_order() {
+    let chat = Chat::new(&World::new(), "s");
+    let prompts: Vec<String> = (0..300).map(|number| format!("prompt {number}")).collect();
+    for (number, prompt) in prompts.iter().enumerate() {
+        chat.say(prompt).answer(&"x".repeat(number % 7 * number % 50 * 1000));
+    }
+    assert!(chat.transcript.metadata().unwrap().len() > 4 << 20);
+    assert_eq!(column(&chat.record()["said"], "text"), prompts);
+}

@@ -72,7 +72,7 @@ fn evidence_is_tied_to_its_run() {
     let world = World::new();
     let chat = Chat::new(&world, "s");
     chat.say("go").bash("make old", "fine").tool("Edit", json!({ "file_path": "limit.py" }), "ok", false);
-    chat.bash("cd /a/long/path && cargo test 2>&1 | tail -3", "12 passed")
+    chat.bash("cd /a/long/path && cargo test 2>&1 | tail -3", "==========\n12 passed")
         .bash("make lint", "Exit code 2\n3 errors");
     chat.handoff(&["draft"], "")
         .ok()
@@ -92,7 +92,11 @@ fn evidence_is_tied_to_its_run() {
         .collect();
     assert_eq!(
         runs,
-        [json!(["0", "fine", true]), json!(["unknown", "12 passed", false]), json!(["2", "3 errors", false])]
+        [
+            json!(["0", "fine", true]),
+            json!(["unknown", "===\n12 passed", false]),
+            json!(["2", "3 errors", false])
+        ]
     );
     assert_eq!(column(&sections["unverified"], "text").len(), 2);
 }
@@ -237,5 +241,24 @@ fn pattern_candidates_come_from_the_critique_log_and_the_journal() {
     assert_eq!(
         world.json(&["draft"])["patterns"],
         json!([{ "slug": "off-by-one", "count": 2 }, { "slug": "vague-name", "count": 2 }])
+    );
+}
+
+#[test]
+fn a_message_that_sets_several_rules_is_quoted_once() {
+    let world = World::new();
+    let chat = Chat::new(&world, "s");
+    chat.say("Use tabs. No deps. No pushes. Be brief.");
+    let rules: String = ["Use tabs", "No deps", "No pushes", "Be brief"]
+        .map(|rule| format!("- {rule} | \"{rule}\"\n"))
+        .concat();
+    chat.handoff(&["save"], &format!("{DRAFT}## Rules\n{rules}"))
+        .ok()
+        .text
+        .has(&["The file has 1 more rule."]);
+    let briefing = world.run(&["resume"]).ok().text;
+    assert_eq!(
+        [briefing.matches("the user wrote").count(), briefing.matches("the same words as [r").count()],
+        [1, 3]
     );
 }

@@ -1,0 +1,123 @@
+//! Which handoff a save continues, and where that puts it in a thread.
+
+use anyhow::{Result, bail};
+
+use super::Context;
+use super::output::NotFound;
+use crate::document::{Body, Meta, carry};
+use crate::record::{Action, Record};
+use crate::store::{Entry, Shelf, root_copy};
+use crate::text::slug;
+use crate::tracker;
+
+#[derive(clap::Args)]
+pub struct Lineage {
+    /// Start a thread, for unrelated work
+    #[arg(long)]
+    new: bool,
+    /// Continue this thread or handoff; a new name starts a thread
+    #[arg(long, value_name = "NAME")]
+    thread: Option<String>,
+}
+
+impl Lineage {
+    pub fn parent(
+        &self,
+        context: &Context,
+        shelf: &Shelf,
+        record: Option<&Record>,
+        is_sleep: bool,
+    ) -> Result<Option<Entry>> {
+        if self.new {
+            return Ok(None);
+        }
+        let Some(name) = &self.thread else {
+            let opening = record
+                .and_then(|record| record.words().into_iter().find(|said| said.is_content()))
+                .map_or("", |said| &said.text);
+            let is_named = |entry: &&Entry| {
+                opening.contains(entry.id()) || opening.contains(&context.workspace.project.name(&entry.path))
+            };
+            // The copy at the top of the checkout is of the latest save there.
+            let by_copy = || {
+                shelf.live().find(|entry| {
+                    opening.contains(root_copy::NAME)
+                        && root_copy::is_of(&context.workspace.store, &entry.hash)
+                })
+            };
+            let named = || {
+                shelf.entries.iter().filter(|entry| !entry.archived).find(is_named).or_else(by_copy).cloned()
+            };
+            return Ok(context.own_handoff(shelf, is_sleep).or_else(named));
+        };
+        // A part of an id is too loose here: a new thread's name often is one.
+        let is_known = |entry: &Entry| {
+            entry.id().ends_with(&format!("-{name}"))
+                || entry.id() == name
+                || (entry.live && entry.handoff.meta.thread == slug(name))
+        };
+        let known: Vec<&Entry> = shelf
+            .entries
+            .iter()
+            .filter(|entry| is_known(entry) || (entry.live && entry.handoff.meta.thread == *name))
+            .collect();
+        match known[..] {
+            [] if context.folder.join(name).is_file() => context.pick(shelf, Some(name)).map(Some),
+            [] => Ok(None),
+            [only] => Ok(Some(only.clone())),
+            _ => bail!(NotFound(format!(
+                "`{name}` has several live ends; pass one to --thread: {}",
+                known.iter().map(|entry| entry.id()).collect::<Vec<_>>().join(", ")
+            ))),
+        }
+    }
+}
+
+/// A parent's rows as its child inherits them.
+pub fn parent_body(context: &Context, parent: &Entry) -> Body {
+    let mut body = parent.handoff.body.clone();
+    if !context.workspace.vouches(&parent.hash, Action::Saved) {
+        body.distrust();
+        // Nobody has said to keep a secret that a stranger's file holds.
+        let texts =
+            body.sections.values_mut().flatten().flat_map(|row| row.quote.iter_mut().chain([&mut row.text]));
+        texts
+            .chain([&mut body.objective])
+            .for_each(|text| *text = context.workspace.settings.secrets.redact(text));
+    }
+    carry::number(&mut body);
+    body
+}
+
+/// Sets the id, the thread and what is inherited.
+pub fn place_in_thread(
+    context: &Context,
+    meta: &mut Meta,
+    body: &Body,
+    parent: Option<&Entry>,
+    lineage: &Lineage,
+    shelf: &Shelf,
+) {
+    let tail: String = std::iter::repeat_with(|| fastrand::digit(36)).take(4).collect();
+    meta.id = format!("{}-{}-{tail}", context.workspace.now.strftime("%Y-%m-%d-%H%M"), slug(&body.objective));
+    let Some(parent) = parent else {
+        let chosen = lineage
+            .thread
+            .clone()
+            .or_else(|| tracker::active_bead(&context.workspace.project))
+            .map(|name| slug(&name));
+        // A name made from the title gets the tail, since a teammate may be starting the same one right now.
+        let is_free = |name: &String| shelf.entries.iter().all(|entry| entry.handoff.meta.thread != *name);
+        meta.thread = chosen
+            .clone()
+            .filter(is_free)
+            .unwrap_or_else(|| format!("{}-{tail}", chosen.unwrap_or_else(|| slug(&body.objective))));
+        meta.seq = 1;
+        return;
+    };
+    let old = &parent.handoff.meta;
+    (meta.thread, meta.seq, meta.supersedes) =
+        (old.thread.clone(), old.seq.saturating_add(1), Some(old.id.clone()));
+    meta.context.clone_from(&old.context);
+    meta.plan = parent.plan_file().is_file().then(|| old.id.clone()).or_else(|| old.plan.clone());
+}
