@@ -152,7 +152,7 @@ fn gloss(section: Section, turns_since: usize) -> &'static str {
         Section::First if turns_since > 0 => " (as of the save; the conversation went on, so it may be done)",
         Section::Rules => " (standing; where a row and its quote differ, the quote holds)",
         Section::Decided => " (by the user)",
-        Section::Proposed => " (the agent's ideas; the user has not approved them)",
+        Section::Proposed => " (the agent's own choices and ideas; the user has not approved them)",
         _ => "",
     }
 }

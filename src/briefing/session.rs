@@ -141,7 +141,7 @@ fn add_git(page: &mut Page, snapshot: &Snapshot, command: &str) {
                 Rank::Git,
                 format!(
                     "- {}: {}",
-                    if is_new { "commit in this session" } else { "earlier commit" },
+                    if is_new { "commit since the session began" } else { "earlier commit" },
                     quote::code(&commit.summary, 110)
                 ),
             );

@@ -29,7 +29,7 @@ pub fn run(context: &mut Context, id: Option<&str>) -> Result<Report> {
     notes.extend(others.take(3).map(|other| format!("Also live: {}", context.describe(other))));
     let waits = workspace.settings.resume == "wait" || entry.handoff.body.first_waits();
     notes.push(format!(
-        "After restating it: {}.",
+        "Restate the objective and the state, then {}.",
         if waits { "wait for the user" } else { "continue with First" }
     ));
     let json = json!({

@@ -214,7 +214,7 @@ pub fn closing(context: &Context, swap: bool, paste: &str) -> String {
     let session = context.session.as_ref().and_then(|id| context.workspace.state.session(id));
     match (swap, session.is_some_and(|session| session.swap.has_mod)) {
         (false, _) => format!("\nPaste prompt, for a chat without the hooks:\n{paste}"),
-        (true, true) => "End the turn now, telling the user in one line that the briefing will replace the conversation.".to_owned(),
+        (true, true) => "End the turn now, telling the user in one line that the handoff will replace the conversation.".to_owned(),
         (true, false) => "End the turn now, telling the user: if the conversation is not replaced by itself, type /clear, which gives the same result.".to_owned(),
     }
 }

@@ -90,7 +90,11 @@ pub fn run(context: &Context, args: &Args) -> Result<Report> {
         )
     };
     let mut lines: Vec<String> = hits.iter().map(line).collect();
-    lines.extend((total == 0).then(|| "Nothing matches.".to_owned()));
+    lines.extend(
+        (total == 0).then(|| {
+            "Nothing matches. Every word must be in the same row or message, so try fewer.".to_owned()
+        }),
+    );
     lines.extend((total > hits.len()).then(|| format!("{} more; -n {total} shows all.", total - hits.len())));
     Ok(Report::lines(&lines, json!({ "total": total, "results": hits })).flag(total == 0).outlined())
 }
