@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Report, context};
 use crate::briefing::COMMAND_BUDGET;
-use crate::record::Receipt;
+use crate::record::{Action, Receipt};
 use crate::session::swap::{self, CONTINUE, TurnReport};
 use crate::session::{safe_id, transcript};
 use crate::store::Entry;
@@ -39,10 +39,16 @@ pub fn run(step: &Step, session: Option<&str>) -> Result<Report> {
         Step::Text => {
             let due = workspace.state.update(&id, |session| std::mem::take(&mut session.swap.due))?;
             let occasion = "in place of the conversation, which was just saved as a handoff";
-            let text = saved(&workspace, &id)
-                .filter(|_| due)
-                .map(|entry| workspace.brief_handoff(&entry, occasion).render(COMMAND_BUDGET));
-            workspace.state.update(&id, |session| session.swap.delivered |= text.is_some())?;
+            let entry = saved(&workspace, &id).filter(|_| due);
+            let text =
+                entry.as_ref().map(|entry| workspace.brief_handoff(entry, occasion).render(COMMAND_BUDGET));
+            if let Some(entry) = &entry {
+                workspace.state.update(&id, |session| {
+                    session.swap.delivered = true;
+                    session.briefed_with =
+                        Some(workspace.receipt(entry, Action::Received, session.meter.turns));
+                })?;
+            }
             json!({ "text": text })
         }
         Step::Prompt => {

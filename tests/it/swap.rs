@@ -22,6 +22,8 @@ fn a_prompt_typed_at_the_last_moment_calls_the_swap_off() {
         }
         assert_eq!(ask(&chat, "text")["text"].is_null(), types);
         assert_eq!(ask(&chat, "prompt")["prompt"].is_null(), types);
+        chat.turn("Carry on.");
+        assert_eq!(chat.world.run(&["list"]).ok().text.contains("waiting"), types);
     }
 }
 
