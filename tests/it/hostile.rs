@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::chat::{Chat, terminal};
-use crate::world::{DRAFT, Text, World, tree};
+use crate::world::{DRAFT, Text, World};
 
 #[test]
 fn planted_handoffs_and_receipts_are_never_injected() {
@@ -92,7 +92,11 @@ fn links_lead_to_no_write_outside_the_project() {
         ] {
             chat.world.run(command);
         }
-        assert_eq!(tree(&world.home.join("outside")), [(file, "precious".to_owned())].into(), "{link}");
+        assert_eq!(
+            crate::world::tree(&world.home.join("outside")),
+            [(file, "precious".to_owned())].into(),
+            "{link}"
+        );
     }
 }
 

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::world::{BINARY, DRAFT, Out, Text, World, feed, tree};
+use crate::world::{BINARY, DRAFT, Text, World, tree};
+#[cfg(unix)]
+use crate::world::{Out, feed};
 
 const SETTINGS: &str = "../claude/settings.json";
 const THEIRS: &str = "{\n\t\"hooks\": {\n\t\t\"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"other hook\"}]}]\n\t},\n\t\"permissions\": {\"allow\": [\"Skill(handoff)\"]},\n\t\"model\": \"mine\"\n}";

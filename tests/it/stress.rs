@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+#[cfg(unix)]
 use serde_json::json;
 
 use crate::chat::Chat;
