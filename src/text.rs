@@ -92,23 +92,22 @@ pub fn is_control(c: char) -> bool {
         || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 
+pub fn without_colours(text: &str) -> String {
+    let mut pieces = text.split("\u{1B}[");
+    let first = pieces.next().unwrap_or("").to_owned();
+    pieces
+        .map(|piece| piece.trim_start_matches(|c| matches!(c, '0'..='?')))
+        .fold(first, |all, rest| all + rest.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(rest))
+}
+
 /// Drops colour codes and replaces other control characters.
 pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    let mut chars = text.chars().peekable();
-    while let Some(c) = chars.next() {
-        match c {
-            '\u{1B}' if chars.next_if_eq(&'[').is_some() => {
-                while chars.next_if(|c| matches!(c, '0'..='?')).is_some() {}
-                chars.next_if(char::is_ascii_alphabetic);
-            }
-            '\r' if chars.peek() == Some(&'\n') => {}
-            '\r' | '\u{85}' | '\u{2028}' | '\u{2029}' => shown.push('\n'),
-            c if is_control(c) => shown.push('\u{FFFD}'),
-            c => shown.push(c),
-        }
-    }
-    shown
+    let show = |c: char| match c {
+        '\r' | '\u{85}' | '\u{2028}' | '\u{2029}' => '\n',
+        c if is_control(c) => '\u{FFFD}',
+        c => c,
+    };
+    without_colours(text).replace("\r\n", "\n").chars().map(show).collect()
 }
 
 /// "1 turn", "2 turns".

@@ -47,15 +47,17 @@ pub struct Origin<'a> {
 #[derive(Deserialize)]
 pub struct Message<'a> {
     pub model: Option<&'a str>,
-    pub usage: Option<Usage>,
+    pub usage: Option<Usage<'a>>,
     pub content: Option<Content<'a>>,
 }
 
+/// Raw, since a gateway may write a count as `12.0` or `"12"`, and that must not cost the row.
 #[derive(Deserialize)]
-pub struct Usage {
-    input_tokens: Option<u64>,
-    cache_creation_input_tokens: Option<u64>,
-    cache_read_input_tokens: Option<u64>,
+pub struct Usage<'a> {
+    #[serde(borrow)]
+    input_tokens: Raw<'a>,
+    cache_creation_input_tokens: Raw<'a>,
+    cache_read_input_tokens: Raw<'a>,
 }
 
 #[derive(Deserialize)]
@@ -87,10 +89,11 @@ pub struct Block<'a> {
     pub is_error: Option<bool>,
 }
 
-impl Usage {
+impl Usage<'_> {
     pub fn context(&self) -> u64 {
         let parts = [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens];
-        parts.into_iter().flatten().fold(0, u64::saturating_add)
+        let number = |raw: &RawValue| raw.get().trim_matches('"').split('.').next()?.parse().ok();
+        parts.into_iter().flatten().filter_map(number).fold(0, u64::saturating_add)
     }
 }
 

@@ -196,7 +196,8 @@ impl Context {
         };
         let text = text::decode(&bytes);
         ensure!(!text.contains('\0'), "{name} is not text; save it as UTF-8 or UTF-16 Markdown");
-        Ok((text, name))
+        // What was copied from a terminal can bring colour codes, in the middle of a heading or a secret.
+        Ok((text::without_colours(&text), name))
     }
 
     /// The model runs some commands without a permission prompt, so they must not become a way to read any file.

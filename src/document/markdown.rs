@@ -22,7 +22,9 @@ pub fn parts(text: &str) -> Vec<Part> {
     let starts = LineStarts::of(text);
     let mut parts = vec![Part { level: 0, heading: String::new(), lines: 0..0, body_from: 0 }];
     let mut depth = 0usize;
-    for (event, range) in Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter() {
+    // Text copied from a web page has no-break spaces. Two plain ones take the same bytes, so offsets hold.
+    let spaced = text.replace("#\u{A0}", "#  ");
+    for (event, range) in Parser::new_ext(&spaced, Options::ENABLE_TABLES).into_offset_iter() {
         if let (Event::Start(Tag::Heading { level, .. }), 0) = (&event, depth) {
             let line = starts.line(range.start);
             let body_from = starts.line(range.end - 1) + 1;

@@ -38,7 +38,7 @@ fn every_report_is_json_on_request_and_never_holds_a_control_character() {
         assert!(json.json().is_object(), "{command}");
         (json.text + &chat.world.run(&arguments).text).lacks(&["\u{1B}", "\u{7}", "\u{9B}", "\u{202E}"]);
     }
-    assert_eq!(world.json(&["show", &id])["objective"], noise);
+    assert_eq!(world.json(&["show", &id])["objective"], noise.replace("\u{1B}[31m ", ""));
 }
 
 #[test]

@@ -38,6 +38,8 @@ fn every_way_of_typing_a_draft_gives_the_same_handoff() {
             .replace("## Open", "## Open questions"),
         headings(&|name| format!("### {}:", name.to_uppercase())),
         headings(&|name| format!("##{name}")),
+        headings(&|name| format!("##\u{A0}{name}")),
+        by_line(&|line| format!("\u{1B}[1;32m{line}\u{1B}[0m")),
         headings(&|name| format!("**{name}:**")),
         headings(&|name| format!("{name}\n---")),
         headings(&|name| format!("## 1. 🚀 {name} (up to 9) ##")),

@@ -33,6 +33,7 @@ fn the_next_context_starts_at_phase_1() {
 fn a_plan_is_linted() {
     let world = World::new();
     world.save(&[], &format!("{DRAFT}## Dead ends\n- a | b"));
+    world.pipe(&["lint", "--plan"], plan().replace("## ", "##\u{A0}")).ok();
     let broken = plan()
         .replace("- Rollback: revert\n", "")
         .replace("Phase 1\n", "Phase 3\n")

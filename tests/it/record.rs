@@ -183,3 +183,20 @@ fn a_transcript_large_enough_for_several_threads_keeps_its_order() {
     assert!(chat.transcript.metadata().unwrap().len() > 4 << 20);
     assert_eq!(column(&chat.record()["said"], "text"), prompts);
 }
+
+#[test]
+fn a_gateways_spelling_of_token_counts_costs_nothing() {
+    let chat = Chat::new(&World::new(), "s");
+    let usage =
+        json!({ "input_tokens": 12.0, "cache_read_input_tokens": "30", "cache_creation_input_tokens": {} });
+    chat.say("go").row("assistant", json!({ "message": { "content": "Done.", "usage": usage } }));
+    let record = chat.record();
+    assert_eq!((&record["context_tokens"], &record["last_answer"]), (&json!(42), &json!("Done.")));
+}
+
+#[test]
+fn a_colour_code_does_not_hide_a_secret_in_output() {
+    let chat = Chat::new(&World::new(), "s");
+    chat.say("go").bash("show", &format!("using \u{1B}[32msk-ant-{}\u{1B}[0m", "a1".repeat(20)));
+    assert_eq!(chat.record()["commands"][0]["output"], "using [REDACTED]");
+}
