@@ -18,7 +18,17 @@ const REPEAT_SECONDS: i64 = 3;
 pub fn run(hook: &Hook, source: Source) -> Result<Option<Reply>> {
     let state = &hook.workspace.state;
     state.or_log(host::export_path());
-    let Some(session) = hook.update(|session| claim(hook, session, source))? else { return Ok(None) };
+    let claimed = match hook.update(|session| claim(hook, session, source)) {
+        // The transcript alone makes a briefing, and a full disk must not cost the user's words.
+        Err(error) if source == Source::Compact => {
+            state.or_log::<()>(Err(error));
+            let mut session = state.session(&hook.session).unwrap_or_default();
+            (session.transcript, session.id) = (hook.find_transcript(&session), hook.session.clone());
+            Some(session)
+        }
+        claimed => claimed?,
+    };
+    let Some(session) = claimed else { return Ok(None) };
     if source == Source::Compact {
         return Ok(compact::after(hook, &session));
     }

@@ -139,10 +139,12 @@ fn the_prompt_and_stop_hooks_start_no_process() {
 }
 
 #[test]
-fn an_unwritable_state_directory_is_silent() {
+fn an_unwritable_state_directory_does_not_cost_the_briefing() {
     let chat = chat();
     chat.world.write("../state", "a file in the way");
-    assert_eq!(fire_all(&chat, json!({})), "");
+    chat.say("Never touch the auth module.");
+    let said = fire_all(&chat, json!({}));
+    assert_eq!(said.matches("Never touch the auth module.").count(), 1, "{said}");
 }
 
 #[test]
