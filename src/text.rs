@@ -39,7 +39,7 @@ pub fn hash(bytes: impl AsRef<[u8]>) -> String {
 
 /// Length in UTF-16 code units, which is how hosts measure hook output.
 pub fn units(text: &str) -> usize {
-    text.chars().map(char::len_utf16).sum()
+    if text.is_ascii() { text.len() } else { text.chars().map(char::len_utf16).sum() }
 }
 
 /// At most `limit` characters from the start, with `…` where the rest was.
@@ -93,11 +93,15 @@ pub fn is_control(c: char) -> bool {
 }
 
 pub fn without_colours(text: &str) -> String {
-    let mut pieces = text.split("\u{1B}[");
+    let mut pieces = text.split('\u{1B}');
     let first = pieces.next().unwrap_or("").to_owned();
-    pieces
-        .map(|piece| piece.trim_start_matches(|c| matches!(c, '0'..='?')))
-        .fold(first, |all, rest| all + rest.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(rest))
+    pieces.fold(first, |all, piece| match piece.strip_prefix('[') {
+        Some(code) => {
+            let rest = code.trim_start_matches(|c| matches!(c, '0'..='?'));
+            all + rest.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(rest)
+        }
+        None => all + "\u{1B}" + piece,
+    })
 }
 
 /// Drops colour codes and replaces other control characters.
@@ -107,6 +111,9 @@ pub fn printable(text: &str) -> String {
         c if is_control(c) => '\u{FFFD}',
         c => c,
     };
+    if text.chars().all(|c| show(c) == c) {
+        return text.to_owned();
+    }
     without_colours(text).replace("\r\n", "\n").chars().map(show).collect()
 }
 

@@ -20,16 +20,17 @@ pub fn add(page: &mut Page, said: &Said, rank: Rank, order: i64) {
     let short = if rank < Rank::Words { 4 * SHORT_CHARS } else { SHORT_CHARS };
     let bulk = rank.max(Rank::Pastes);
     let size = i64::try_from(length).unwrap_or(i64::MAX);
-    let mut forms = vec![(rank, order, entry(said, &shrink(typed, short), 160))];
+    let mut forms = vec![(rank, order, shrink(typed, short))];
     if is_bulk {
-        forms.push((bulk, 0, entry(said, &shrink(typed, 5 * SHORT_CHARS), 160)));
+        forms.push((bulk, 0, shrink(typed, 5 * SHORT_CHARS)));
     }
-    forms.push((if is_bulk { bulk } else { rank.max(Rank::WholeWords) }, size, entry(said, typed, 160)));
+    forms.push((if is_bulk { bulk } else { rank.max(Rank::WholeWords) }, size, typed.to_owned()));
     if said.typed.is_some() && !is_bulk {
-        forms.push((bulk, size, entry(said, &shrink(&said.text, length + 2 * SHORT_CHARS), 160)));
+        forms.push((bulk, size, shrink(&said.text, length + 2 * SHORT_CHARS)));
     }
-    forms.push((bulk, i64::MAX, entry(said, &said.text, 160)));
-    page.add_forms(forms);
+    forms.push((bulk, i64::MAX, said.text.clone()));
+    forms.dedup_by(|form, shorter| form.2 == shorter.2);
+    page.add_forms(forms.into_iter().map(|(rank, order, text)| (rank, order, entry(said, &text, 160))));
 }
 
 /// One message in full.

@@ -1,8 +1,9 @@
 //! Turns transcript lines into neutral events. It holds no file: the caller feeds it lines.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, Hash};
 
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -53,7 +54,7 @@ impl<'a> Line<'a> {
         if is_bookkeeping(bytes) {
             return Line::Bookkeeping;
         }
-        let row = str::from_utf8(bytes).ok().and_then(|line| serde_json::from_str(line).ok());
+        let row = simdutf8::basic::from_utf8(bytes).ok().and_then(|line| serde_json::from_str(line).ok());
         row.map_or(Line::Odd(bytes), Line::Row)
     }
 }
@@ -273,9 +274,7 @@ fn is_bookkeeping(line: &[u8]) -> bool {
 }
 
 fn key(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+    foldhash::quality::FixedState::default().hash_one(value)
 }
 
 /// Enough of a message to tell it from another, without reading all of it.

@@ -1,7 +1,7 @@
 //! Finds prompts that the user took back. A rewind leaves no mark: the next prompt just descends from an
 //! earlier row. Tool results branch too, so only prompts are compared, and doubt keeps the words.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 /// `T` is what to remember of each prompt.
 pub struct Tree<T> {
@@ -19,7 +19,7 @@ pub struct Tree<T> {
 
 impl<T> Default for Tree<T> {
     fn default() -> Self {
-        Self { depths: HashMap::new(), prompts: Vec::new(), row: 0, depth: None, floor: 0, linked: false }
+        Self { depths: HashMap::default(), prompts: Vec::new(), row: 0, depth: None, floor: 0, linked: false }
     }
 }
 
