@@ -57,13 +57,16 @@ fn take_snapshot(hook: &Hook, session: &Session) -> Snapshot {
         let (start, read) =
             (std::time::Instant::now(), || workspace.record(&session.id, session.transcript.as_deref()));
         let record = read();
-        // A compaction can follow a prompt so closely that its row is not written yet.
-        if record.turns >= session.prompted || record.lines.messages == 0 || start.elapsed() > CATCH_UP {
+        // A compaction can follow a prompt or a tool's result so closely that its row is not written yet.
+        let is_current = record.turns >= session.prompted && record.unreturned.is_empty();
+        if is_current || record.lines.messages == 0 || start.elapsed() > CATCH_UP {
             return record;
         }
         std::thread::sleep(transcript::LAG);
         read()
     });
+    // The host compacts between calls, so one that still lacks its result did return.
+    snapshot.record.unreturned.clear();
     let is_recent = |earlier: &Snapshot| workspace.now.duration_since(earlier.time).as_mins() < 15;
     if snapshot.git.is_none() {
         snapshot.git =

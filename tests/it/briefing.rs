@@ -135,3 +135,10 @@ fn no_secret_is_stored_or_printed_even_where_text_is_cut() {
         .collect();
     (printed + &stored).has(&["[REDACTED]"]).lacks(&["Zq9x", "db7"]);
 }
+
+#[test]
+fn at_a_compaction_a_result_that_is_not_yet_written_is_no_lost_call() {
+    let chat = Chat::new(&World::new(), "s");
+    chat.say("Run the migration.").call("Bash", json!({ "command": "./migrate.sh" }));
+    chat.compact().has(&["Run the migration."]).lacks(&["never returned"]);
+}
