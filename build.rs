@@ -1,5 +1,5 @@
 //! Links the binary at a fixed address on Linux. Relocating the tables of Markdown entities and Unicode
-//! cases at every start costs more than a hook's own work.
+//! cases would otherwise be paid for at every start, by every hook.
 
 #[expect(clippy::disallowed_methods, reason = "Cargo describes the target through variables")]
 fn main() {

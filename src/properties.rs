@@ -7,7 +7,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use crate::briefing::{Briefing, HOOK_BUDGET, Shown};
-use crate::claude::transcript::Reader;
+use crate::claude::transcript::{Line, Reader};
 use crate::claude::{event, settings};
 use crate::document::proof::fold;
 use crate::document::seal::{self, Witness};
@@ -118,7 +118,7 @@ proptest! {
     fn render_then_parse_is_the_identity(text in odd_text(40), said in odd_text(10)) {
         let handoff = sealed(&format!("# Title\n{text}"), None, &record(&[format!("use redis {said}")]));
         let again = reread(&handoff);
-prop_assert!(again == handoff, "wrote:\n{}\nread:\n{}", render::body(&handoff.body), render::body(&again.body));
+        prop_assert!(again == handoff, "wrote:\n{}\nread:\n{}", render::body(&handoff.body), render::body(&again.body));
         prop_assert!(render::is_intact(&render::handoff(&handoff)));
     }
 
@@ -163,8 +163,8 @@ prop_assert!(again == handoff, "wrote:\n{}\nread:\n{}", render::body(&handoff.bo
         let secrets = Secrets::default();
         let (mut reader, mut again, mut fold, mut meter) = (Reader::default(), Reader::default(), Fold::new(&secrets), Meter::default());
         for line in bytes.split(|byte| *byte == b'\n') {
-            let line = &crate::claude::transcript::Line::parse(line);
-reader.read(line, &mut |event, position| fold.apply(event, position));
+            let line = &Line::parse(line);
+            reader.read(line, &mut |event, position| fold.apply(event, position));
             again.read(line, &mut |event, _| meter.apply(event));
         }
         let record = fold.finish(reader.lines);

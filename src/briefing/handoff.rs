@@ -71,7 +71,8 @@ pub fn add(page: &mut Page, shown: &Shown, turns_since: usize, now: Timestamp) {
         page.part(format!("### {}{}", section.name(), gloss(*section, turns_since)), noun, &command);
         for (at, row) in (0..).zip(rows) {
             let (rank, order) = claim(*section);
-            let text = |output| match same_words(row, rows).filter(|_| *section == Section::Rules) {
+            let twin = (*section == Section::Rules).then(|| same_words(row, rows)).flatten();
+            let text = |output| match twin {
                 Some(id) => format!("{}\n  from the same words as [{}]", row_head(row), quote::line(id, 12)),
                 None => row_text(row, stale, output),
             };

@@ -29,6 +29,7 @@ pub fn add(page: &mut Page, said: &Said, rank: Rank, order: i64) {
         forms.push((bulk, size, shrink(&said.text, length + 2 * SHORT_CHARS)));
     }
     forms.push((bulk, i64::MAX, said.text.clone()));
+    // Most messages are short, so their forms are all one, and quoting is the costly part.
     forms.dedup_by(|form, shorter| form.2 == shorter.2);
     page.add_forms(forms.into_iter().map(|(rank, order, text)| (rank, order, entry(said, &text, 160))));
 }

@@ -27,7 +27,7 @@ pub fn run(context: &mut Context, id: Option<&str>) -> Result<Report> {
         .live()
         .filter(|other| other.is_native() && other.id() != entry.id() && workspace.is_in_worktree(other));
     notes.extend(others.take(3).map(|other| format!("Also live: {}", context.describe(other))));
-    let waits = workspace.settings.resume == "wait" || entry.handoff.body.first_waits();
+    let waits = workspace.must_wait(&entry);
     notes.push(format!(
         "Restate the objective and the state, then {}.",
         if waits { "wait for the user" } else { "continue with First" }

@@ -36,25 +36,12 @@ pub fn run(step: &Step, session: Option<&str>) -> Result<Report> {
     let answer = match *step {
         _ if workspace.settings.disable => json!({}),
         Step::Turn { aborted, tokens, threshold } => turn(&workspace, &id, aborted, tokens, threshold)?,
-        Step::Text => {
-            let due = workspace.state.update(&id, |session| std::mem::take(&mut session.swap.due))?;
-            let occasion = "in place of the conversation, which was just saved as a handoff";
-            let entry = saved(&workspace, &id).filter(|_| due);
-            let text =
-                entry.as_ref().map(|entry| workspace.brief_handoff(entry, occasion).render(COMMAND_BUDGET));
-            if let Some(entry) = &entry {
-                workspace.state.update(&id, |session| {
-                    session.swap.delivered = true;
-                    session.briefed_with =
-                        Some(workspace.receipt(entry, Action::Received, session.meter.turns));
-                })?;
-            }
-            json!({ "text": text })
-        }
+        Step::Text => json!({ "text": text(&workspace, &id)? }),
         Step::Prompt => {
             let delivered = workspace.state.session(&id).is_some_and(|session| session.swap.delivered);
-            let goes_on = saved(&workspace, &id).is_some_and(|entry| !entry.handoff.body.first_waits());
-            json!({ "prompt": (delivered && goes_on && workspace.settings.resume != "wait").then_some(CONTINUE) })
+            let goes_on =
+                delivered && saved(&workspace, &id).is_some_and(|entry| !workspace.must_wait(&entry));
+            json!({ "prompt": goes_on.then_some(CONTINUE) })
         }
     };
     Ok(Report::new(answer.to_string(), answer))
@@ -104,6 +91,18 @@ fn turn(
         swap::Step::Replace => json!({ "replace": saved(workspace, id).is_some() }),
         swap::Step::Nothing | swap::Step::Warn => json!({}),
     })
+}
+
+fn text(workspace: &Workspace, id: &str) -> Result<Option<String>> {
+    let due = workspace.state.update(id, |session| std::mem::take(&mut session.swap.due))?;
+    let Some(entry) = due.then(|| saved(workspace, id)).flatten() else { return Ok(None) };
+    let occasion = "in place of the conversation, which was just saved as a handoff";
+    let text = workspace.brief_handoff(&entry, occasion).render(COMMAND_BUDGET);
+    workspace.state.update(id, |session| {
+        session.swap.delivered = true;
+        session.briefed_with = Some(workspace.receipt(&entry, Action::Received, session.meter.turns));
+    })?;
+    Ok(Some(text))
 }
 
 fn saved(workspace: &Workspace, id: &str) -> Option<Entry> {

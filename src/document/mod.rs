@@ -12,7 +12,6 @@ pub mod parse;
 pub mod patterns;
 pub mod plan;
 pub mod proof;
-
 pub mod render;
 mod schema;
 pub mod seal;

@@ -142,7 +142,7 @@ fn is_section_level(parts: &[Part], level: usize, section_of: fn(&str) -> Option
 /// `##First` are taken for headings.
 fn headed_parts(lines: &[&str], section_of: fn(&str) -> Option<Section>) -> Vec<Part> {
     let spaced = |line: &&str| match line.trim_start_matches('#') {
-        rest if rest.len() < line.len() && (rest.starts_with('\u{A0}') || Section::named(rest).is_some()) => {
+        rest if rest.len() < line.len() && Section::named(rest).is_some() => {
             format!("{} {}", &line[..line.len() - rest.len()], rest.trim_start())
         }
         _ => (*line).to_owned(),

@@ -106,6 +106,11 @@ impl Workspace {
             && is_mine()
     }
 
+    /// Whether a context that takes over from this handoff must wait for the user before it starts.
+    pub fn must_wait(&self, entry: &Entry) -> bool {
+        self.settings.resume == "wait" || entry.handoff.body.first_waits()
+    }
+
     /// A session's record, with what its last snapshot and its hooks know besides.
     pub fn record(&self, session: &str, path: Option<&Path>) -> Record {
         let read = |path: &Path| self.state.or_log(transcript::read(path, &self.settings.secrets));
