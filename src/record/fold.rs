@@ -9,7 +9,7 @@ use super::{
     Said, Task, Todo,
 };
 use crate::secrets::Secrets;
-use crate::text::{brief, head, tail, without_colours};
+use crate::text::{brief, head, tail};
 
 /// Redacting every output would cost more than reading the transcript, so only this many are kept.
 const OUTPUTS: usize = 500;
@@ -266,7 +266,7 @@ impl<'a> Fold<'a> {
 /// Test runners draw rules across the screen, which would take the room of the lines that matter.
 fn output_end(secrets: &Secrets, output: &str) -> String {
     let mut end = String::new();
-    for c in tail(&secrets.redact(&without_colours(output)), 3 * OUTPUT_CHARS).chars() {
+    for c in tail(&secrets.redact(output), 3 * OUTPUT_CHARS).chars() {
         if !"-=_^~*─━".contains(c) || end.chars().rev().take_while(|last| *last == c).count() < 3 {
             end.push(c);
         }

@@ -10,6 +10,7 @@ use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
+use crate::text::without_colours;
 use rules::{RULES, VALUE_GROUPS};
 
 pub const REDACTED: &str = "[REDACTED]";
@@ -69,7 +70,9 @@ impl Secrets {
         merged
     }
 
+    /// Also drops colour codes: one can hide a secret from the rules, and it would be dropped before showing.
     pub fn redact(&self, text: &str) -> String {
+        let text = &without_colours(text);
         let mut clean = String::with_capacity(text.len());
         let mut done = 0;
         for hit in self.find(text) {

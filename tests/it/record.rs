@@ -195,8 +195,10 @@ fn a_gateways_spelling_of_token_counts_costs_nothing() {
 }
 
 #[test]
-fn a_colour_code_does_not_hide_a_secret_in_output() {
+fn a_colour_code_does_not_hide_a_secret() {
     let chat = Chat::new(&World::new(), "s");
-    chat.say("go").bash("show", &format!("using \u{1B}[32msk-ant-{}\u{1B}[0m", "a1".repeat(20)));
+    let coloured = format!("using \u{1B}[32msk-ant-{}\u{1B}[0m", "a1".repeat(20));
+    chat.say(&coloured).bash("show", &coloured).answer(&coloured);
+    assert_eq!([&chat.record()["said"][0]["text"], &chat.record()["last_answer"]], ["using [REDACTED]"; 2]);
     assert_eq!(chat.record()["commands"][0]["output"], "using [REDACTED]");
 }
