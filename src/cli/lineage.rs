@@ -51,16 +51,13 @@ impl Lineage {
             return Ok(context.own_handoff(shelf, is_sleep).or_else(named));
         };
         // A part of an id is too loose here: a new thread's name often is one.
-        let is_known = |entry: &Entry| {
-            entry.id().ends_with(&format!("-{name}"))
+        let (tail, threads) = (format!("-{name}"), [name.clone(), slug(name)]);
+        let is_known = |entry: &&Entry| {
+            entry.id().ends_with(&tail)
                 || entry.id() == name
-                || (entry.live && entry.handoff.meta.thread == slug(name))
+                || (entry.live && threads.contains(&entry.handoff.meta.thread))
         };
-        let known: Vec<&Entry> = shelf
-            .entries
-            .iter()
-            .filter(|entry| is_known(entry) || (entry.live && entry.handoff.meta.thread == *name))
-            .collect();
+        let known: Vec<&Entry> = shelf.entries.iter().filter(is_known).collect();
         match known[..] {
             [] if context.folder.join(name).is_file() => context.pick(shelf, Some(name)).map(Some),
             [] => Ok(None),

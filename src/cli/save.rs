@@ -211,12 +211,16 @@ pub fn store(context: &mut Context, mut request: Request, options: &Options) -> 
 
 /// The last lines of a save's output: what happens to the conversation, or else the paste prompt.
 pub fn closing(context: &Context, swap: bool, paste: &str) -> String {
-    let session = context.session.as_ref().and_then(|id| context.workspace.state.session(id));
-    match (swap, session.is_some_and(|session| session.swap.has_mod)) {
-        (false, _) => format!("\nPaste prompt, for a chat without the hooks:\n{paste}"),
-        (true, true) => "End the turn now, telling the user in one line that the handoff will replace the conversation.".to_owned(),
-        (true, false) => "End the turn now, telling the user: if the conversation is not replaced by itself, type /clear, which gives the same result.".to_owned(),
+    if !swap {
+        return format!("\nPaste prompt, for a chat without the hooks:\n{paste}");
     }
+    let session = context.session.as_ref().and_then(|id| context.workspace.state.session(id));
+    let note = if session.is_some_and(|session| session.swap.has_mod) {
+        "End the turn now, telling the user in one line that the handoff will replace the conversation."
+    } else {
+        "End the turn now, telling the user: if the conversation is not replaced by itself, type /clear, which gives the same result."
+    };
+    note.to_owned()
 }
 
 fn witness<'a>(context: &'a Context, record: Option<&'a Record>, changed: Option<Timestamp>) -> Witness<'a> {
