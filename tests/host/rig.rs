@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::model::{Kind, Model, Reply};
-use crate::world::{Out, World, feed};
+use crate::world::{Out, World, feed, tree};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -79,6 +79,12 @@ impl Rig {
                 .try_for_each(|event| sender.send(event))
         });
         Terminal { model: self.model.clone(), host, events, session: String::new() }
+    }
+
+    /// Waits for the host to write `part` to a transcript.
+    pub fn await_transcript(&self, part: &str) {
+        let folder = self.world.home.join("claude/projects");
+        wait_until(part, || tree(&folder).values().any(|text| text.contains(part)));
     }
 
     /// Waits for a request that holds `part`, and returns its conversation.

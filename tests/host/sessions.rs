@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::model::{Kind, bash, text, tool};
 use crate::rig::{Rig, wait_until};
-use crate::world::{DRAFT, Text, tree};
+use crate::world::{DRAFT, Text};
 use crate::{BRIEFING, save};
 
 #[test]
@@ -136,11 +136,9 @@ fn a_spoken_rule_outlasts_a_kill_in_mid_call() {
     let mut terminal = rig.open(&["--allowedTools=Bash"]);
     terminal.send("Never deploy on Fridays.", &[]);
     terminal.begin("Run the migration.", &[bash("sleep 1; sleep 20 # migrating")]);
-    let is_written =
-        |part: &str| tree(&rig.world.home.join("claude/projects")).values().any(|text| text.contains(part));
-    wait_until("the call", || is_written("# migrating"));
+    rig.await_transcript("# migrating");
     terminal.begin("Skip the users table.", &[]);
-    wait_until("the queued message", || is_written("Skip the users table."));
+    rig.await_transcript("Skip the users table.");
     let mut neighbour = rig.open(&[]);
     neighbour.send("hello", &[]).lacks(&["handoff recover"]);
     let crashed = terminal.session.clone();

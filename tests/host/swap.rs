@@ -71,11 +71,7 @@ fn an_interrupted_or_cancelled_run_never_swaps() {
             terminal.post(&json!({ "type": "control_request", "request_id": "stop", "request": { "subtype": "interrupt" } }));
         } else {
             terminal.begin("/compact-handoff cancel", &[]);
-            wait_until("the queued cancel", || {
-                crate::world::tree(&rig.world.home.join("claude/projects"))
-                    .values()
-                    .any(|text| text.contains("/compact-handoff cancel"))
-            });
+            rig.await_transcript("/compact-handoff cancel");
             rig.world.write("../go", "");
             terminal.finish();
         }
