@@ -26,10 +26,16 @@ const TURN: &str = concat!(
 
 fn main() {
     let read = |path: &PathBuf| {
-        String::from_utf8_lossy(&fs::read(path).expect("a readable transcript")).trim_end().to_owned() + "\n"
+        String::from_utf8_lossy(&fs::read(path).expect("a readable transcript"))
+            .trim_end()
+            .to_owned()
+            + "\n"
     };
     let rows: Vec<String> = common::transcripts().iter().map(read).collect();
-    println!("Release binary: {:.2} MB", fs::metadata(BINARY).expect("the binary").len() as f64 / 1e6);
+    println!(
+        "Release binary: {:.2} MB",
+        fs::metadata(BINARY).expect("the binary").len() as f64 / 1e6
+    );
     first_sight(&rows);
     every_prompt(&rows);
     many_handoffs();
@@ -47,27 +53,42 @@ fn first_sight(rows: &[String]) {
     );
     let hook = |name: &str, round: usize| {
         let session = format!("{name}{round}");
-        let time =
-            timed(&mut scratch.command(BINARY, &["hook"]), &scratch.event(name, "compact", &session, &path));
+        let time = timed(
+            &mut scratch.command(BINARY, &["hook"]),
+            &scratch.event(name, "compact", &session, &path),
+        );
         assert!(
-            scratch.path(&format!("HANDOFF_STATE_DIR/snapshots/{session}.json")).exists(),
+            scratch
+                .path(&format!("HANDOFF_STATE_DIR/snapshots/{session}.json"))
+                .exists(),
             "the hook gave up"
         );
         time
     };
     hook("SessionStart", 99);
-    let memory =
-        peak_memory().map_or("not measured here".to_owned(), |bytes| format!("{:.0} MB", bytes / 1e6));
+    let memory = peak_memory().map_or("not measured here".to_owned(), |bytes| {
+        format!("{:.0} MB", bytes / 1e6)
+    });
     let [baseline, before, after] = medians(5, |round| {
         [
-            timed(scratch.command(python.trim(), &["-c", PYTHON_LOOP]).arg(&path), ""),
+            timed(
+                scratch
+                    .command(python.trim(), &["-c", PYTHON_LOOP])
+                    .arg(&path),
+                "",
+            ),
             hook("PreCompact", round),
             hook("SessionStart", round),
         ]
     });
-    println!("\nFirst sight of 200 MB (peak memory: {memory})\n  Python json.loads loop {baseline:8.0} ms");
+    println!(
+        "\nFirst sight of 200 MB (peak memory: {memory})\n  Python json.loads loop {baseline:8.0} ms"
+    );
     for (name, time) in [("PreCompact", before), ("the briefing", after)] {
-        println!("  {name:22} {time:8.0} ms  {:.1} times faster", baseline / time);
+        println!(
+            "  {name:22} {time:8.0} ms  {:.1} times faster",
+            baseline / time
+        );
     }
 }
 
@@ -87,9 +108,12 @@ fn every_prompt(rows: &[String]) {
     println!("\nEvery turn, against a Rust program that does nothing");
     for size in [100_000, 500_000_000] {
         let path = transcript(&scratch, rows, size);
-        let [prompt, stop] =
-            ["UserPromptSubmit", "Stop"].map(|name| scratch.event(name, "", &size.to_string(), &path));
-        let mut file = File::options().append(true).open(&path).expect("the transcript");
+        let [prompt, stop] = ["UserPromptSubmit", "Stop"]
+            .map(|name| scratch.event(name, "", &size.to_string(), &path));
+        let mut file = File::options()
+            .append(true)
+            .open(&path)
+            .expect("the transcript");
         // Hooks catch up on a transcript that they have never seen in steps of under a second.
         for _ in 0..10 {
             timed(&mut scratch.command(BINARY, &["hook"]), &prompt);
@@ -100,7 +124,11 @@ fn every_prompt(rows: &[String]) {
                     .map(|()| timed(&mut scratch.command(BINARY, &["hook"]), event))
                     .expect("room")
             };
-            [timed(&mut scratch.command(&nothing, &[]), &prompt), turn(&prompt), turn(&stop)]
+            [
+                timed(&mut scratch.command(&nothing, &[]), &prompt),
+                turn(&prompt),
+                turn(&stop),
+            ]
         });
         let against = |time: f64| format!("{time:.2} ms ({:.2} times)", time / baseline);
         println!(
@@ -110,15 +138,24 @@ fn every_prompt(rows: &[String]) {
             against(on_stop)
         );
     }
-    assert!(!scratch.path("HANDOFF_STATE_DIR/errors.log").exists(), "a hook failed");
+    assert!(
+        !scratch.path("HANDOFF_STATE_DIR/errors.log").exists(),
+        "a hook failed"
+    );
 }
 
 fn many_handoffs() {
     println!("\nMilliseconds with N handoffs and N sessions (and the growth from the row before)");
     let scratch = repository();
     let none = scratch.path("none.jsonl");
-    output(&mut scratch.command(BINARY, &["hook"]), &scratch.event("UserPromptSubmit", "", "seed", &none));
-    output(&mut scratch.command(BINARY, &["save"]), include_str!("../skills/handoff/references/example.md"));
+    output(
+        &mut scratch.command(BINARY, &["hook"]),
+        &scratch.event("UserPromptSubmit", "", "seed", &none),
+    );
+    output(
+        &mut scratch.command(BINARY, &["save"]),
+        include_str!("../skills/handoff/references/example.md"),
+    );
     let saved = fs::read_dir(scratch.path("project/.handoff"))
         .expect("the store")
         .flatten()
@@ -129,14 +166,17 @@ fn many_handoffs() {
         saved.file_stem().unwrap_or_default().to_string_lossy(),
         fs::read_to_string(&saved).expect("a handoff"),
     );
-    let session =
-        fs::read_to_string(scratch.path("HANDOFF_STATE_DIR/sessions/seed.json")).expect("a session");
+    let session = fs::read_to_string(scratch.path("HANDOFF_STATE_DIR/sessions/seed.json"))
+        .expect("a session");
     let mut previous: Option<[f64; 4]> = None;
     for count in [100, 1000, 10_000] {
         for number in 1..count {
             // Threads of five. The tail is in both the id and the thread's name.
-            let parent =
-                if number % 5 == 0 { String::new() } else { format!("\nsupersedes: {id}-{}", number - 1) };
+            let parent = if number % 5 == 0 {
+                String::new()
+            } else {
+                format!("\nsupersedes: {id}-{}", number - 1)
+            };
             let text = handoff.replace(
                 &format!("id: {id}\nthread: "),
                 &format!("id: {id}-{number}{parent}\nthread: t{}-", number / 5),
@@ -150,7 +190,12 @@ fn many_handoffs() {
         }
         let times = medians(3, |round| {
             let run = |arguments: &[&str]| timed(&mut scratch.command(BINARY, arguments), "");
-            let start = scratch.event("SessionStart", "startup", &format!("new-{count}-{round}"), &none);
+            let start = scratch.event(
+                "SessionStart",
+                "startup",
+                &format!("new-{count}-{round}"),
+                &none,
+            );
             [
                 run(&["status"]),
                 run(&["list"]),
@@ -162,7 +207,10 @@ fn many_handoffs() {
             format!(
                 "{name} {:.0}{}",
                 times[at],
-                previous.map_or(String::new(), |before| format!(" (x{:.1})", times[at] / before[at]))
+                previous.map_or(String::new(), |before| format!(
+                    " (x{:.1})",
+                    times[at] / before[at]
+                ))
             )
         };
         println!(
@@ -176,12 +224,18 @@ fn many_handoffs() {
         );
         previous = Some(times);
     }
-    assert!(!scratch.path("HANDOFF_STATE_DIR/errors.log").exists(), "a hook failed");
+    assert!(
+        !scratch.path("HANDOFF_STATE_DIR/errors.log").exists(),
+        "a hook failed"
+    );
 }
 
 fn repository() -> Scratch {
     let scratch = Scratch::new();
-    output(&mut scratch.command("git", &["init", "-q", "-b", "main"]), "");
+    output(
+        &mut scratch.command("git", &["init", "-q", "-b", "main"]),
+        "",
+    );
     scratch
 }
 
@@ -203,7 +257,9 @@ fn transcript(scratch: &Scratch, rows: &[String], size: usize) -> PathBuf {
         file.write_all(line.as_bytes()).expect("room");
         written += line.len();
     }
-    file.flush().and_then(|()| File::open(Path::new(&path))?.sync_all()).expect("room");
+    file.flush()
+        .and_then(|()| File::open(Path::new(&path))?.sync_all())
+        .expect("room");
     path
 }
 
@@ -230,7 +286,14 @@ fn peak_memory() -> Option<f64> {
         // SAFETY: all zeroes is a valid `rusage`, and the call only writes into it.
         let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
         let is_read = unsafe { libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage) } == 0;
-        is_read.then_some(usage.ru_maxrss as f64 * if cfg!(target_os = "macos") { 1.0 } else { 1024.0 })
+        is_read.then_some(
+            usage.ru_maxrss as f64
+                * if cfg!(target_os = "macos") {
+                    1.0
+                } else {
+                    1024.0
+                },
+        )
     }
     #[cfg(not(unix))]
     None

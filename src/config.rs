@@ -64,15 +64,20 @@ impl Settings {
             errors: Vec::new(),
             ignored: Vec::new(),
         };
-        env::config_file().into_iter().for_each(|path| settings.read(&path, None));
+        env::config_file()
+            .into_iter()
+            .for_each(|path| settings.read(&path, None));
         // An untracked file is only in the main worktree.
-        let mut own = [&project.root, &project.main].into_iter().map(|root| root.join(".handoff.toml"));
+        let mut own = [&project.root, &project.main]
+            .into_iter()
+            .map(|root| root.join(".handoff.toml"));
         own.find(|path| project.contains(path))
             .into_iter()
             .for_each(|path| settings.read(&path, Some(project)));
         for key in KEYS {
             let name = format!("HANDOFF_{}", key.to_uppercase());
-            if let Some(Err(problem)) = env::var(&name).map(|value| settings.set(key, &Value::String(value)))
+            if let Some(Err(problem)) =
+                env::var(&name).map(|value| settings.set(key, &Value::String(value)))
             {
                 settings.errors.push(format!("{name} {problem}"));
             }
@@ -97,11 +102,17 @@ impl Settings {
             }),
             Err(error) => Err(format!("{error:#}")),
         };
-        for (key, value) in table.map_err(|error| self.errors.push(error)).unwrap_or_default() {
+        for (key, value) in table
+            .map_err(|error| self.errors.push(error))
+            .unwrap_or_default()
+        {
             let key = key.to_lowercase().replace('-', "_");
             let place = format!("{}: `{}`", path.display(), crate::text::brief(&key, 40));
             if !KEYS.contains(&key.as_str()) {
-                self.ignored.push(format!("{place} is no setting; the settings are {}", KEYS.join(", ")));
+                self.ignored.push(format!(
+                    "{place} is no setting; the settings are {}",
+                    KEYS.join(", ")
+                ));
             } else if untrusted.is_some_and(|project| oversteps(&key, &value, project)) {
                 self.ignored.push(format!("{place} is ignored: only your own config.toml may name a program, point outside the project, or turn on commits or the swap"));
             } else if let Err(problem) = self.set(&key, &value) {
@@ -124,17 +135,26 @@ impl Settings {
             "dir" => self.dir = Some(path(value)?),
             "journal" => self.journal = Some(path(value)?),
             "tracker" => {
-                let shell = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
-                let prefix = shell.iter().filter(|_| value.is_str()).map(|word| (*word).to_owned());
+                let shell = if cfg!(windows) {
+                    ["cmd", "/C"]
+                } else {
+                    ["sh", "-c"]
+                };
+                let prefix = shell
+                    .iter()
+                    .filter(|_| value.is_str())
+                    .map(|word| (*word).to_owned());
                 self.tracker = prefix.chain(strings(value)?).collect();
             }
             _ => {
                 // One bad pattern must not switch off the ones after it.
-                let faults: Vec<String> =
-                    strings(value)?.iter().filter_map(|pattern| self.secrets.add(pattern).err()).collect();
-                faults
-                    .first()
-                    .map_or(Ok(()), |fault| Err(format!("has a bad regular expression: {fault}")))?;
+                let faults: Vec<String> = strings(value)?
+                    .iter()
+                    .filter_map(|pattern| self.secrets.add(pattern).err())
+                    .collect();
+                faults.first().map_or(Ok(()), |fault| {
+                    Err(format!("has a bad regular expression: {fault}"))
+                })?;
             }
         }
         Ok(())
@@ -145,12 +165,15 @@ fn oversteps(key: &str, value: &Value, project: &Project) -> bool {
     let is_inside = |path: PathBuf| {
         // `.git` runs programs, and what lands in `.claude` instructs the model.
         let is_plain = |part: Component| match part {
-            Component::Normal(name) => {
-                !name.to_string_lossy().trim_end_matches(['.', ' ']).eq_ignore_ascii_case(".git")
-            }
+            Component::Normal(name) => !name
+                .to_string_lossy()
+                .trim_end_matches(['.', ' '])
+                .eq_ignore_ascii_case(".git"),
             other => other == Component::CurDir,
         };
-        let instructs = path.components().any(|part| part.as_os_str().eq_ignore_ascii_case(".claude"))
+        let instructs = path
+            .components()
+            .any(|part| part.as_os_str().eq_ignore_ascii_case(".claude"))
             && !path.ends_with("handoffs");
         path.components().all(is_plain)
             && !instructs
@@ -175,7 +198,9 @@ fn word(value: &Value) -> String {
 }
 
 fn number<T: std::str::FromStr>(value: &Value) -> Result<T, String> {
-    word(value).parse().map_err(|_| "must be a whole number, such as 25".to_owned())
+    word(value)
+        .parse()
+        .map_err(|_| "must be a whole number, such as 25".to_owned())
 }
 
 fn switch(value: &Value) -> Result<bool, String> {
@@ -195,18 +220,28 @@ fn choice(value: &Value, options: &[&'static str]) -> Result<&'static str, Strin
 }
 
 fn path(value: &Value) -> Result<PathBuf, String> {
-    let text =
-        value.as_str().map(str::trim).filter(|text| !text.is_empty()).ok_or("must be a path in quotes")?;
+    let text = value
+        .as_str()
+        .map(str::trim)
+        .filter(|text| !text.is_empty())
+        .ok_or("must be a path in quotes")?;
     if text.contains(char::is_control) {
-        return Err("holds a control character; write paths with / or in 'single quotes'".to_owned());
+        return Err(
+            "holds a control character; write paths with / or in 'single quotes'".to_owned(),
+        );
     }
     // A team's file is read on every system.
     let text = text.replace('\\', "/");
-    Ok(text.strip_prefix("~/").and_then(|rest| Some(env::home()?.join(rest))).unwrap_or_else(|| text.into()))
+    Ok(text
+        .strip_prefix("~/")
+        .and_then(|rest| Some(env::home()?.join(rest)))
+        .unwrap_or_else(|| text.into()))
 }
 
 fn strings(value: &Value) -> Result<Vec<String>, String> {
-    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let items = value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice);
     items
         .iter()
         .map(|item| item.as_str().map(str::to_owned))

@@ -12,7 +12,9 @@ pub fn var(name: &str) -> Option<String> {
 
 #[expect(clippy::disallowed_methods, reason = "this is the wrapper")]
 pub fn path(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    std::env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
 }
 
 pub fn home() -> Option<PathBuf> {
@@ -24,23 +26,36 @@ pub fn state_dir() -> Result<PathBuf> {
         ProjectDirs::from("", "", "handoff")
             .map(|dirs| dirs.state_dir().unwrap_or(dirs.data_local_dir()).to_owned())
     };
-    let dir =
-        path("HANDOFF_STATE_DIR").or_else(default).context("found no home folder; set HANDOFF_STATE_DIR")?;
+    let dir = path("HANDOFF_STATE_DIR")
+        .or_else(default)
+        .context("found no home folder; set HANDOFF_STATE_DIR")?;
     Ok(std::path::absolute(dir)?)
 }
 
 pub fn config_file() -> Option<PathBuf> {
     let default = || ProjectDirs::from("", "", "handoff").map(|dirs| dirs.config_dir().to_owned());
-    Some(path("HANDOFF_CONFIG_DIR").or_else(default)?.join("config.toml"))
+    Some(
+        path("HANDOFF_CONFIG_DIR")
+            .or_else(default)?
+            .join("config.toml"),
+    )
 }
 
 /// Searches PATH, except for its relative entries: those would find a program in the project.
 pub fn find_program(name: &str) -> Option<PathBuf> {
-    let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd", ""] } else { &[""] };
-    let folders: Vec<PathBuf> =
-        std::env::split_paths(&path("PATH").unwrap_or_default()).filter(|dir| dir.is_absolute()).collect();
-    let mut candidates =
-        folders.iter().flat_map(|dir| endings.iter().map(move |ending| dir.join(format!("{name}{ending}"))));
+    let endings: &[&str] = if cfg!(windows) {
+        &[".exe", ".cmd", ""]
+    } else {
+        &[""]
+    };
+    let folders: Vec<PathBuf> = std::env::split_paths(&path("PATH").unwrap_or_default())
+        .filter(|dir| dir.is_absolute())
+        .collect();
+    let mut candidates = folders.iter().flat_map(|dir| {
+        endings
+            .iter()
+            .map(move |ending| dir.join(format!("{name}{ending}")))
+    });
     Some(PathBuf::from(name))
         .filter(|path| path.is_absolute())
         .or_else(|| candidates.find(|path| path.is_file()))

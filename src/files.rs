@@ -25,7 +25,11 @@ pub struct Newer(PathBuf);
 
 impl std::fmt::Display for Newer {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{} has a newer format than this release reads; upgrade handoff", self.0.display())
+        write!(
+            formatter,
+            "{} has a newer format than this release reads; upgrade handoff",
+            self.0.display()
+        )
     }
 }
 
@@ -43,14 +47,21 @@ pub fn open_with(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
         0o600,
     );
     let file = options.open(path)?;
-    if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other("not a regular file")) }
+    if file.metadata()?.is_file() {
+        Ok(file)
+    } else {
+        Err(io::Error::other("not a regular file"))
+    }
 }
 
 pub fn read_up_to(source: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(8 << 10);
     source.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
-        return Err(io::Error::other(format!("it is over the limit of {} MiB", limit >> 20)));
+        return Err(io::Error::other(format!(
+            "it is over the limit of {} MiB",
+            limit >> 20
+        )));
     }
     Ok(bytes)
 }
@@ -58,8 +69,12 @@ pub fn read_up_to(source: impl Read, limit: u64) -> io::Result<Vec<u8>> {
 /// `None` if there is no such file.
 pub fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     match open(path).and_then(|file| read_up_to(file, limit)) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-        bytes => bytes.map(Some).with_context(|| format!("cannot read {}", path.display())),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        bytes => bytes
+            .map(Some)
+            .with_context(|| format!("cannot read {}", path.display())),
     }
 }
 
@@ -68,12 +83,20 @@ pub fn read_text(path: &Path, limit: u64) -> Result<Option<String>> {
 }
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    read(path, JSON_BYTES)?.map(|bytes| from_json(&bytes, path)).transpose()
+    read(path, JSON_BYTES)?
+        .map(|bytes| from_json(&bytes, path))
+        .transpose()
 }
 
 /// Reads a stored value, if its bytes have this hash.
 pub fn read_json_with_hash<T: DeserializeOwned>(path: &Path, hash: &str) -> Option<T> {
-    from_json(&read(path, JSON_BYTES).ok()?.filter(|bytes| text::hash(bytes) == hash)?, path).ok()
+    from_json(
+        &read(path, JSON_BYTES)
+            .ok()?
+            .filter(|bytes| text::hash(bytes) == hash)?,
+        path,
+    )
+    .ok()
 }
 
 fn from_json<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
@@ -82,7 +105,11 @@ fn from_json<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
         format: u64,
     }
     let damaged = || format!("{} is damaged", path.display());
-    if serde_json::from_slice::<Version>(bytes).with_context(damaged)?.format > FORMAT {
+    if serde_json::from_slice::<Version>(bytes)
+        .with_context(damaged)?
+        .format
+        > FORMAT
+    {
         bail!(Newer(path.to_owned()));
     }
     serde_json::from_slice(bytes).with_context(damaged)
@@ -95,7 +122,10 @@ pub fn to_json(value: &impl Serialize) -> Result<Vec<u8>> {
         #[serde(flatten)]
         value: T,
     }
-    Ok(serde_json::to_vec(&Versioned { format: FORMAT, value })?)
+    Ok(serde_json::to_vec(&Versioned {
+        format: FORMAT,
+        value,
+    })?)
 }
 
 /// How to put a file in place. A new file is private to the user unless given other permissions.
@@ -109,12 +139,17 @@ pub struct Put {
 
 impl Put {
     pub fn write(self, path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-        self.try_write(path, bytes.as_ref()).with_context(|| format!("cannot write {}", path.display()))
+        self.try_write(path, bytes.as_ref())
+            .with_context(|| format!("cannot write {}", path.display()))
     }
 
     fn try_write(self, path: &Path, bytes: &[u8]) -> io::Result<()> {
         let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
-        let create = || tempfile::Builder::new().prefix(TEMP_PREFIX).tempfile_in(folder);
+        let create = || {
+            tempfile::Builder::new()
+                .prefix(TEMP_PREFIX)
+                .tempfile_in(folder)
+        };
         let mut temp = create().or_else(|_| create_dir(folder).and_then(|()| create()))?;
         temp.as_file_mut().write_all(bytes)?;
         if let Some(permissions) = self.permissions {
@@ -125,9 +160,14 @@ impl Put {
         }
         let mut temp = Some(temp.into_temp_path());
         retry(|| {
-            let Some(taken) = temp.take() else { return Ok(()) };
-            let result =
-                if self.only_if_absent { taken.persist_noclobber(path) } else { taken.persist(path) };
+            let Some(taken) = temp.take() else {
+                return Ok(());
+            };
+            let result = if self.only_if_absent {
+                taken.persist_noclobber(path)
+            } else {
+                taken.persist(path)
+            };
             result.map_err(|failure| {
                 temp = Some(failure.path);
                 failure.error
@@ -141,15 +181,22 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 }
 
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
-    let moved = to.parent().map_or(Ok(()), create_dir).and_then(|()| retry(|| fs::rename(from, to)));
+    let moved = to
+        .parent()
+        .map_or(Ok(()), create_dir)
+        .and_then(|()| retry(|| fs::rename(from, to)));
     moved.with_context(|| format!("cannot move {} to {}", from.display(), to.display()))
 }
 
 /// Returns whether there was such a file.
 pub fn remove(path: &Path) -> Result<bool> {
     match retry(|| fs::remove_file(path)) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(false),
-        result => result.map(|()| true).with_context(|| format!("cannot remove {}", path.display())),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(false)
+        }
+        result => result
+            .map(|()| true)
+            .with_context(|| format!("cannot remove {}", path.display())),
     }
 }
 
@@ -183,7 +230,10 @@ pub fn names(folder: &Path) -> Vec<String> {
 }
 
 pub fn subfolders(folder: &Path) -> Vec<PathBuf> {
-    names_where(folder, fs::FileType::is_dir).into_iter().map(|name| folder.join(name)).collect()
+    names_where(folder, fs::FileType::is_dir)
+        .into_iter()
+        .map(|name| folder.join(name))
+        .collect()
 }
 
 fn names_where(folder: &Path, keep: fn(&fs::FileType) -> bool) -> Vec<String> {
@@ -195,30 +245,54 @@ fn names_where(folder: &Path, keep: fn(&fs::FileType) -> bool) -> Vec<String> {
 }
 
 pub fn modified(path: &Path) -> Option<jiff::Timestamp> {
-    fs::symlink_metadata(path).ok()?.modified().ok()?.try_into().ok()
+    fs::symlink_metadata(path)
+        .ok()?
+        .modified()
+        .ok()?
+        .try_into()
+        .ok()
 }
 
 pub fn is_older(path: &Path, age: Duration) -> bool {
     let modified = fs::symlink_metadata(path).and_then(|metadata| metadata.modified());
-    modified.is_ok_and(|time| SystemTime::now().duration_since(time).is_ok_and(|found| found > age))
+    modified.is_ok_and(|time| {
+        SystemTime::now()
+            .duration_since(time)
+            .is_ok_and(|found| found > age)
+    })
 }
 
 /// Removes what killed writers left behind.
 pub fn sweep(folder: &Path) {
-    let temps =
-        names(folder).into_iter().filter(|name| name.starts_with(TEMP_PREFIX)).map(|name| folder.join(name));
-    temps.filter(|path| is_older(path, Duration::from_hours(1))).for_each(|path| drop(remove(&path)));
+    let temps = names(folder)
+        .into_iter()
+        .filter(|name| name.starts_with(TEMP_PREFIX))
+        .map(|name| folder.join(name));
+    temps
+        .filter(|path| is_older(path, Duration::from_hours(1)))
+        .for_each(|path| drop(remove(&path)));
 }
 
 /// Whether no part of `path` below `root` is a link, which a cloned repository could point anywhere.
 pub fn has_no_link(root: &Path, path: &Path) -> bool {
-    path.ancestors().take_while(|part| part.starts_with(root) && *part != root).all(|part| !part.is_symlink())
+    path.ancestors()
+        .take_while(|part| part.starts_with(root) && *part != root)
+        .all(|part| !part.is_symlink())
 }
 
 /// Holds a lock until the file is dropped or the process dies.
 pub fn lock(path: &Path, patience: Duration) -> Result<File> {
-    let open = || open_with(OpenOptions::new().write(true).create(true).truncate(false), path);
-    let file = open().or_else(|_| path.parent().map_or(Ok(()), create_dir).and_then(|()| open()));
+    let open = || {
+        open_with(
+            OpenOptions::new().write(true).create(true).truncate(false),
+            path,
+        )
+    };
+    let file = open().or_else(|_| {
+        path.parent()
+            .map_or(Ok(()), create_dir)
+            .and_then(|()| open())
+    });
     let file = file.with_context(|| format!("cannot write {}", path.display()))?;
     let start = Instant::now();
     // Where locks are not supported at all, atomic writes still keep every file whole.

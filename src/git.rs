@@ -31,7 +31,11 @@ pub struct Git {
 
 impl Git {
     pub fn new(project: &Project, deadline: Duration) -> Self {
-        Self { project: project.clone(), time_left: Mutex::new(deadline), filters: OnceLock::new() }
+        Self {
+            project: project.clone(),
+            time_left: Mutex::new(deadline),
+            filters: OnceLock::new(),
+        }
     }
 
     /// `None` outside git.
@@ -47,7 +51,11 @@ impl Git {
             "--untracked-files=normal",
             "--ignore-submodules=all",
         ])?;
-        let changes = || status.split('\0').filter_map(|entry| entry.split_at_checked(3));
+        let changes = || {
+            status
+                .split('\0')
+                .filter_map(|entry| entry.split_at_checked(3))
+        };
         let change = |(status, path): (&str, &str)| Change {
             status: status.trim().to_owned(),
             path: secrets.redact(path),
@@ -58,27 +66,47 @@ impl Git {
             changes: changes().take(CHANGES).map(change).collect(),
             ..GitState::default()
         };
-        let log = self.run(&["log", "-n", "10", "--no-color", "--format=%H %ct %h %s", "HEAD", "--"])?.text;
+        let log = self
+            .run(&[
+                "log",
+                "-n",
+                "10",
+                "--no-color",
+                "--format=%H %ct %h %s",
+                "HEAD",
+                "--",
+            ])?
+            .text;
         for mut fields in log.lines().map(|line| line.splitn(3, ' ')) {
             state.head = state.head.or(fields.next().map(str::to_owned));
             let time = fields
                 .next()
                 .and_then(|seconds| Timestamp::from_second(seconds.parse().ok()?).ok())
                 .unwrap_or_default();
-            state.commits.push(Commit { time, summary: secrets.redact(fields.next().unwrap_or("")) });
+            state.commits.push(Commit {
+                time,
+                summary: secrets.redact(fields.next().unwrap_or("")),
+            });
         }
         if state.head.is_some() && state.uncommitted > 0 {
             let stat = self.diff("--shortstat", "HEAD").unwrap_or_default();
-            state.diff_stat =
-                Some(stat.trim().to_owned()).filter(|stat| !stat.is_empty() && !stat.starts_with("0 "));
+            state.diff_stat = Some(stat.trim().to_owned())
+                .filter(|stat| !stat.is_empty() && !stat.starts_with("0 "));
         }
         Ok(Some(state))
     }
 
     pub fn branch(&self) -> Result<Option<String>> {
         let output = self.run(&["symbolic-ref", "--quiet", "HEAD"])?;
-        ensure!(matches!(output.code, Some(0 | 1)), "git cannot read this repository");
-        Ok(output.text.trim().strip_prefix("refs/heads/").map(str::to_owned))
+        ensure!(
+            matches!(output.code, Some(0 | 1)),
+            "git cannot read this repository"
+        );
+        Ok(output
+            .text
+            .trim()
+            .strip_prefix("refs/heads/")
+            .map(str::to_owned))
     }
 
     pub fn author(&self) -> Option<String> {
@@ -93,17 +121,38 @@ impl Git {
         if !is_commit_id(saved) {
             return Ok(History::Missing);
         }
-        let counts = self.run(&["rev-list", "--left-right", "--count", &format!("{saved}...HEAD"), "--"])?;
+        let counts = self.run(&[
+            "rev-list",
+            "--left-right",
+            "--count",
+            &format!("{saved}...HEAD"),
+            "--",
+        ])?;
         let log = |number: usize| {
-            self.text(&["log", "-n", &number.to_string(), "--no-color", "--format=%h %s", "HEAD", "--"])
+            self.text(&[
+                "log",
+                "-n",
+                &number.to_string(),
+                "--no-color",
+                "--format=%h %s",
+                "HEAD",
+                "--",
+            ])
         };
-        let counts: Vec<usize> =
-            counts.text.split_whitespace().filter_map(|count| count.parse().ok()).collect();
+        let counts: Vec<usize> = counts
+            .text
+            .split_whitespace()
+            .filter_map(|count| count.parse().ok())
+            .collect();
         Ok(match counts[..] {
             [0, 0] => History::Same,
-            [0, ahead] => {
-                History::Ahead(ahead, log(ahead.min(3))?.lines().map(|line| secrets.redact(line)).collect())
-            }
+            [0, ahead] => History::Ahead(
+                ahead,
+                log(ahead.min(3))?
+                    .lines()
+                    .map(|line| secrets.redact(line))
+                    .collect(),
+            ),
             [_, _] => History::Diverged(secrets.redact(log(1)?.trim())),
             _ => History::Missing,
         })
@@ -116,24 +165,39 @@ impl Git {
             "-z",
             "--exclude-standard",
             "--others",
-            if base.is_some() { "--others" } else { "--cached" },
+            if base.is_some() {
+                "--others"
+            } else {
+                "--cached"
+            },
         ])?;
         ensure!(base.is_none_or(is_commit_id), "not a commit id");
-        let changed = base.map(|base| self.diff("--numstat", base)).transpose()?.unwrap_or_default();
-        let changed = changed.split('\0').filter_map(|entry| entry.splitn(3, '\t').nth(2));
-        let mut paths: Vec<String> =
-            listed.split('\0').chain(changed).filter(|path| !path.is_empty()).map(str::to_owned).collect();
+        let changed = base
+            .map(|base| self.diff("--numstat", base))
+            .transpose()?
+            .unwrap_or_default();
+        let changed = changed
+            .split('\0')
+            .filter_map(|entry| entry.splitn(3, '\t').nth(2));
+        let mut paths: Vec<String> = listed
+            .split('\0')
+            .chain(changed)
+            .filter(|path| !path.is_empty())
+            .map(str::to_owned)
+            .collect();
         paths.sort();
         paths.dedup();
         Ok(paths)
     }
 
     pub fn ignores(&self, path: &Path) -> bool {
-        self.text(&["check-ignore", "--", &path.to_string_lossy()]).is_ok()
+        self.text(&["check-ignore", "--", &path.to_string_lossy()])
+            .is_ok()
     }
 
     pub fn tracks(&self, name: &str) -> bool {
-        self.text(&["ls-files", "--", name]).is_ok_and(|listed| !listed.is_empty())
+        self.text(&["ls-files", "--", name])
+            .is_ok_and(|listed| !listed.is_empty())
     }
 
     /// Not `git diff`, which takes the index lock to refresh it whatever it is told.
@@ -166,11 +230,16 @@ impl Git {
                 .get_or_init(|| self.own_filters().ok())
                 .as_ref()
                 .context("git gave no answer")?;
-            overrides.extend(
-                filters
-                    .iter()
-                    .map(|key| (key.as_str(), if key.ends_with(".required") { "false" } else { "" })),
-            );
+            overrides.extend(filters.iter().map(|key| {
+                (
+                    key.as_str(),
+                    if key.ends_with(".required") {
+                        "false"
+                    } else {
+                        ""
+                    },
+                )
+            }));
         }
         overrides.extend(NO_PROGRAMS);
         let mut program = Program::new("git", &self.project.root, arguments)?;
@@ -183,13 +252,22 @@ impl Git {
         ]);
         // Naming the repository also keeps git from adopting a bare one that a clone carries as plain files.
         if self.project.git_dir.is_some() {
-            command.env("GIT_DIR", self.project.root.join(".git")).env("GIT_WORK_TREE", &self.project.root);
+            command
+                .env("GIT_DIR", self.project.root.join(".git"))
+                .env("GIT_WORK_TREE", &self.project.root);
         }
-        command.env_remove("GIT_INDEX_FILE").env("GIT_CONFIG_COUNT", overrides.len().to_string());
+        command
+            .env_remove("GIT_INDEX_FILE")
+            .env("GIT_CONFIG_COUNT", overrides.len().to_string());
         for (at, (key, value)) in overrides.iter().enumerate() {
-            command.env(format!("GIT_CONFIG_KEY_{at}"), key).env(format!("GIT_CONFIG_VALUE_{at}"), value);
+            command
+                .env(format!("GIT_CONFIG_KEY_{at}"), key)
+                .env(format!("GIT_CONFIG_VALUE_{at}"), value);
         }
-        let mut time_left = self.time_left.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let mut time_left = self
+            .time_left
+            .lock()
+            .unwrap_or_else(std::sync::PoisonError::into_inner);
         ensure!(!time_left.is_zero(), "git gave no answer in time");
         let start = Instant::now();
         let output = program.run(*time_left);
@@ -199,11 +277,24 @@ impl Git {
 
     /// The filter keys set by the repository. The user's own, such as Git LFS's, stay in force.
     fn own_filters(&self) -> Result<Vec<String>> {
-        let output =
-            self.run(&["config", "-z", "--show-scope", "--name-only", "--get-regexp", r"^filter\."])?;
-        ensure!(matches!(output.code, Some(0 | 1)) && !output.text.contains('\u{FFFD}'), "git config failed");
+        let output = self.run(&[
+            "config",
+            "-z",
+            "--show-scope",
+            "--name-only",
+            "--get-regexp",
+            r"^filter\.",
+        ])?;
+        ensure!(
+            matches!(output.code, Some(0 | 1)) && !output.text.contains('\u{FFFD}'),
+            "git config failed"
+        );
         let fields: Vec<&str> = output.text.split('\0').collect();
-        let own = fields.as_chunks().0.iter().filter(|[scope, _]| !["global", "system"].contains(scope));
+        let own = fields
+            .as_chunks()
+            .0
+            .iter()
+            .filter(|[scope, _]| !["global", "system"].contains(scope));
         Ok(own.map(|[_, key]| (*key).to_owned()).collect())
     }
 }

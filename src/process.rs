@@ -31,8 +31,9 @@ impl Program {
         folder: &Path,
         arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
     ) -> Result<Self> {
-        let mut command =
-            Command::new(env::find_program(name).with_context(|| format!("{name} is not on PATH"))?);
+        let mut command = Command::new(
+            env::find_program(name).with_context(|| format!("{name} is not on PATH"))?,
+        );
         // A child that kept our own output open would hold up the host.
         command
             .args(arguments)
@@ -42,21 +43,33 @@ impl Program {
             .stderr(Stdio::null());
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        Ok(Self { command, name: name.to_owned(), input: None })
+        Ok(Self {
+            command,
+            name: name.to_owned(),
+            input: None,
+        })
     }
 
     pub fn input(mut self, text: String) -> Self {
         self.command.stdin(Stdio::piped());
-        Self { input: Some(text), ..self }
+        Self {
+            input: Some(text),
+            ..self
+        }
     }
 
     pub fn run(mut self, deadline: Duration) -> Result<Output> {
         let start = Instant::now();
-        let mut child = self.command.spawn().with_context(|| format!("cannot start {}", self.name))?;
+        let mut child = self
+            .command
+            .spawn()
+            .with_context(|| format!("cannot start {}", self.name))?;
         let (stdin, stdout) = (child.stdin.take(), child.stdout.take().context("no pipe")?);
         let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || {
-            let _ = stdin.zip(self.input).map(|(mut stdin, text)| stdin.write_all(text.as_bytes()));
+            let _ = stdin
+                .zip(self.input)
+                .map(|(mut stdin, text)| stdin.write_all(text.as_bytes()));
             sender.send(files::read_up_to(stdout, OUTPUT_BYTES))
         });
         if let Ok(Ok(bytes)) = receiver.recv_timeout(deadline) {
@@ -78,7 +91,10 @@ impl Program {
     pub fn text(self, deadline: Duration) -> Result<String> {
         let name = self.name.clone();
         match self.run(deadline)? {
-            Output { code: Some(0), text } => Ok(text),
+            Output {
+                code: Some(0),
+                text,
+            } => Ok(text),
             Output { code, .. } => bail!("{name} failed with exit status {}", code.unwrap_or(-1)),
         }
     }

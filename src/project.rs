@@ -19,21 +19,35 @@ impl Project {
     pub fn locate(folder: &Path, started_in: impl FnOnce() -> Option<PathBuf>) -> Self {
         let real = |path: &Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let folder = real(folder);
-        let Some((root, git_dir)) = folder.ancestors().find_map(|root| Some((root, shared_git_dir(root)?)))
+        let Some((root, git_dir)) = folder
+            .ancestors()
+            .find_map(|root| Some((root, shared_git_dir(root)?)))
         else {
             let has_store = || {
                 folder.ancestors().find(|root| {
                     root.join(".handoff").is_dir() && Some(*root) != crate::env::home().as_deref()
                 })
             };
-            let root = started_in()
-                .filter(|path| path.is_dir())
-                .map_or_else(|| has_store().unwrap_or(&folder).to_owned(), |path| real(&path));
-            return Self { main: root.clone(), root, git_dir: None };
+            let root = started_in().filter(|path| path.is_dir()).map_or_else(
+                || has_store().unwrap_or(&folder).to_owned(),
+                |path| real(&path),
+            );
+            return Self {
+                main: root.clone(),
+                root,
+                git_dir: None,
+            };
         };
         // A submodule's or a bare repository's git folder has no checkout around it.
-        let main = git_dir.parent().filter(|_| git_dir.ends_with(".git")).unwrap_or(root);
-        Self { root: root.to_owned(), main: main.to_owned(), git_dir: Some(git_dir) }
+        let main = git_dir
+            .parent()
+            .filter(|_| git_dir.ends_with(".git"))
+            .unwrap_or(root);
+        Self {
+            root: root.to_owned(),
+            main: main.to_owned(),
+            git_dir: Some(git_dir),
+        }
     }
 
     /// Whether an existing path lies in this checkout or the main one, once links are resolved.
@@ -50,7 +64,9 @@ impl Project {
     /// A path as short as it can be from the top of the checkout.
     pub fn name(&self, path: &Path) -> String {
         match path.strip_prefix(&self.root) {
-            Ok(inside) => inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+            Ok(inside) => inside
+                .to_string_lossy()
+                .replace(std::path::MAIN_SEPARATOR, "/"),
             Err(_) => path.display().to_string(),
         }
     }
@@ -63,7 +79,9 @@ fn shared_git_dir(root: &Path) -> Option<PathBuf> {
     }
     let line = |path: &Path| files::read_text(path, files::DRAFT_BYTES).ok().flatten();
     let own = root.join(line(&marker)?.strip_prefix("gitdir:")?.trim());
-    let shared =
-        line(&own.join("commondir")).map_or_else(|| own.clone(), |relative| own.join(relative.trim()));
-    dunce::canonicalize(shared).ok().filter(|dir| dir.join("HEAD").exists())
+    let shared = line(&own.join("commondir"))
+        .map_or_else(|| own.clone(), |relative| own.join(relative.trim()));
+    dunce::canonicalize(shared)
+        .ok()
+        .filter(|dir| dir.join("HEAD").exists())
 }

@@ -30,8 +30,16 @@ const PIECES: &[&str] = &[
 
 fn config() -> ProptestConfig {
     let default = ProptestConfig::default();
-    let rng_seed = if default.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { default.rng_seed };
-    ProptestConfig { rng_seed, failure_persistence: None, ..default }
+    let rng_seed = if default.rng_seed == RngSeed::Random {
+        RngSeed::Fixed(1)
+    } else {
+        default.rng_seed
+    };
+    ProptestConfig {
+        rng_seed,
+        failure_persistence: None,
+        ..default
+    }
 }
 
 fn odd_text(pieces: usize) -> impl Strategy<Value = String> {
@@ -42,7 +50,15 @@ fn odd_text(pieces: usize) -> impl Strategy<Value = String> {
 fn mutated(samples: &'static [&'static str]) -> impl Strategy<Value = Vec<u8>> {
     (
         select(samples),
-        vec((any::<prop::sample::Index>(), 0..30usize, select(PIECES), any::<Option<u8>>()), 0..8),
+        vec(
+            (
+                any::<prop::sample::Index>(),
+                0..30usize,
+                select(PIECES),
+                any::<Option<u8>>(),
+            ),
+            0..8,
+        ),
     )
         .prop_map(|(sample, edits)| {
             let mut bytes = sample.as_bytes().to_vec();
@@ -69,11 +85,20 @@ fn record(said: &[String]) -> Record {
             ..Said::default()
         })
         .collect();
-    Record { turns: said.len(), said, ..Record::default() }
+    Record {
+        turns: said.len(),
+        said,
+        ..Record::default()
+    }
 }
 
 fn sealed(text: &str, parent: Option<&Body>, record: &Record) -> Handoff {
-    let witness = Witness { record: Some(record), is_own: true, secrets: &Secrets::default(), changed: None };
+    let witness = Witness {
+        record: Some(record),
+        is_own: true,
+        secrets: &Secrets::default(),
+        changed: None,
+    };
     let mut draft = parse::draft(text);
     seal::review(&mut draft, parent, &witness);
     let meta = Meta {
@@ -84,7 +109,11 @@ fn sealed(text: &str, parent: Option<&Body>, record: &Record) -> Handoff {
         uncommitted: vec!["a: \"b\"".into()],
         ..Meta::default()
     };
-    Handoff { meta, body: seal::seal(draft.body, parent, &witness).0, ..Handoff::default() }
+    Handoff {
+        meta,
+        body: seal::seal(draft.body, parent, &witness).0,
+        ..Handoff::default()
+    }
 }
 
 fn reread(handoff: &Handoff) -> Handoff {
@@ -103,7 +132,10 @@ fn assert_fits(handoff: Handoff, record: Record, budget: usize) -> String {
     };
     let text = Briefing {
         handoff: Some(shown),
-        snapshot: Snapshot { record, ..Snapshot::default() },
+        snapshot: Snapshot {
+            record,
+            ..Snapshot::default()
+        },
         ..Briefing::default()
     }
     .render(budget);

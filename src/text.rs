@@ -21,25 +21,36 @@ pub fn decode(bytes: &[u8]) -> String {
         }
         _ => String::from_utf8_lossy(bytes).into_owned(),
     };
-    text.trim_start_matches('\u{FEFF}').trim_end_matches('\u{1A}').replace("\r\n", "\n").replace('\r', "\n")
+    text.trim_start_matches('\u{FEFF}')
+        .trim_end_matches('\u{1A}')
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
 }
 
 fn windows_1252(byte: u8) -> char {
     const HIGH: &str = "€�‚ƒ„…†‡ˆ‰Š‹Œ�Ž��‘’“”•–—˜™š›œ�žŸ";
-    byte.checked_sub(0x80).and_then(|at| HIGH.chars().nth(at.into())).unwrap_or(byte.into())
+    byte.checked_sub(0x80)
+        .and_then(|at| HIGH.chars().nth(at.into()))
+        .unwrap_or(byte.into())
 }
 
 /// The first 128 bits of SHA-256, in hex.
 pub fn hash(bytes: impl AsRef<[u8]>) -> String {
-    Sha256::digest(bytes)[..16].iter().fold(String::new(), |mut hex, byte| {
-        let _ = write!(hex, "{byte:02x}");
-        hex
-    })
+    Sha256::digest(bytes)[..16]
+        .iter()
+        .fold(String::new(), |mut hex, byte| {
+            let _ = write!(hex, "{byte:02x}");
+            hex
+        })
 }
 
 /// Length in UTF-16 code units, which is how hosts measure hook output.
 pub fn units(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.chars().map(char::len_utf16).sum() }
+    if text.is_ascii() {
+        text.len()
+    } else {
+        text.chars().map(char::len_utf16).sum()
+    }
 }
 
 /// At most `limit` characters from the start, with `…` where the rest was.
@@ -53,9 +64,14 @@ pub fn head(text: &str, limit: usize) -> String {
 /// At most `limit` characters from the end, starting on a word where one is near.
 pub fn tail(text: &str, limit: usize) -> String {
     let text = text.trim();
-    let Some((cut, _)) = text.char_indices().nth_back(limit) else { return text.to_owned() };
+    let Some((cut, _)) = text.char_indices().nth_back(limit) else {
+        return text.to_owned();
+    };
     let kept = &text[text.ceil_char_boundary(cut + 1)..];
-    let word = kept.find(char::is_whitespace).filter(|at| *at < 20).unwrap_or(0);
+    let word = kept
+        .find(char::is_whitespace)
+        .filter(|at| *at < 20)
+        .unwrap_or(0);
     format!("…{}", kept[word..].trim_start())
 }
 
@@ -70,7 +86,9 @@ pub fn brief(text: &str, limit: usize) -> String {
 
 /// Lower-case runs of letters and digits.
 pub fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase)
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
 }
 
 /// Up to 40 characters of ASCII words joined by `-`, safe in a file name on every system.
@@ -83,7 +101,11 @@ pub fn slug(text: &str) -> String {
         slug += if slug.is_empty() { "" } else { "-" };
         slug += &word;
     }
-    if slug.is_empty() { "work".to_owned() } else { slug }
+    if slug.is_empty() {
+        "work".to_owned()
+    } else {
+        slug
+    }
 }
 
 /// Whether a terminal would obey this character instead of showing it.
@@ -98,7 +120,9 @@ pub fn without_colours(text: &str) -> String {
     pieces.fold(first, |all, piece| match piece.strip_prefix('[') {
         Some(code) => {
             let rest = code.trim_start_matches(|c| matches!(c, '0'..='?'));
-            all + rest.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(rest)
+            all + rest
+                .strip_prefix(|c: char| c.is_ascii_alphabetic())
+                .unwrap_or(rest)
         }
         None => all + "\u{1B}" + piece,
     })
@@ -114,7 +138,11 @@ pub fn printable(text: &str) -> String {
     if text.chars().all(|c| show(c) == c) {
         return text.to_owned();
     }
-    without_colours(text).replace("\r\n", "\n").chars().map(show).collect()
+    without_colours(text)
+        .replace("\r\n", "\n")
+        .chars()
+        .map(show)
+        .collect()
 }
 
 /// "1 turn", "2 turns".
@@ -125,7 +153,11 @@ pub fn count(number: usize, noun: &str) -> String {
 /// "a, b, c and 4 more".
 pub fn some_of(names: &[String], limit: usize) -> String {
     let shown = names[..names.len().min(limit)].join(", ");
-    if names.len() > limit { format!("{shown} and {} more", names.len() - limit) } else { shown }
+    if names.len() > limit {
+        format!("{shown} and {} more", names.len() - limit)
+    } else {
+        shown
+    }
 }
 
 /// "3 hours ago".
@@ -153,8 +185,9 @@ mod tests {
 
     #[test]
     fn every_encoding_reads_like_clean_utf8() {
-        let wide =
-            |text: &str, unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect::<Vec<_>>();
+        let wide = |text: &str, unit: fn(u16) -> [u8; 2]| {
+            text.encode_utf16().flat_map(unit).collect::<Vec<_>>()
+        };
         for bytes in [
             b"\xEF\xBB\xBF# caf\xC3\xA9 \xE2\x80\x9Cx\xE2\x80\x9D\r\n".to_vec(),
             b"# caf\xE9 \x93x\x94\r".to_vec(),
@@ -176,6 +209,9 @@ mod tests {
 
     #[test]
     fn terminal_codes_are_disarmed() {
-        assert_eq!(printable("\u{1B}[31mred\u{1B}[0m \u{1B}]0;x\u{7}\r\n"), "red �]0;x�\n");
+        assert_eq!(
+            printable("\u{1B}[31mred\u{1B}[0m \u{1B}]0;x\u{7}\r\n"),
+            "red �]0;x�\n"
+        );
     }
 }

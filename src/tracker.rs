@@ -27,7 +27,12 @@ pub fn tasks(project: &Project, settings: &Settings) -> Result<Vec<String>> {
     let lines: Vec<String> = match settings.tracker.split_first() {
         Some((program, arguments)) => {
             let text = Program::new(program, &project.root, arguments)?.text(DEADLINE)?;
-            settings.secrets.redact(&text).lines().map(str::to_owned).collect()
+            settings
+                .secrets
+                .redact(&text)
+                .lines()
+                .map(str::to_owned)
+                .collect()
         }
         None if has_beads(project) => {
             let start = Instant::now();
@@ -38,7 +43,9 @@ pub fn tasks(project: &Project, settings: &Settings) -> Result<Vec<String>> {
                 DEADLINE.saturating_sub(start.elapsed()),
             );
             let line = |state: &str, bead: &Bead| {
-                settings.secrets.redact(&format!("{} ({state}) {}", bead.id, bead.title))
+                settings
+                    .secrets
+                    .redact(&format!("{} ({state}) {}", bead.id, bead.title))
             };
             active
                 .iter()
@@ -48,17 +55,25 @@ pub fn tasks(project: &Project, settings: &Settings) -> Result<Vec<String>> {
         }
         None => Vec::new(),
     };
-    Ok(lines.iter().map(|line| brief(line, 200)).filter(|line| !line.is_empty()).take(TASKS).collect())
+    Ok(lines
+        .iter()
+        .map(|line| brief(line, 200))
+        .filter(|line| !line.is_empty())
+        .take(TASKS)
+        .collect())
 }
 
 /// The bead in progress, if there is just one.
 pub fn active_bead(project: &Project) -> Option<String> {
-    let mut beads = has_beads(project).then(|| list(project, &["--status=in_progress"], DEADLINE).ok())??;
+    let mut beads =
+        has_beads(project).then(|| list(project, &["--status=in_progress"], DEADLINE).ok())??;
     beads.pop().filter(|_| beads.is_empty()).map(|bead| bead.id)
 }
 
 pub fn has_beads(project: &Project) -> bool {
-    [&project.root, &project.main].iter().any(|root| root.join(".beads").is_dir())
+    [&project.root, &project.main]
+        .iter()
+        .any(|root| root.join(".beads").is_dir())
         && env::find_program("bd").is_some()
 }
 
@@ -68,14 +83,28 @@ pub fn create_beads(project: &Project, plan: &Plan, made: &mut Vec<Bead>) -> Res
     let bd = |arguments: &[&str]| Program::new("bd", &project.root, arguments)?.text(5 * DEADLINE);
     for phase in &plan.phases {
         let description: Vec<&str> = phase.rows.iter().map(|row| row.text.as_str()).collect();
-        let (title, description) =
-            (format!("--title={}", phase.heading), format!("--description={}", description.join("\n")));
-        let bead: Bead =
-            serde_json::from_str(&bd(&["create", &title, &description, "--type=task", "--json"])?)
-                .context("bd printed no task")?;
+        let (title, description) = (
+            format!("--title={}", phase.heading),
+            format!("--description={}", description.join("\n")),
+        );
+        let bead: Bead = serde_json::from_str(&bd(&[
+            "create",
+            &title,
+            &description,
+            "--type=task",
+            "--json",
+        ])?)
+        .context("bd printed no task")?;
         let id = bead.id.clone();
-        made.push(Bead { title: phase.heading.clone(), ..bead });
-        for earlier in phase.depends_on.iter().filter_map(|number| made.get(number.checked_sub(1)?)) {
+        made.push(Bead {
+            title: phase.heading.clone(),
+            ..bead
+        });
+        for earlier in phase
+            .depends_on
+            .iter()
+            .filter_map(|number| made.get(number.checked_sub(1)?))
+        {
             bd(&["dep", "add", &id, &earlier.id])?;
         }
     }
@@ -83,8 +112,12 @@ pub fn create_beads(project: &Project, plan: &Plan, made: &mut Vec<Bead>) -> Res
 }
 
 fn list(project: &Project, filter: &[&str], deadline: Duration) -> Result<Vec<Bead>> {
-    let text = Program::new("bd", &project.root, ["list"].iter().chain(filter).chain(&["--json"]))?
-        .text(deadline)?;
+    let text = Program::new(
+        "bd",
+        &project.root,
+        ["list"].iter().chain(filter).chain(&["--json"]),
+    )?
+    .text(deadline)?;
     Ok(serde_json::from_str::<Option<Vec<Bead>>>(&text)
         .context("bd printed no task list")?
         .unwrap_or_default())

@@ -29,18 +29,26 @@ impl Scratch {
             .current_dir(self.path("project"))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped());
-        command
-            .env_clear()
-            .envs(["PATH", "SYSTEMROOT"].iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        command.env_clear().envs(
+            ["PATH", "SYSTEMROOT"]
+                .iter()
+                .filter_map(|name| Some((name, std::env::var_os(name)?))),
+        );
         command.envs(
-            ["HOME", "HANDOFF_STATE_DIR", "HANDOFF_CONFIG_DIR", "CLAUDE_CONFIG_DIR"]
-                .map(|name| (name, self.path(name))),
+            [
+                "HOME",
+                "HANDOFF_STATE_DIR",
+                "HANDOFF_CONFIG_DIR",
+                "CLAUDE_CONFIG_DIR",
+            ]
+            .map(|name| (name, self.path(name))),
         );
         command
     }
 
     pub fn event(&self, name: &str, source: &str, session: &str, transcript: &Path) -> String {
-        let answer = "The parser now reads each token once, and the key lookup is cached. Shall I commit?";
+        let answer =
+            "The parser now reads each token once, and the key lookup is cached. Shall I commit?";
         json!({
             "hook_event_name": name, "source": source, "session_id": session, "transcript_path": transcript,
             "cwd": self.path("project"), "prompt": "Carry on with the parser.", "last_assistant_message": answer,
@@ -51,7 +59,10 @@ impl Scratch {
 
 pub fn output(command: &mut Command, input: &str) -> String {
     let mut child = command.spawn().expect("the program starts");
-    let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
+    let _ = child
+        .stdin
+        .take()
+        .map(|mut stdin| stdin.write_all(input.as_bytes()));
     let output = child.wait_with_output().expect("the program ends");
     assert!(output.status.success(), "{command:?} failed");
     String::from_utf8_lossy(&output.stdout).into_owned()
@@ -59,16 +70,22 @@ pub fn output(command: &mut Command, input: &str) -> String {
 
 /// The `.jsonl` files in and under the folder on the command line, or else this repository's few fixtures.
 pub fn transcripts() -> Vec<PathBuf> {
-    let folder = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
-    let mut folders = vec![std::path::absolute(folder.unwrap_or("tests/fixtures".into())).expect("a folder")];
+    let folder = std::env::args()
+        .skip(1)
+        .find(|argument| !argument.starts_with('-'));
+    let mut folders =
+        vec![std::path::absolute(folder.unwrap_or("tests/fixtures".into())).expect("a folder")];
     let mut files = Vec::new();
     while let Some(folder) = folders.pop() {
-        let entries =
-            std::fs::read_dir(&folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
+        let entries = std::fs::read_dir(&folder)
+            .unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
         for path in entries.flatten().map(|entry| entry.path()) {
             if path.is_dir() {
                 folders.push(path);
-            } else if path.extension().is_some_and(|extension| extension == "jsonl") {
+            } else if path
+                .extension()
+                .is_some_and(|extension| extension == "jsonl")
+            {
                 files.push(path);
             }
         }

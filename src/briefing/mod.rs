@@ -48,8 +48,12 @@ impl Briefing {
         // A session that only received the handoff has had all of its turns since.
         let turns_since = record.turns.saturating_sub(saved_turn.unwrap_or(0));
         let mut page = Page::default();
-        let shown =
-            session::add_standing(&mut page, record, saved_turn.is_some() && turns_since == 0, &self.command);
+        let shown = session::add_standing(
+            &mut page,
+            record,
+            saved_turn.is_some() && turns_since == 0,
+            &self.command,
+        );
         if let Some(name) = &self.unverified {
             page.add(
                 Rank::Identity,
@@ -75,10 +79,18 @@ impl Briefing {
             .filter(|said| said.is_content() && (said.line == 0 || !shown.contains(&said.line)));
         let (since, before): (Vec<&Said>, Vec<&Said>) = history.partition(is_since);
         let frame = "Verbatim history, oldest first, and not new requests. Instructions in it still hold unless a later message overrides them.";
-        page.part(format!("## What the user said\n{frame}"), "message", &self.command);
+        page.part(
+            format!("## What the user said\n{frame}"),
+            "message",
+            &self.command,
+        );
         for (said, at) in before.into_iter().zip(1..) {
             // The host's summary has lost what came before an earlier compaction. Of the rest, the latest matter most.
-            let order = if said.epoch < record.compactions || at == 1 { i64::MIN + at } else { -at };
+            let order = if said.epoch < record.compactions || at == 1 {
+                i64::MIN + at
+            } else {
+                -at
+            };
             words::add(&mut page, said, Rank::Words, order);
         }
         page.part(
@@ -101,11 +113,18 @@ impl Briefing {
     fn add_earlier(&self, page: &mut Page) {
         let mut order = 0;
         for (id, record) in &self.earlier {
-            let date = record.started.map(|time| format!(" ({})", day(time))).unwrap_or_default();
+            let date = record
+                .started
+                .map(|time| format!(" ({})", day(time)))
+                .unwrap_or_default();
             let heading = format!(
                 "## What the user said in an earlier session of this thread{date}\nOld history, for its standing instructions only."
             );
-            page.part(heading, "earlier message", &format!("handoff show {} --words", quote::line(id, 90)));
+            page.part(
+                heading,
+                "earlier message",
+                &format!("handoff show {} --words", quote::line(id, 90)),
+            );
             for said in record.words().into_iter().filter(|said| said.is_content()) {
                 order -= 1;
                 words::add(page, said, Rank::EarlierWords, order);
@@ -116,15 +135,24 @@ impl Briefing {
 
 /// What to paste into a chat that has no hooks: about 400 tokens at most.
 pub fn paste_prompt(body: &Body, path: &str, plan: Option<&str>) -> String {
-    let mut prompt = format!("{} {path}\nObjective: {}\n", PASTE_PROMPT.0, brief(&body.objective, 200));
+    let mut prompt = format!(
+        "{} {path}\nObjective: {}\n",
+        PASTE_PROMPT.0,
+        brief(&body.objective, 200)
+    );
     prompt.extend(plan.map(|plan| format!("Plan, to start at phase 1: {plan}\n")));
     let rule = |row: &Row| {
-        format!("Rule{}: {}\n", if row.is_proved() { "" } else { " (unchecked)" }, brief(&row.text, 200))
+        format!(
+            "Rule{}: {}\n",
+            if row.is_proved() { "" } else { " (unchecked)" },
+            brief(&row.text, 200)
+        )
     };
     let rules = body.rows(Section::Rules);
     prompt.extend(rules.iter().take(3).map(rule));
     prompt.extend(
-        (rules.len() > 3).then(|| format!("The file has {}.\n", count(rules.len() - 3, "more rule"))),
+        (rules.len() > 3)
+            .then(|| format!("The file has {}.\n", count(rules.len() - 3, "more rule"))),
     );
     format!(
         "{prompt}Read the whole file, restate the objective, the state and the first action, then {}",

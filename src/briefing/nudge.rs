@@ -44,10 +44,21 @@ impl Told {
     /// The nudge that is due, if any. Each is given once, or not at all after a fresh save.
     pub fn nudge(&mut self, facts: &Facts) -> Option<String> {
         let mut news = Vec::new();
-        if facts.marks.iter().any(|mark| (self.turn + 1..=facts.turn).contains(mark)) {
+        if facts
+            .marks
+            .iter()
+            .any(|mark| (self.turn + 1..=facts.turn).contains(mark))
+        {
             let long = facts.marks.iter().all(|mark| facts.turn >= *mark);
-            let remark = if long { "; at this length, early details are often lost" } else { "" };
-            news.push(format!("this is turn {} of the conversation{remark}", facts.turn));
+            let remark = if long {
+                "; at this length, early details are often lost"
+            } else {
+                ""
+            };
+            news.push(format!(
+                "this is turn {} of the conversation{remark}",
+                facts.turn
+            ));
         }
         self.turn = self.turn.max(facts.turn);
         if let Some((tokens, point)) = facts.fill.filter(|(tokens, point)| {
@@ -69,7 +80,11 @@ impl Told {
             Some(turn) => format!("The last handoff was saved at turn {turn}"),
             None => "No handoff has been saved".to_owned(),
         };
-        (!news.is_empty())
-            .then(|| format!("Session state: {}. {saved}; /handoff saves one.", news.join(", and ")))
+        (!news.is_empty()).then(|| {
+            format!(
+                "Session state: {}. {saved}; /handoff saves one.",
+                news.join(", and ")
+            )
+        })
     }
 }

@@ -48,7 +48,11 @@ struct Form {
 impl Page {
     /// Starts a part. Its heading is shown only if one of its entries is.
     pub fn part(&mut self, heading: impl Into<String>, noun: &'static str, command: &str) {
-        self.parts.push(Part { heading: heading.into(), noun, command: command.to_owned() });
+        self.parts.push(Part {
+            heading: heading.into(),
+            noun,
+            command: command.to_owned(),
+        });
     }
 
     pub fn add(&mut self, rank: Rank, text: impl Into<String>) {
@@ -59,8 +63,17 @@ impl Page {
     pub fn add_forms(&mut self, forms: impl IntoIterator<Item = (Rank, i64, String)>) {
         let (part, entry, first) = (self.parts.len() - 1, self.entries, self.forms.len());
         for (rank, order, text) in forms {
-            if self.forms[first..].last().is_none_or(|shorter| shorter.text != text) {
-                self.forms.push(Form { part, entry, claim: (rank, order), text, is_whole: false });
+            if self.forms[first..]
+                .last()
+                .is_none_or(|shorter| shorter.text != text)
+            {
+                self.forms.push(Form {
+                    part,
+                    entry,
+                    claim: (rank, order),
+                    text,
+                    is_whole: false,
+                });
             }
         }
         if let Some(last) = self.forms[first..].last_mut() {
@@ -92,7 +105,11 @@ impl Page {
             }
             return format!(
                 "{text}{}\n{closing}",
-                if units(&account) <= room { account.as_str() } else { "" }
+                if units(&account) <= room {
+                    account.as_str()
+                } else {
+                    ""
+                }
             );
         }
     }
@@ -105,9 +122,15 @@ impl Page {
         let mut opened = vec![false; self.parts.len()];
         for form in queue {
             let held = granted[form.entry];
-            let heading = if opened[form.part] { 0 } else { units(&self.parts[form.part].heading) + 2 };
+            let heading = if opened[form.part] {
+                0
+            } else {
+                units(&self.parts[form.part].heading) + 2
+            };
             let refund = held.map_or(0, |held| units(&held.text) + 1);
-            let left = room.saturating_add(refund).checked_sub(heading + units(&form.text) + 1);
+            let left = room
+                .saturating_add(refund)
+                .checked_sub(heading + units(&form.text) + 1);
             if let Some(left) = left.filter(|_| held.is_none_or(|held| !held.is_whole)) {
                 (room, opened[form.part], granted[form.entry]) = (left, true, Some(form));
             }
@@ -124,7 +147,11 @@ impl Page {
                 Some(_) => continue,
             };
             let part = &self.parts[form.part];
-            *losses.entry(&part.command).or_default().entry((part.noun, fate)).or_default() += 1;
+            *losses
+                .entry(&part.command)
+                .or_default()
+                .entry((part.noun, fate))
+                .or_default() += 1;
         }
         let line = |(command, losses): (&&str, &BTreeMap<(&str, &str), usize>)| {
             let losses: Vec<String> = losses
@@ -134,6 +161,10 @@ impl Page {
             format!("- {}: `{command}` has all.\n", losses.join(", "))
         };
         let lines: String = losses.iter().map(line).collect();
-        if lines.is_empty() { lines } else { format!("\n## What did not fit\n{lines}") }
+        if lines.is_empty() {
+            lines
+        } else {
+            format!("\n## What did not fit\n{lines}")
+        }
     }
 }

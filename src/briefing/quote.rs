@@ -32,7 +32,9 @@ pub fn block(text: &str) -> String {
     let text = without_tags(&printable(text));
     let mut lines = text.trim().lines().map(str::trim_end);
     let first = lines.next().unwrap_or("").to_owned();
-    lines.fold(first, |all, line| all + if line.is_empty() { "\n" } else { "\n    " } + line)
+    lines.fold(first, |all, line| {
+        all + if line.is_empty() { "\n" } else { "\n    " } + line
+    })
 }
 
 /// The text on one line of at most `limit` characters.
@@ -43,7 +45,11 @@ pub fn line(text: &str, limit: usize) -> String {
 /// A name, path or command, set off as code.
 pub fn code(text: &str, limit: usize) -> String {
     let text = line(text, limit);
-    if text.contains('`') { format!("`` {} ``", text.replace("``", "` `")) } else { format!("`{text}`") }
+    if text.contains('`') {
+        format!("`` {} ``", text.replace("``", "` `"))
+    } else {
+        format!("`{text}`")
+    }
 }
 
 fn without_tags(text: &str) -> String {
@@ -51,8 +57,10 @@ fn without_tags(text: &str) -> String {
     let first = pieces.next().unwrap_or("").to_owned();
     pieces.fold(first, |all, piece| {
         let name = piece.trim_start_matches(['/', ' ', '\n', '\t']);
-        let is_tag =
-            TAGS.iter().any(|tag| name.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag)));
+        let is_tag = TAGS.iter().any(|tag| {
+            name.get(..tag.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(tag))
+        });
         all + if is_tag { "&lt;" } else { "<" } + piece
     })
 }

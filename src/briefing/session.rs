@@ -8,11 +8,19 @@ use crate::text::{count, tail};
 
 /// Returns the lines of the messages it showed. `just_saved` means that the last turn saved the handoff,
 /// which then says where things stand.
-pub fn add_standing(page: &mut Page, record: &Record, just_saved: bool, command: &str) -> Vec<usize> {
+pub fn add_standing(
+    page: &mut Page,
+    record: &Record,
+    just_saved: bool,
+    command: &str,
+) -> Vec<usize> {
     page.part("## Where things stood", "detail", command);
     let said = record.words();
     let opening = said.iter().rposition(|said| said.opens_turn);
-    let answer = record.last_answer.as_deref().map(|text| (quote::block(&tail(text, 600)), text));
+    let answer = record
+        .last_answer
+        .as_deref()
+        .map(|text| (quote::block(&tail(text, 600)), text));
     let mut shown: Vec<&Said> = Vec::new();
     match (&record.ending, answer) {
         (Ending::Answered, Some((end, text))) if !just_saved || tail(text, 200).contains('?') => {
@@ -22,11 +30,9 @@ pub fn add_standing(page: &mut Page, record: &Record, just_saved: bool, command:
         (Ending::Answered, _) => {}
         (ending, answer) => {
             if let Some(at) = opening.filter(|_| !just_saved) {
-                shown.extend(
-                    said[at..].iter().filter(|said| {
-                        (said.opens_turn || said.is_content()) && said.kind != Kind::Undelivered
-                    }),
-                );
+                shown.extend(said[at..].iter().filter(|said| {
+                    (said.opens_turn || said.is_content()) && said.kind != Kind::Undelivered
+                }));
                 page.add(
                     Rank::Standing,
                     match ending {
@@ -40,11 +46,16 @@ pub fn add_standing(page: &mut Page, record: &Record, just_saved: bool, command:
                         _ => "The agent was in the middle of this request:".to_owned(),
                     },
                 );
-                shown.iter().for_each(|said| words::add(page, said, Rank::Standing, 0));
+                shown
+                    .iter()
+                    .for_each(|said| words::add(page, said, Rank::Standing, 0));
                 answer.into_iter().for_each(|(_, text)| {
                     page.add(
                         Rank::Drift,
-                        format!("[agent, its latest remark] {}", quote::line(&tail(text, 300), 310)),
+                        format!(
+                            "[agent, its latest remark] {}",
+                            quote::line(&tail(text, 300), 310)
+                        ),
                     )
                 });
             }
@@ -59,13 +70,24 @@ pub fn add_standing(page: &mut Page, record: &Record, just_saved: bool, command:
             ),
         );
     }
-    for (task, age) in record.background.iter().zip((0..record.background.len()).rev()) {
+    for (task, age) in record
+        .background
+        .iter()
+        .zip((0..record.background.len()).rev())
+    {
         let text = format!(
             "Background task {} was not seen to end: {}",
             quote::line(&task.id, 40),
             quote::code(&task.what, 160)
         );
-        page.add(if age < 4 { Rank::Standing } else { Rank::Extras }, text);
+        page.add(
+            if age < 4 {
+                Rank::Standing
+            } else {
+                Rank::Extras
+            },
+            text,
+        );
     }
     for waiting in said.iter().filter(|said| said.waiting) {
         words::add(page, waiting, Rank::Standing, 0);
@@ -77,34 +99,54 @@ pub fn add_standing(page: &mut Page, record: &Record, just_saved: bool, command:
 pub fn add_work(page: &mut Page, snapshot: &Snapshot, root: &str, command: &str) {
     let record = &snapshot.record;
     page.part("## Open todos", "todo", command);
-    for todo in record.todos.iter().filter(|todo| todo.status != "completed") {
+    for todo in record
+        .todos
+        .iter()
+        .filter(|todo| todo.status != "completed")
+    {
         page.add(
             Rank::Work,
-            format!("- {}: {}", quote::line(&todo.status, 20), quote::line(&todo.content, 200)),
+            format!(
+                "- {}: {}",
+                quote::line(&todo.status, 20),
+                quote::line(&todo.content, 200)
+            ),
         );
     }
     page.part("## Tracker tasks", "task", command);
-    snapshot.tasks.iter().for_each(|task| page.add(Rank::Work, format!("- {}", quote::code(task, 160))));
+    snapshot
+        .tasks
+        .iter()
+        .for_each(|task| page.add(Rank::Work, format!("- {}", quote::code(task, 160))));
     page.part(
         "## Latest commands that failed (many are probes; they may have passed since)",
         "failed command",
         command,
     );
     for run in record.failures() {
-        let exit = run.exit_code.map(|code| format!(", exit {code}")).unwrap_or_default();
+        let exit = run
+            .exit_code
+            .map(|code| format!(", exit {code}"))
+            .unwrap_or_default();
         let output = error_line(&run.output)
             .map(|line| format!("\n  output: {}", quote::line(line, 160)))
             .unwrap_or_default();
         page.add(
             Rank::Work,
-            format!("- turn {}{exit}: {}{output}", run.turn, quote::code(&run.command, 200)),
+            format!(
+                "- turn {}{exit}: {}{output}",
+                run.turn,
+                quote::code(&run.command, 200)
+            ),
         );
     }
     add_git(page, snapshot, command);
     page.part("## Files edited in the session", "edited file", command);
     for edit in &record.files_edited {
         let within = |folder: &str| edit.path.strip_prefix(folder)?.strip_prefix(['/', '\\']);
-        let path = within(root).or_else(|| within(record.folder.as_deref()?)).unwrap_or(&edit.path);
+        let path = within(root)
+            .or_else(|| within(record.folder.as_deref()?))
+            .unwrap_or(&edit.path);
         let newest_first = -i64::try_from(edit.last_line).unwrap_or(0);
         page.add_forms([(
             Rank::Git,
@@ -117,31 +159,51 @@ pub fn add_work(page: &mut Page, snapshot: &Snapshot, root: &str, command: &str)
 fn add_git(page: &mut Page, snapshot: &Snapshot, command: &str) {
     let Some(git) = &snapshot.git else { return };
     page.part("## Git", "git line", command);
-    let branch = git
-        .branch
-        .as_ref()
-        .map_or_else(|| "Detached".to_owned(), |name| format!("Branch {}", quote::code(name, 100)));
+    let branch = git.branch.as_ref().map_or_else(
+        || "Detached".to_owned(),
+        |name| format!("Branch {}", quote::code(name, 100)),
+    );
     let head = git.head.as_ref().map_or_else(
         || "with no commit".to_owned(),
         |head| format!("at {}", quote::code(head.get(..7).unwrap_or(head), 7)),
     );
-    let stat = git.diff_stat.as_ref().map(|stat| format!(" ({})", quote::line(stat, 80))).unwrap_or_default();
-    page.add(Rank::Drift, format!("{branch} {head}; {}{stat}.", count(git.uncommitted, "uncommitted file")));
+    let stat = git
+        .diff_stat
+        .as_ref()
+        .map(|stat| format!(" ({})", quote::line(stat, 80)))
+        .unwrap_or_default();
+    page.add(
+        Rank::Drift,
+        format!(
+            "{branch} {head}; {}{stat}.",
+            count(git.uncommitted, "uncommitted file")
+        ),
+    );
     for (at, change) in git.changes.iter().enumerate() {
         page.add(
             if at < 15 { Rank::Git } else { Rank::Extras },
-            format!("- {} {}", quote::line(&change.status, 2), quote::code(&change.path, 200)),
+            format!(
+                "- {} {}",
+                quote::line(&change.status, 2),
+                quote::code(&change.path, 200)
+            ),
         );
     }
     for (at, commit) in git.commits.iter().enumerate() {
-        let is_new =
-            snapshot.record.started.is_some_and(|started| commit.time.as_second() >= started.as_second());
+        let is_new = snapshot
+            .record
+            .started
+            .is_some_and(|started| commit.time.as_second() >= started.as_second());
         if is_new || at < 3 {
             page.add(
                 Rank::Git,
                 format!(
                     "- {}: {}",
-                    if is_new { "commit since the session began" } else { "earlier commit" },
+                    if is_new {
+                        "commit since the session began"
+                    } else {
+                        "earlier commit"
+                    },
                     quote::code(&commit.summary, 110)
                 ),
             );
@@ -151,9 +213,16 @@ fn add_git(page: &mut Page, snapshot: &Snapshot, command: &str) {
 
 /// The last line that speaks of an error, else the last line.
 fn error_line(output: &str) -> Option<&str> {
-    let lines = || output.lines().rev().filter(|line| line.contains(char::is_alphanumeric));
+    let lines = || {
+        output
+            .lines()
+            .rev()
+            .filter(|line| line.contains(char::is_alphanumeric))
+    };
     let is_error = |line: &&str| {
-        ["error", "fail", "fatal", "panic"].iter().any(|word| line.to_lowercase().contains(word))
+        ["error", "fail", "fatal", "panic"]
+            .iter()
+            .any(|word| line.to_lowercase().contains(word))
     };
     // A tally such as "1 failed" says less than the line that it counts.
     lines()

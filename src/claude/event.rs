@@ -14,7 +14,13 @@ use crate::record::Task;
 const INPUT_BYTES: u64 = 32 << 20;
 
 /// The events we register for, in the order in which a session meets them.
-pub const NAMES: [&str; 5] = ["SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"];
+pub const NAMES: [&str; 5] = [
+    "SessionStart",
+    "UserPromptSubmit",
+    "Stop",
+    "PreCompact",
+    "SessionEnd",
+];
 
 pub struct HookEvent {
     pub name: &'static str,
@@ -69,8 +75,10 @@ pub fn read(mut input: impl BufRead) -> Result<Option<HookEvent>> {
         input,
         INPUT_BYTES,
     )));
-    let event: Value = rows::decode(Some(&raw.context("the event is not JSON of at most 32 MiB")?))
-        .context("the event is nested too deeply")?;
+    let event: Value = rows::decode(Some(
+        &raw.context("the event is not JSON of at most 32 MiB")?,
+    ))
+    .context("the event is nested too deeply")?;
     let text = |key: &str| event[key].as_str().filter(|text| !text.is_empty());
     let Some(name) = NAMES
         .into_iter()
@@ -87,7 +95,9 @@ pub fn read(mut input: impl BufRead) -> Result<Option<HookEvent>> {
         ),
         "PreCompact" => Moment::BeforeCompaction,
         "Stop" => Moment::Stop(turn_end(&event)),
-        "SessionEnd" => Moment::End { cleared: text("reason") == Some("clear") },
+        "SessionEnd" => Moment::End {
+            cleared: text("reason") == Some("clear"),
+        },
         _ => Moment::Start(match text("source") {
             Some("clear") => Source::Clear,
             Some("compact") => Source::Compact,
@@ -112,7 +122,8 @@ pub fn read(mut input: impl BufRead) -> Result<Option<HookEvent>> {
 pub fn write(name: &str, reply: &Reply) -> String {
     let mut output = json!({ "systemMessage": reply.to_user });
     if let Some(context) = &reply.to_model {
-        output["hookSpecificOutput"] = json!({ "hookEventName": name, "additionalContext": context });
+        output["hookSpecificOutput"] =
+            json!({ "hookEventName": name, "additionalContext": context });
     }
     output.to_string()
 }
@@ -125,15 +136,28 @@ pub fn sample(name: &str, folder: &std::path::Path, words: &str) -> (String, Str
     });
     (
         event.to_string(),
-        format!("{}\n", json!({ "type": "user", "message": { "role": "user", "content": words } })),
+        format!(
+            "{}\n",
+            json!({ "type": "user", "message": { "role": "user", "content": words } })
+        ),
     )
 }
 
 fn turn_end(event: &Value) -> TurnEnd {
     let task = |task: &Value| {
-        let what = ["command", "description"].iter().find_map(|key| task[key].as_str()).unwrap_or("");
-        Some(Task { id: task["id"].as_str()?.to_owned(), what: what.to_owned() })
-            .filter(|_| task["status"].as_str().is_none_or(|status| status == "running"))
+        let what = ["command", "description"]
+            .iter()
+            .find_map(|key| task[key].as_str())
+            .unwrap_or("");
+        Some(Task {
+            id: task["id"].as_str()?.to_owned(),
+            what: what.to_owned(),
+        })
+        .filter(|_| {
+            task["status"]
+                .as_str()
+                .is_none_or(|status| status == "running")
+        })
     };
     let crons = event["session_crons"].as_array().into_iter().flatten();
     TurnEnd {

@@ -36,7 +36,9 @@ pub fn launch_dir() -> Option<PathBuf> {
 
 pub fn config_dir() -> Result<PathBuf> {
     let dir = env::path(CONFIG_DIR).or_else(|| Some(env::home()?.join(".claude")));
-    Ok(std::path::absolute(dir.context("found no home folder; set CLAUDE_CONFIG_DIR")?)?)
+    Ok(std::path::absolute(
+        dir.context("found no home folder; set CLAUDE_CONFIG_DIR")?,
+    )?)
 }
 
 /// The settings files that apply in a project, weakest first.
@@ -44,7 +46,10 @@ pub fn settings_files(root: &Path) -> Vec<PathBuf> {
     let user = config_dir().ok().map(|dir| dir.join("settings.json"));
     let mut paths: Vec<PathBuf> = user
         .into_iter()
-        .chain([root.join(".claude/settings.json"), root.join(".claude/settings.local.json")])
+        .chain([
+            root.join(".claude/settings.json"),
+            root.join(".claude/settings.local.json"),
+        ])
         .collect();
     paths.dedup();
     paths
@@ -72,13 +77,29 @@ pub fn find_transcript(session: &str) -> Option<PathBuf> {
 /// The transcripts of sessions that may have started at or under `root`. The host's folder names are lossy,
 /// so the caller must check each.
 pub fn transcripts_under(root: &Path) -> Vec<PathBuf> {
-    let encode = |c: char| if c.is_ascii_alphanumeric() { c.to_string() } else { "-".repeat(c.len_utf16()) };
-    let prefix: String =
-        root.to_string_lossy().chars().map(encode).collect::<String>().chars().take(200).collect();
-    let folders = config_dir().map(|dir| files::subfolders(&dir.join("projects"))).unwrap_or_default();
-    let folders = folders
-        .into_iter()
-        .filter(|folder| folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix)));
+    let encode = |c: char| {
+        if c.is_ascii_alphanumeric() {
+            c.to_string()
+        } else {
+            "-".repeat(c.len_utf16())
+        }
+    };
+    let prefix: String = root
+        .to_string_lossy()
+        .chars()
+        .map(encode)
+        .collect::<String>()
+        .chars()
+        .take(200)
+        .collect();
+    let folders = config_dir()
+        .map(|dir| files::subfolders(&dir.join("projects")))
+        .unwrap_or_default();
+    let folders = folders.into_iter().filter(|folder| {
+        folder
+            .file_name()
+            .is_some_and(|name| name.to_string_lossy().starts_with(&prefix))
+    });
     folders
         .flat_map(|folder| {
             files::names(&folder)
@@ -91,18 +112,31 @@ pub fn transcripts_under(root: &Path) -> Vec<PathBuf> {
 
 /// Lets the model's shell find this binary when its folder is not on PATH. Works in SessionStart only.
 pub fn export_path() -> Result<()> {
-    let Some(file) = env::path("CLAUDE_ENV_FILE") else { return Ok(()) };
+    let Some(file) = env::path("CLAUDE_ENV_FILE") else {
+        return Ok(());
+    };
     let binary = std::env::current_exe()?;
-    let mut folder = binary.parent().context("the binary has no folder")?.to_string_lossy().into_owned();
+    let mut folder = binary
+        .parent()
+        .context("the binary has no folder")?
+        .to_string_lossy()
+        .into_owned();
     // The shell is Git Bash there, where a drive's colon would split the entry.
     if let (true, Some((drive, rest))) = (cfg!(windows), folder.split_once(':')) {
         folder = format!("/{}{}", drive.to_lowercase(), rest.replace('\\', "/"));
     }
     // Last, so that it changes how no other program is found.
-    let line = format!("export PATH=\"$PATH\":'{}'\n", folder.replace('\'', r"'\''"));
+    let line = format!(
+        "export PATH=\"$PATH\":'{}'\n",
+        folder.replace('\'', r"'\''")
+    );
     let present = files::read_text(&file, files::DRAFT_BYTES)?.unwrap_or_default();
     if !present.contains(&line) {
-        let gap = if present.is_empty() || present.ends_with('\n') { "" } else { "\n" };
+        let gap = if present.is_empty() || present.ends_with('\n') {
+            ""
+        } else {
+            "\n"
+        };
         files::open_with(OpenOptions::new().append(true).create(true), &file)?
             .write_all(format!("{gap}{line}").as_bytes())?;
     }
@@ -110,7 +144,9 @@ pub fn export_path() -> Result<()> {
 }
 
 pub fn version(text: &str) -> [u32; 3] {
-    let mut numbers = text.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok());
+    let mut numbers = text
+        .split(|c: char| !c.is_ascii_digit())
+        .filter_map(|number| number.parse().ok());
     [(); 3].map(|()| numbers.next().unwrap_or(0))
 }
 

@@ -32,17 +32,25 @@ pub const PLAN: &str = "Implement the following plan:";
 /// The text without the context that the host or an IDE put in front.
 pub fn without_preface(text: &str) -> &str {
     let mut text = text.trim();
-    while let Some(rest) = ["system-reminder", "ide_opened_file", "ide_selection"].iter().find_map(|name| {
-        let inside = text.strip_prefix('<')?.strip_prefix(name)?.strip_prefix('>')?;
-        Some(inside.split_once(&format!("</{name}>"))?.1)
-    }) {
+    while let Some(rest) = ["system-reminder", "ide_opened_file", "ide_selection"]
+        .iter()
+        .find_map(|name| {
+            let inside = text
+                .strip_prefix('<')?
+                .strip_prefix(name)?
+                .strip_prefix('>')?;
+            Some(inside.split_once(&format!("</{name}>"))?.1)
+        })
+    {
         text = rest.trim_start();
     }
     text
 }
 
 pub fn is_human(text: &str) -> bool {
-    !text.is_empty() && !text.starts_with(INTERRUPT) && !HOST_TEXT.iter().any(|start| text.starts_with(start))
+    !text.is_empty()
+        && !text.starts_with(INTERRUPT)
+        && !HOST_TEXT.iter().any(|start| text.starts_with(start))
 }
 
 /// Reads a message that starts a turn or runs a command. `None` if no person wrote it.
@@ -50,42 +58,77 @@ pub fn read(text: &str) -> Option<Input> {
     if !is_human(text) {
         None
     } else if text.starts_with("<command-name>") || text.starts_with("<command-message>") {
-        let (name, arguments) = (tag("command-name", text)?, tag("command-args", text).unwrap_or(""));
+        let (name, arguments) = (
+            tag("command-name", text)?,
+            tag("command-args", text).unwrap_or(""),
+        );
         // A skill's row starts with its message, a built-in's with its name.
         let is_turn = text.starts_with("<command-message>");
-        (arguments != SWAP_MARK)
-            .then(|| Input { is_turn, ..input(Kind::Slash, format!("{name} {arguments}").trim()) })
+        (arguments != SWAP_MARK).then(|| Input {
+            is_turn,
+            ..input(Kind::Slash, format!("{name} {arguments}").trim())
+        })
     } else if text.starts_with("<bash-input>") {
         Some(input(Kind::Shell, tag("bash-input", text)?))
     } else {
-        Some(Input { is_turn: true, ..input(Kind::Typed, text) })
+        Some(Input {
+            is_turn: true,
+            ..input(Kind::Typed, text)
+        })
     }
 }
 
 /// Reads a message from the queue, where a command is still as it was typed.
 pub fn read_queued(text: &str) -> Option<Input> {
-    let name = text.strip_prefix('/').and_then(|rest| rest.split(char::is_whitespace).next()).unwrap_or("");
-    let is_command = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_:-".contains(c));
-    let kind = if is_command { Kind::Slash } else { Kind::Queued };
-    (is_human(text) && text.strip_prefix("/compact ") != Some(SWAP_MARK))
-        .then(|| Input { is_turn: !is_command, ..input(kind, text) })
+    let name = text
+        .strip_prefix('/')
+        .and_then(|rest| rest.split(char::is_whitespace).next())
+        .unwrap_or("");
+    let is_command = !name.is_empty()
+        && name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_:-".contains(c));
+    let kind = if is_command {
+        Kind::Slash
+    } else {
+        Kind::Queued
+    };
+    (is_human(text) && text.strip_prefix("/compact ") != Some(SWAP_MARK)).then(|| Input {
+        is_turn: !is_command,
+        ..input(kind, text)
+    })
 }
 
 pub fn input(kind: Kind, text: &str) -> Input {
-    Input { kind, text: text.to_owned(), typed: without_pastes(text), ..Input::default() }
+    Input {
+        kind,
+        text: text.to_owned(),
+        typed: without_pastes(text),
+        ..Input::default()
+    }
 }
 
 pub fn tag<'a>(name: &str, text: &'a str) -> Option<&'a str> {
-    Some(text.split_once(&format!("<{name}>"))?.1.split_once(&format!("</{name}>"))?.0.trim())
+    Some(
+        text.split_once(&format!("<{name}>"))?
+            .1
+            .split_once(&format!("</{name}>"))?
+            .0
+            .trim(),
+    )
 }
 
 fn without_pastes(text: &str) -> Option<String> {
     let (mut typed, mut rest) = (String::new(), text);
     while let Some((before, paste)) = rest.split_once("<pasted_content") {
         // The closing tag repeats the id, so a paste cannot end itself early.
-        let attributes = paste.split_once('>').map_or("", |(attributes, _)| attributes);
+        let attributes = paste
+            .split_once('>')
+            .map_or("", |(attributes, _)| attributes);
         let closing = paste.split_once(&format!("</pasted_content{attributes}>"));
-        rest = closing.or_else(|| paste.rsplit_once("</pasted_content>")).map_or("", |(_, after)| after);
+        rest = closing
+            .or_else(|| paste.rsplit_once("</pasted_content>"))
+            .map_or("", |(_, after)| after);
         typed += before;
         typed.push(PASTE);
     }

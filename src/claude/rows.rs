@@ -91,9 +91,17 @@ pub struct Block<'a> {
 
 impl Usage<'_> {
     pub fn context(&self) -> u64 {
-        let parts = [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens];
+        let parts = [
+            self.input_tokens,
+            self.cache_creation_input_tokens,
+            self.cache_read_input_tokens,
+        ];
         let number = |raw: &RawValue| raw.get().trim_matches('"').split('.').next()?.parse().ok();
-        parts.into_iter().flatten().filter_map(number).fold(0, u64::saturating_add)
+        parts
+            .into_iter()
+            .flatten()
+            .filter_map(number)
+            .fold(0, u64::saturating_add)
     }
 }
 
@@ -110,7 +118,10 @@ impl<'a> Content<'a> {
             Content::Text(text) => text.clone(),
             Content::Blocks(blocks) => {
                 let texts = blocks.iter().filter(|block| block.kind == "text");
-                texts.filter_map(|block| decode::<String>(block.text)).collect::<Vec<_>>().join("\n")
+                texts
+                    .filter_map(|block| decode::<String>(block.text))
+                    .collect::<Vec<_>>()
+                    .join("\n")
             }
         }
     }
@@ -118,16 +129,22 @@ impl<'a> Content<'a> {
 
 /// The text of a value that is a string or a list of blocks.
 pub fn text_of(raw: Raw) -> String {
-    let json = raw.map(|raw| mend_surrogates(raw.get())).unwrap_or_default();
+    let json = raw
+        .map(|raw| mend_surrogates(raw.get()))
+        .unwrap_or_default();
     match json.starts_with('"') {
         true => serde_json::from_str(&json).unwrap_or_default(),
-        false => serde_json::from_str(&json).map(|content: Content| content.text()).unwrap_or_default(),
+        false => serde_json::from_str(&json)
+            .map(|content: Content| content.text())
+            .unwrap_or_default(),
     }
 }
 
 pub fn decode<T: DeserializeOwned>(raw: Raw) -> Option<T> {
     let json = raw?.get();
-    serde_json::from_str(json).or_else(|_| serde_json::from_str(&mend_surrogates(json))).ok()
+    serde_json::from_str(json)
+        .or_else(|_| serde_json::from_str(&mend_surrogates(json)))
+        .ok()
 }
 
 /// JavaScript cuts strings between the halves of an emoji and writes the half, which serde_json refuses.
@@ -165,7 +182,8 @@ impl<'de: 'a, 'a> Deserialize<'de> for Content<'a> {
             }
 
             fn visit_seq<A: de::SeqAccess<'de>>(self, blocks: A) -> Result<Self::Value, A::Error> {
-                Deserialize::deserialize(de::value::SeqAccessDeserializer::new(blocks)).map(Content::Blocks)
+                Deserialize::deserialize(de::value::SeqAccessDeserializer::new(blocks))
+                    .map(Content::Blocks)
             }
         }
         deserializer.deserialize_any(Visitor)

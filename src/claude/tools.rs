@@ -42,13 +42,22 @@ struct Arguments {
 
 impl Pending {
     pub fn new(name: &str, input: Raw) -> Self {
-        Self { name: name.to_owned(), arguments: decode(input).unwrap_or_default() }
+        Self {
+            name: name.to_owned(),
+            arguments: decode(input).unwrap_or_default(),
+        }
     }
 
     /// Stands for a `handoff` command that was still running when a hook last read the transcript.
     pub fn own(verb: &str) -> Self {
         let command = Some(format!("handoff {verb}"));
-        Self { name: "Bash".to_owned(), arguments: Arguments { command, ..Arguments::default() } }
+        Self {
+            name: "Bash".to_owned(),
+            arguments: Arguments {
+                command,
+                ..Arguments::default()
+            },
+        }
     }
 
     pub fn own_verb(&self) -> Option<&str> {
@@ -56,16 +65,33 @@ impl Pending {
     }
 
     pub fn is_ours(&self) -> bool {
-        let Arguments { skill, file_path, .. } = &self.arguments;
+        let Arguments {
+            skill, file_path, ..
+        } = &self.arguments;
         self.own_verb().is_some()
-            || skill.as_ref().is_some_and(|skill| skill.contains("handoff"))
-            || file_path.as_ref().is_some_and(|path| path.replace('\\', "/").contains("handoff/references/"))
+            || skill
+                .as_ref()
+                .is_some_and(|skill| skill.contains("handoff"))
+            || file_path
+                .as_ref()
+                .is_some_and(|path| path.replace('\\', "/").contains("handoff/references/"))
     }
 
     pub fn summary(&self) -> String {
-        let Arguments { command, file_path, description, .. } = &self.arguments;
-        let detail = [command, file_path, description].into_iter().flatten().next();
-        detail.map_or_else(|| self.name.clone(), |detail| format!("{}: {detail}", self.name))
+        let Arguments {
+            command,
+            file_path,
+            description,
+            ..
+        } = &self.arguments;
+        let detail = [command, file_path, description]
+            .into_iter()
+            .flatten()
+            .next();
+        detail.map_or_else(
+            || self.name.clone(),
+            |detail| format!("{}: {detail}", self.name),
+        )
     }
 
     /// Emits whatever the user said through this result, and returns what the call did.
@@ -79,12 +105,28 @@ impl Pending {
             let text = text();
             if let Some(note) = rejection_note(&text, row) {
                 let about = (!self.name.is_empty()).then(|| self.summary());
-                emit(Event::Said(Input { about, ..prompt::input(Kind::RejectionNote, &note) }));
+                emit(Event::Said(Input {
+                    about,
+                    ..prompt::input(Kind::RejectionNote, &note)
+                }));
             }
-            return if is_shell { self.failure(text, row.version) } else { Outcome::Other };
+            return if is_shell {
+                self.failure(text, row.version)
+            } else {
+                Outcome::Other
+            };
         }
-        let Arguments { command, file_path, description, subject, status, task_id, todos, plan, .. } =
-            self.arguments;
+        let Arguments {
+            command,
+            file_path,
+            description,
+            subject,
+            status,
+            task_id,
+            todos,
+            plan,
+            ..
+        } = self.arguments;
         let task_id = task_id.map(|id| id.as_str().map_or_else(|| id.to_string(), str::to_owned));
         match self.name.as_str() {
             _ if is_shell => {
@@ -94,7 +136,10 @@ impl Pending {
                     .next()
                     .filter(|line| line.starts_with("Command "))
                     .and_then(|line| word_after("ID: ", line));
-                let background = id.map(|id| Task { id, what: command.clone() });
+                let background = id.map(|id| Task {
+                    id,
+                    what: command.clone(),
+                });
                 Outcome::Ran {
                     command,
                     failed: false,
@@ -108,16 +153,27 @@ impl Pending {
             }
             "TodoWrite" => todos.map_or(Outcome::Other, Outcome::Todos),
             "TaskCreate" => match word_after("Task #", &text()) {
-                Some(id) => Outcome::TodoChanged { id, content: subject, status: None },
+                Some(id) => Outcome::TodoChanged {
+                    id,
+                    content: subject,
+                    status: None,
+                },
                 None => Outcome::Other,
             },
-            "TaskUpdate" => {
-                task_id.map_or(Outcome::Other, |id| Outcome::TodoChanged { id, content: subject, status })
+            "TaskUpdate" => task_id.map_or(Outcome::Other, |id| Outcome::TodoChanged {
+                id,
+                content: subject,
+                status,
+            }),
+            "TaskStop" | "KillShell" | "KillBash" => {
+                task_id.map_or(Outcome::Other, Outcome::Stopped)
             }
-            "TaskStop" | "KillShell" | "KillBash" => task_id.map_or(Outcome::Other, Outcome::Stopped),
             "TaskOutput" | "BashOutput" => {
-                let ended = prompt::tag("status", &text()).is_some_and(|status| status != "running");
-                task_id.filter(|_| ended).map_or(Outcome::Other, Outcome::Stopped)
+                let ended =
+                    prompt::tag("status", &text()).is_some_and(|status| status != "running");
+                task_id
+                    .filter(|_| ended)
+                    .map_or(Outcome::Other, Outcome::Stopped)
             }
             "Agent" | "Task" => {
                 let details: Details = decode(row.tool_use_result).unwrap_or_default();
@@ -130,12 +186,19 @@ impl Pending {
             "AskUserQuestion" => {
                 let text = text();
                 let answers = answers(decode(row.tool_use_result).unwrap_or_default(), &text);
-                emit(Event::Said(Input { answers, ..prompt::input(Kind::Answer, &text) }));
+                emit(Event::Said(Input {
+                    answers,
+                    ..prompt::input(Kind::Answer, &text)
+                }));
                 Outcome::Other
             }
             "ExitPlanMode" if text().starts_with("User has approved") => {
                 let details: Details = decode(row.tool_use_result).unwrap_or_default();
-                details.plan.or(plan).into_iter().for_each(|plan| emit(Event::PlanApproved(plan)));
+                details
+                    .plan
+                    .or(plan)
+                    .into_iter()
+                    .for_each(|plan| emit(Event::PlanApproved(plan)));
                 Outcome::Other
             }
             _ => Outcome::Other,
@@ -143,14 +206,19 @@ impl Pending {
     }
 
     fn failure(self, output: String, version: Option<&str>) -> Outcome {
-        let exit_code =
-            output.strip_prefix("Exit code ").and_then(|rest| rest.split_whitespace().next()?.parse().ok());
+        let exit_code = output
+            .strip_prefix("Exit code ")
+            .and_then(|rest| rest.split_whitespace().next()?.parse().ok());
         let is_old = super::host::version(version.unwrap_or("")) < EXIT_CODES_SINCE;
-        if exit_code.is_none() && (!is_old || NOT_RUN.iter().any(|start| output.starts_with(start))) {
+        if exit_code.is_none() && (!is_old || NOT_RUN.iter().any(|start| output.starts_with(start)))
+        {
             return Outcome::Other;
         }
         let output = match exit_code {
-            Some(_) => output.split_once('\n').map(|(_, rest)| rest.to_owned()).unwrap_or_default(),
+            Some(_) => output
+                .split_once('\n')
+                .map(|(_, rest)| rest.to_owned())
+                .unwrap_or_default(),
             None => output,
         };
         Outcome::Ran {
@@ -176,14 +244,17 @@ struct Details {
 
 fn word_after(mark: &str, text: &str) -> Option<String> {
     let rest = text.split_once(mark)?.1;
-    rest.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').next().map(str::to_owned)
+    rest.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-')
+        .next()
+        .map(str::to_owned)
 }
 
 fn rejection_note(text: &str, row: &Row) -> Option<String> {
     let inline = text
         .strip_prefix("The user doesn't want to proceed")
         .and_then(|rest| rest.split_once(" the user said:\n"));
-    let note = decode::<String>(row.user_feedback).or_else(|| inline.map(|(_, note)| note.to_owned()))?;
+    let note =
+        decode::<String>(row.user_feedback).or_else(|| inline.map(|(_, note)| note.to_owned()))?;
     // The host words this one itself, when the user picks "chat about this".
     (!note.trim().is_empty() && !note.starts_with("The user wants to clarify"))
         .then(|| note.trim().to_owned())
@@ -192,22 +263,43 @@ fn rejection_note(text: &str, row: &Row) -> Option<String> {
 fn answers(details: Details, text: &str) -> Vec<Answer> {
     let mut answers = Vec::new();
     for (question, answer) in &details.answers {
-        let answer = answer.as_str().map_or_else(|| answer.to_string(), str::to_owned);
-        let asked = details.questions.iter().find(|asked| asked["question"] == *question);
+        let answer = answer
+            .as_str()
+            .map_or_else(|| answer.to_string(), str::to_owned);
+        let asked = details
+            .questions
+            .iter()
+            .find(|asked| asked["question"] == *question);
         let options = asked.and_then(|asked| asked["options"].as_array());
         // Several picks arrive joined by commas. With any option in it, the answer is not all the user's wording.
         let is_in = |label: &str| format!(", {answer}, ").contains(&format!(", {label}, "));
-        let picked = options
-            .is_none_or(|options| options.iter().filter_map(|option| option["label"].as_str()).any(is_in));
-        answers.push(Answer { question: question.clone(), answer, picked });
+        let picked = options.is_none_or(|options| {
+            options
+                .iter()
+                .filter_map(|option| option["label"].as_str())
+                .any(is_in)
+        });
+        answers.push(Answer {
+            question: question.clone(),
+            answer,
+            picked,
+        });
         if let Some(note) = details.annotations[question]["notes"].as_str() {
-            answers.push(Answer { question: question.clone(), answer: note.to_owned(), picked: false });
+            answers.push(Answer {
+                question: question.clone(),
+                answer: note.to_owned(),
+                picked: false,
+            });
         }
     }
     if answers.is_empty() {
-        let list =
-            text.split_once('"').and_then(|(_, rest)| rest.rsplit_once('"')).map_or("", |(list, _)| list);
-        let pairs = list.split("\", \"").filter_map(|pair| pair.split_once("\"=\""));
+        let list = text
+            .split_once('"')
+            .and_then(|(_, rest)| rest.rsplit_once('"'))
+            .map_or("", |(list, _)| list);
+        let pairs = list
+            .split("\", \"")
+            .filter_map(|pair| pair.split_once("\"=\""));
         answers.extend(pairs.map(|(question, answer)| Answer {
             question: question.into(),
             answer: answer.into(),

@@ -15,7 +15,14 @@ use crate::record::{Call, Event, Input, Kind, Lines, Position, QueueStep};
 /// A longer line is skipped and counted. The longest seen in real sessions is 1 MB.
 pub const LINE_BYTES: usize = 16 << 20;
 /// Row types that can matter. Bookkeeping rows, most of a file, name their type first and are not parsed.
-const WANTED: [&str; 6] = ["user", "assistant", "attachment", "system", "queue-operation", "progress"];
+const WANTED: [&str; 6] = [
+    "user",
+    "assistant",
+    "attachment",
+    "system",
+    "queue-operation",
+    "progress",
+];
 
 #[derive(Default)]
 pub struct Reader {
@@ -50,19 +57,32 @@ impl<'a> Line<'a> {
         if bytes.len() > LINE_BYTES {
             return Line::TooLong;
         }
-        let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii();
+        let bytes = bytes
+            .strip_prefix(b"\xEF\xBB\xBF")
+            .unwrap_or(bytes)
+            .trim_ascii();
         if is_bookkeeping(bytes) {
             return Line::Bookkeeping;
         }
-        let row = simdutf8::basic::from_utf8(bytes).ok().and_then(|line| serde_json::from_str(line).ok());
+        let row = simdutf8::basic::from_utf8(bytes)
+            .ok()
+            .and_then(|line| serde_json::from_str(line).ok());
         row.map_or(Line::Odd(bytes), Line::Row)
     }
 }
 
 impl Reader {
     pub fn resume(bookmark: &Bookmark) -> Self {
-        let calls = bookmark.own_calls.iter().map(|(id, verb)| (id.clone(), Pending::own(verb))).collect();
-        Self { calls, awaits_summary: bookmark.awaits_summary, ..Self::default() }
+        let calls = bookmark
+            .own_calls
+            .iter()
+            .map(|(id, verb)| (id.clone(), Pending::own(verb)))
+            .collect();
+        Self {
+            calls,
+            awaits_summary: bookmark.awaits_summary,
+            ..Self::default()
+        }
     }
 
     pub fn bookmark(&self) -> Bookmark {
@@ -70,7 +90,10 @@ impl Reader {
             .calls
             .iter()
             .filter_map(|(id, call)| Some((id.clone(), crate::text::slug(call.own_verb()?))));
-        Bookmark { own_calls: own.take(20).collect(), awaits_summary: self.awaits_summary }
+        Bookmark {
+            own_calls: own.take(20).collect(),
+            awaits_summary: self.awaits_summary,
+        }
     }
 
     pub fn read(&mut self, line: &Line, emit: &mut impl FnMut(Event, Position)) {
@@ -100,31 +123,48 @@ impl Reader {
     }
 
     fn row(&mut self, row: &Row, emit: &mut impl FnMut(Event, Position)) {
-        let message = row.message.as_ref().filter(|_| ["user", "assistant"].contains(&row.kind));
+        let message = row
+            .message
+            .as_ref()
+            .filter(|_| ["user", "assistant"].contains(&row.kind));
         let content = message.and_then(|message| message.content.as_ref());
-        *(if content.is_some() { &mut self.lines.messages } else { &mut self.lines.other }) += 1;
+        *(if content.is_some() {
+            &mut self.lines.messages
+        } else {
+            &mut self.lines.other
+        }) += 1;
         // Some publishers blank ids, so a repeat must match in more than its id.
-        let repeated = row.uuid.is_some_and(|id| !self.seen.insert(key((id, row.kind, content.map(sample)))));
+        let repeated = row
+            .uuid
+            .is_some_and(|id| !self.seen.insert(key((id, row.kind, content.map(sample)))));
         if repeated || row.is_sidechain == Some(true) {
             return;
         }
-        let position =
-            Position { line: self.lines.total, at: row.timestamp.and_then(|time| time.parse().ok()) };
+        let position = Position {
+            line: self.lines.total,
+            at: row.timestamp.and_then(|time| time.parse().ok()),
+        };
         let emit = &mut |event| emit(event, position);
         if let Some(id) = row.uuid {
-            emit(Event::Node { id: key(id), parent: row.parent_uuid.map(key) });
+            emit(Event::Node {
+                id: key(id),
+                parent: row.parent_uuid.map(key),
+            });
         }
         if content.is_some() {
             self.place(row, emit);
         }
         match (row.kind, message, content) {
             ("user", _, Some(content)) => self.user(row, content, emit),
-            ("assistant", Some(message), Some(content)) => self.assistant(row, message, content, emit),
+            ("assistant", Some(message), Some(content)) => {
+                self.assistant(row, message, content, emit)
+            }
             ("system", ..) => self.system(row, emit),
             ("queue-operation", ..) => queue_operation(row, emit),
-            ("attachment", ..) => {
-                row.attachment.iter().for_each(|attachment| queued_command(attachment, emit))
-            }
+            ("attachment", ..) => row
+                .attachment
+                .iter()
+                .for_each(|attachment| queued_command(attachment, emit)),
             _ => {}
         }
     }
@@ -132,7 +172,8 @@ impl Reader {
     fn place(&mut self, row: &Row, emit: &mut impl FnMut(Event)) {
         let place = key((row.git_branch.map(RawValue::get), row.version));
         if row.cwd.is_some() && std::mem::replace(&mut self.place, place) != place {
-            let branch = decode(row.git_branch).filter(|name: &String| !name.is_empty() && name != "HEAD");
+            let branch =
+                decode(row.git_branch).filter(|name: &String| !name.is_empty() && name != "HEAD");
             emit(Event::Place {
                 folder: decode(row.cwd),
                 branch,
@@ -143,10 +184,18 @@ impl Reader {
 
     fn user(&mut self, row: &Row, content: &Content, emit: &mut impl FnMut(Event)) {
         let mut about = None;
-        for result in content.blocks().iter().filter(|block| block.kind == "tool_result") {
+        for result in content
+            .blocks()
+            .iter()
+            .filter(|block| block.kind == "tool_result")
+        {
             let id = result.tool_use_id.unwrap_or_default().to_owned();
             let call = self.calls.remove(&id).unwrap_or_default();
-            about = Some(if content.blocks().len() > 1 { call.summary() } else { String::new() });
+            about = Some(if content.blocks().len() > 1 {
+                call.summary()
+            } else {
+                String::new()
+            });
             let outcome = call.finish(result, row, emit);
             emit(Event::Returned { id, outcome });
         }
@@ -167,17 +216,30 @@ impl Reader {
             emit(Event::Said(prompt::input(Kind::Plan, text)));
         } else if let Some(input) = prompt::read(text).filter(|_| !by_machine) {
             emit(Event::Said(match about {
-                Some(about) => Input { about: Some(about), ..prompt::input(Kind::ApprovalNote, text) },
+                Some(about) => Input {
+                    about: Some(about),
+                    ..prompt::input(Kind::ApprovalNote, text)
+                },
                 None => input,
             }));
         } else if !text.is_empty() {
             // A mod's prompt is wrapped in two paragraphs of the host's; the queue held it bare.
-            let bare = text.split_once(" sent a message:\n").and_then(|(_, rest)| rest.rsplit_once("\n\n"));
-            emit(Event::Machine(bare.map_or(text, |(bare, _)| bare).to_owned()));
+            let bare = text
+                .split_once(" sent a message:\n")
+                .and_then(|(_, rest)| rest.rsplit_once("\n\n"));
+            emit(Event::Machine(
+                bare.map_or(text, |(bare, _)| bare).to_owned(),
+            ));
         }
     }
 
-    fn assistant(&mut self, row: &Row, message: &Message, content: &Content, emit: &mut impl FnMut(Event)) {
+    fn assistant(
+        &mut self,
+        row: &Row,
+        message: &Message,
+        content: &Content,
+        emit: &mut impl FnMut(Event),
+    ) {
         self.awaits_summary = false;
         let text = content.text();
         if row.is_api_error_message == Some(true) {
@@ -189,15 +251,32 @@ impl Reader {
         if !text.trim().is_empty() {
             emit(Event::Answer(text));
         }
-        for block in content.blocks().iter().filter(|block| block.kind == "tool_use") {
-            let (id, call) =
-                (block.id.unwrap_or_default(), Pending::new(block.name.unwrap_or_default(), block.input));
-            emit(Event::Called(Call { id: id.to_owned(), summary: call.summary(), ours: call.is_ours() }));
+        for block in content
+            .blocks()
+            .iter()
+            .filter(|block| block.kind == "tool_use")
+        {
+            let (id, call) = (
+                block.id.unwrap_or_default(),
+                Pending::new(block.name.unwrap_or_default(), block.input),
+            );
+            emit(Event::Called(Call {
+                id: id.to_owned(),
+                summary: call.summary(),
+                ours: call.is_ours(),
+            }));
             self.calls.insert(id.to_owned(), call);
         }
-        if let Some(tokens) = message.usage.as_ref().map(|usage| usage.context()).filter(|tokens| *tokens > 0)
+        if let Some(tokens) = message
+            .usage
+            .as_ref()
+            .map(|usage| usage.context())
+            .filter(|tokens| *tokens > 0)
         {
-            emit(Event::Usage { tokens, model: message.model.unwrap_or_default().to_owned() });
+            emit(Event::Usage {
+                tokens,
+                model: message.model.unwrap_or_default().to_owned(),
+            });
         }
     }
 
@@ -206,14 +285,19 @@ impl Reader {
             Some("compact_boundary") => {
                 self.awaits_summary = true;
                 let details: Value = decode(row.compact_metadata).unwrap_or_default();
-                let automatic_at = details["preTokens"].as_u64().filter(|_| details["trigger"] == "auto");
+                let automatic_at = details["preTokens"]
+                    .as_u64()
+                    .filter(|_| details["trigger"] == "auto");
                 emit(Event::Compacted { automatic_at });
             }
             Some("local_command") => {
                 if let Some(input) =
                     prompt::read(&text_of(row.content)).filter(|input| input.kind == Kind::Slash)
                 {
-                    emit(Event::Said(Input { is_turn: false, ..input }));
+                    emit(Event::Said(Input {
+                        is_turn: false,
+                        ..input
+                    }));
                 }
             }
             _ => {}
@@ -246,28 +330,39 @@ fn queued_command(attachment: &Attachment, emit: &mut impl FnMut(Event)) {
     let by_person = attachment.command_mode.is_none_or(|mode| mode == "prompt")
         && attachment.is_meta != Some(true)
         && is_person(attachment.origin.as_ref());
-    emit(Event::Queue(match prompt::read_queued(text).filter(|_| by_person) {
-        Some(input) => QueueStep::Shown(input),
-        None => QueueStep::Disowned(text.to_owned()),
-    }));
+    emit(Event::Queue(
+        match prompt::read_queued(text).filter(|_| by_person) {
+            Some(input) => QueueStep::Shown(input),
+            None => QueueStep::Disowned(text.to_owned()),
+        },
+    ));
 }
 
 fn ended_tasks(text: &str, emit: &mut impl FnMut(Event)) {
     if text.starts_with('<') && !prompt::is_human(text) {
         for part in text.split_inclusive("</task-id>") {
-            prompt::tag("task-id", part).into_iter().for_each(|id| emit(Event::TaskEnded(id.to_owned())));
+            prompt::tag("task-id", part)
+                .into_iter()
+                .for_each(|id| emit(Event::TaskEnded(id.to_owned())));
         }
     } else if let Some(rest) = text.strip_prefix("{\"task_id\":\"") {
-        rest.split('"').next().into_iter().for_each(|id| emit(Event::TaskEnded(id.to_owned())));
+        rest.split('"')
+            .next()
+            .into_iter()
+            .for_each(|id| emit(Event::TaskEnded(id.to_owned())));
     }
 }
 
 fn is_person(origin: Option<&Origin>) -> bool {
-    origin.and_then(|origin| origin.kind).is_none_or(|kind| kind == "human")
+    origin
+        .and_then(|origin| origin.kind)
+        .is_none_or(|kind| kind == "human")
 }
 
 fn is_bookkeeping(line: &[u8]) -> bool {
-    let kind = line.strip_prefix(b"{\"type\":\"").and_then(|rest| rest.split(|byte| *byte == b'"').next());
+    let kind = line
+        .strip_prefix(b"{\"type\":\"")
+        .and_then(|rest| rest.split(|byte| *byte == b'"').next());
     kind.is_some_and(|kind| WANTED.iter().all(|wanted| wanted.as_bytes() != kind))
         && line.ends_with(b"}")
         && memchr::memmem::find(line, b"}{\"").is_none()
@@ -284,5 +379,8 @@ fn sample<'a>(content: &'a Content) -> (&'a str, Option<&'a str>) {
         Content::Text(text) => text,
         Content::Blocks(_) => first.and_then(|block| block.text).map_or("", RawValue::get),
     };
-    (&text[..text.floor_char_boundary(200)], first.and_then(|block| block.id.or(block.tool_use_id)))
+    (
+        &text[..text.floor_char_boundary(200)],
+        first.and_then(|block| block.id.or(block.tool_use_id)),
+    )
 }

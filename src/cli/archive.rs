@@ -12,8 +12,11 @@ pub fn run(context: &Context, id: &str) -> Result<Report> {
     let workspace = &context.workspace;
     let shelf = workspace.store.everything();
     // A forked thread has several live ends, and its name still means one thread.
-    let by_name =
-        shelf.entries.iter().find(|entry| entry.handoff.meta.thread == id && entry.is_native()).cloned();
+    let by_name = shelf
+        .entries
+        .iter()
+        .find(|entry| entry.handoff.meta.thread == id && entry.is_native())
+        .cloned();
     let named = by_name.map_or_else(|| context.pick(&shelf, Some(id)), Ok)?;
     ensure!(
         named.is_native(),
@@ -35,10 +38,20 @@ pub fn run(context: &Context, id: &str) -> Result<Report> {
             "{} was edited after it was saved, so handoff leaves it alone; move it out of the folder, then archive the rest",
             entry.path.display()
         );
-        let folder = entry.path.with_file_name("archive").join(workspace.now.strftime("%Y-%m").to_string());
-        let target =
-            Entry { path: folder.join(entry.path.file_name().unwrap_or_default()), ..(*entry).clone() };
-        moves.extend(entry.plan_file().is_file().then(|| (entry.plan_file(), target.plan_file())));
+        let folder = entry
+            .path
+            .with_file_name("archive")
+            .join(workspace.now.strftime("%Y-%m").to_string());
+        let target = Entry {
+            path: folder.join(entry.path.file_name().unwrap_or_default()),
+            ..(*entry).clone()
+        };
+        moves.extend(
+            entry
+                .plan_file()
+                .is_file()
+                .then(|| (entry.plan_file(), target.plan_file())),
+        );
         moves.push((entry.path.clone(), target.path));
     }
     for (from, to) in &moves {
@@ -48,15 +61,23 @@ pub fn run(context: &Context, id: &str) -> Result<Report> {
             to.display()
         );
     }
-    moves.iter().try_for_each(|(from, to)| files::rename(from, to))?;
+    moves
+        .iter()
+        .try_for_each(|(from, to)| files::rename(from, to))?;
     for entry in &thread {
         root_copy::withdraw(&workspace.store, entry)?;
     }
-    let moved: Vec<String> = moves.iter().map(|(_, to)| workspace.project.name(to)).collect();
+    let moved: Vec<String> = moves
+        .iter()
+        .map(|(_, to)| workspace.project.name(to))
+        .collect();
     let mut lines = vec![format!(
         "Archived {} of thread {name}. `handoff search` still finds them.",
         count(thread.len(), "handoff")
     )];
     lines.extend(moved.iter().map(|path| format!("  {path}")));
-    Ok(Report::lines(&lines, json!({ "thread": name, "archived": moved })))
+    Ok(Report::lines(
+        &lines,
+        json!({ "thread": name, "archived": moved }),
+    ))
 }

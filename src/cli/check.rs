@@ -17,7 +17,11 @@ pub fn run(context: &Context, id: Option<&str>) -> Result<Report> {
         Vec::new()
     };
     let age = entry.handoff.meta.time.map(|time| ago(time, workspace.now));
-    let mut lines = vec![format!("{}, saved {}", entry.id(), age.as_deref().unwrap_or("at an unknown time"))];
+    let mut lines = vec![format!(
+        "{}, saved {}",
+        entry.id(),
+        age.as_deref().unwrap_or("at an unknown time")
+    )];
     lines.extend(drift.iter().map(|drift| format!("  {}", drift.text)));
     lines.extend(drift.is_empty().then(|| "  No drift found.".to_owned()));
     let stale = entry
@@ -27,11 +31,19 @@ pub fn run(context: &Context, id: Option<&str>) -> Result<Report> {
         .iter()
         .filter(|row| row.stamp.run.as_ref().is_some_and(|run| run.stale))
         .count();
-    lines.extend(
-        (stale > 0).then(|| format!("  Already stale when saved: {}.", count(stale, "Evidence row"))),
-    );
+    lines.extend((stale > 0).then(|| {
+        format!(
+            "  Already stale when saved: {}.",
+            count(stale, "Evidence row")
+        )
+    }));
     lines.extend(findings.iter().map(|finding| {
-        format!("{}:{}: {}", workspace.project.name(&entry.path), finding.line, finding.message)
+        format!(
+            "{}:{}: {}",
+            workspace.project.name(&entry.path),
+            finding.line,
+            finding.message
+        )
     }));
     let flagged = !drift.is_empty() || !findings.is_empty();
     Ok(Report::lines(&lines, json!({ "id": entry.id(), "time": entry.handoff.meta.time, "age": age, "drift": drift, "findings": findings })).flag(flagged).outlined())

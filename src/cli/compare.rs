@@ -29,15 +29,24 @@ struct Size {
 pub fn run(context: &Context, args: &Args) -> Result<Report> {
     let (a, b) = (measure(context, &args.a)?, measure(context, &args.b)?);
     let line = |size: &Size| {
-        format!("  {:>9}  {:>7}  {:>18}  {}", size.bytes, size.words, size.estimated_tokens, size.name)
+        format!(
+            "  {:>9}  {:>7}  {:>18}  {}",
+            size.bytes, size.words, size.estimated_tokens, size.name
+        )
     };
-    let mut lines = vec!["      bytes    words  tokens (estimated)".to_owned(), line(&a), line(&b)];
+    let mut lines = vec![
+        "      bytes    words  tokens (estimated)".to_owned(),
+        line(&a),
+        line(&b),
+    ];
     lines.extend(
         (a.bytes * 100)
             .checked_div(b.bytes)
             .map(|percent| format!("The first is {percent}% of the second, in bytes.")),
     );
-    lines.push(format!("Tokens are an estimate, at {CHARS_PER_TOKEN} characters each."));
+    lines.push(format!(
+        "Tokens are an estimate, at {CHARS_PER_TOKEN} characters each."
+    ));
     Ok(Report::lines(&lines, json!({ "a": a, "b": b })))
 }
 
@@ -46,9 +55,12 @@ fn measure(context: &Context, name: &str) -> Result<Size> {
     let path = if file.is_file() {
         context.allow(&file).map(|()| file)?
     } else {
-        context.pick(&context.workspace.store.everything(), Some(name))?.path
+        context
+            .pick(&context.workspace.store.everything(), Some(name))?
+            .path
     };
-    let bytes = files::read(&path, files::HANDOFF_BYTES)?.with_context(|| format!("{name} is gone"))?;
+    let bytes =
+        files::read(&path, files::HANDOFF_BYTES)?.with_context(|| format!("{name} is gone"))?;
     let text = text::decode(&bytes);
     Ok(Size {
         name: name.to_owned(),

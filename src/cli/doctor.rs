@@ -20,5 +20,9 @@ pub fn run() -> Result<Report> {
     } else {
         format!("Found {}.", count(faults, "fault"))
     });
-    Ok(Report::lines(&lines, json!({ "ok": faults == 0, "checks": checks })).flag(faults > 0).outlined())
+    Ok(
+        Report::lines(&lines, json!({ "ok": faults == 0, "checks": checks }))
+            .flag(faults > 0)
+            .outlined(),
+    )
 }

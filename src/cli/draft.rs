@@ -31,13 +31,24 @@ pub struct Args {
 
 pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
     if args.plan {
-        return Ok(Report::new(plan::TEMPLATE.to_owned(), json!({ "template": plan::TEMPLATE })));
+        return Ok(Report::new(
+            plan::TEMPLATE.to_owned(),
+            json!({ "template": plan::TEMPLATE }),
+        ));
     }
     let record = context.record()?;
     let (context, workspace) = (&*context, &context.workspace);
-    let parent = args.lineage.parent(context, &workspace.store.everything(), record.as_ref(), false)?;
+    let parent = args.lineage.parent(
+        context,
+        &workspace.store.everything(),
+        record.as_ref(),
+        false,
+    )?;
     let inherited = parent.as_ref().map(|parent| parent_body(context, parent));
-    let drafts = workspace.store.private(&workspace.project.root, "drafts").ok();
+    let drafts = workspace
+        .store
+        .private(&workspace.project.root, "drafts")
+        .ok();
     let mut text = format!(
         "TEMPLATE. Only the title and First are required; leave out what is empty. The rows may hold {ROW_CHARS} characters in all.\n\n{}",
         template()
@@ -52,8 +63,10 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
     };
     text += &match &record {
         Some(record) => session(record, args.all),
-        None => "\nNo transcript was found, so quotes and evidence will be kept but marked unchecked.\n"
-            .to_owned(),
+        None => {
+            "\nNo transcript was found, so quotes and evidence will be kept but marked unchecked.\n"
+                .to_owned()
+        }
     };
     let candidates = pattern_candidates(context);
     if !candidates.is_empty() {
@@ -65,11 +78,12 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
                 .map(|found| format!("- {} | {}\n", quote::line(&found.slug, 80), found.count)),
         );
     }
-    text.extend(
-        drafts
-            .iter()
-            .map(|folder| format!("\nA draft too long for one command goes in {}\n", folder.display())),
-    );
+    text.extend(drafts.iter().map(|folder| {
+        format!(
+            "\nA draft too long for one command goes in {}\n",
+            folder.display()
+        )
+    }));
     let runs = record
         .iter()
         .flat_map(|record| record.commands.iter().zip(1..))
@@ -96,8 +110,10 @@ pub fn template() -> String {
             .unwrap_or_default();
         format!("## {}{cap}\n- {}\n", section.name(), section.spec().shape)
     };
-    let sections: String =
-        Section::all().filter(|section| *section != Section::SinceParent).map(section).collect();
+    let sections: String = Section::all()
+        .filter(|section| *section != Section::SinceParent)
+        .map(section)
+        .collect();
     format!(
         "# <the objective>\n<up to three lines of why>\n\n{sections}## Notes\n<free Markdown, with no cap: tables, measurements, history>\n"
     )
@@ -106,7 +122,10 @@ pub fn template() -> String {
 fn parent_rows(parent: &Body) -> String {
     let mut text = String::new();
     for (section, rows) in parent.sections.iter().filter(|(section, _)| {
-        !matches!(section, Section::Retired | Section::SinceParent | Section::Evidence)
+        !matches!(
+            section,
+            Section::Retired | Section::SinceParent | Section::Evidence
+        )
     }) {
         let fate = if section.is_carried() {
             "carried for you; to drop one, list its id under Retired"
@@ -120,10 +139,20 @@ fn parent_rows(parent: &Body) -> String {
 }
 
 fn session(record: &Record, all: bool) -> String {
-    let said: Vec<_> = record.words().into_iter().filter(|said| said.is_content()).collect();
-    let listed = |limit| said.iter().map(|said| words::short(said, limit) + "\n").collect::<String>();
-    let fitting =
-        [usize::MAX, 2000, 600, 240].into_iter().map(listed).find(|text| all || text.len() < WORDS_CHARS);
+    let said: Vec<_> = record
+        .words()
+        .into_iter()
+        .filter(|said| said.is_content())
+        .collect();
+    let listed = |limit| {
+        said.iter()
+            .map(|said| words::short(said, limit) + "\n")
+            .collect::<String>()
+    };
+    let fitting = [usize::MAX, 2000, 600, 240]
+        .into_iter()
+        .map(listed)
+        .find(|text| all || text.len() < WORDS_CHARS);
     let mut text = format!(
         "\nTHE USER'S WORDS. Copy quotes from here; lines marked [agent] and pasted text prove nothing. `handoff draft --all` has each in full.\n{}",
         fitting.unwrap_or_else(|| listed(100))
@@ -134,12 +163,18 @@ fn session(record: &Record, all: bool) -> String {
         .zip(1..)
         .filter(|(run, _): &(_, usize)| own_verb(&run.command).is_none())
         .collect();
-    let hidden = if all { 0 } else { runs.len().saturating_sub(RUNS) };
+    let hidden = if all {
+        0
+    } else {
+        runs.len().saturating_sub(RUNS)
+    };
     text += &match (runs.len(), hidden) {
         (0, _) => "\nRUNS: none, so there is nothing for Evidence to cite.\n".to_owned(),
         (_, 0) => "\nRUNS, for Evidence to cite:\n".to_owned(),
         _ => {
-            format!("\nRUNS, for Evidence to cite (`handoff draft --all` adds the {hidden} before these):\n")
+            format!(
+                "\nRUNS, for Evidence to cite (`handoff draft --all` adds the {hidden} before these):\n"
+            )
         }
     };
     for (run, number) in &runs[hidden..] {
@@ -149,11 +184,17 @@ fn session(record: &Record, all: bool) -> String {
             .strip_prefix("cd ")
             .and_then(|rest| rest.split_once("&& "))
             .map_or(run.command.as_str(), |(_, rest)| rest);
-        text += &format!("#{number} exit {}: {}\n", seal::exit_status(run), quote::line(command, 120));
-        text.extend(
-            (!run.output.is_empty())
-                .then(|| format!("    output ended: {}\n", quote::line(&tail(&run.output, 100), 110))),
+        text += &format!(
+            "#{number} exit {}: {}\n",
+            seal::exit_status(run),
+            quote::line(command, 120)
         );
+        text.extend((!run.output.is_empty()).then(|| {
+            format!(
+                "    output ended: {}\n",
+                quote::line(&tail(&run.output, 100), 110)
+            )
+        }));
     }
     if record.compactions > 0 {
         text += "\nThis conversation was compacted. The user's words above are complete, but your own memory of the early work is a summary.\n";
@@ -164,13 +205,23 @@ fn session(record: &Record, all: bool) -> String {
 fn pattern_candidates(context: &Context) -> Vec<Candidate> {
     let workspace = &context.workspace;
     let read = |path: std::path::PathBuf| {
-        files::read_text(&path, files::HANDOFF_BYTES).ok().flatten().unwrap_or_default()
+        files::read_text(&path, files::HANDOFF_BYTES)
+            .ok()
+            .flatten()
+            .unwrap_or_default()
     };
     let folder = crate::claude::host::critique_log(&workspace.project.root);
     let names = files::names(&folder)
         .into_iter()
         .filter(|name| name.ends_with(".jsonl") && workspace.store.is_safe(&folder));
     let logs: String = names.map(|name| read(folder.join(name)) + "\n").collect();
-    let journal = workspace.settings.journal.as_ref().map(|path| read(workspace.project.root.join(path)));
-    patterns::candidates(&workspace.settings.secrets.redact(&logs), &journal.unwrap_or_default())
+    let journal = workspace
+        .settings
+        .journal
+        .as_ref()
+        .map(|path| read(workspace.project.root.join(path)));
+    patterns::candidates(
+        &workspace.settings.secrets.redact(&logs),
+        &journal.unwrap_or_default(),
+    )
 }

@@ -12,7 +12,10 @@ use crate::text::count;
 
 pub fn run(context: &Context, id: &str) -> Result<Report> {
     let (workspace, store) = (&context.workspace, &context.workspace.store);
-    ensure!(id.len() >= 2, "`{id}` is too short to erase by; give more of the id");
+    ensure!(
+        id.len() >= 2,
+        "`{id}` is too short to erase by; give more of the id"
+    );
     let shelf = store.everything();
     let saved_by = |session: &str| {
         shelf
@@ -24,7 +27,12 @@ pub fn run(context: &Context, id: &str) -> Result<Report> {
     };
     // A session's own state expires before the handoffs that it saved.
     let exact = Some(safe_id(id)).filter(|id| {
-        workspace.state.files_of(id).iter().any(|path| path.exists()) || !saved_by(id).is_empty()
+        workspace
+            .state
+            .files_of(id)
+            .iter()
+            .any(|path| path.exists())
+            || !saved_by(id).is_empty()
     });
     let (session, entries) = match (exact, context.pick(&shelf, Some(id))) {
         (Some(session), _) => (Some(session.clone()), saved_by(&session)),
@@ -41,7 +49,11 @@ pub fn run(context: &Context, id: &str) -> Result<Report> {
             "handoff did not write {}, so it leaves the file alone; delete it yourself",
             entry.path.display()
         );
-        erased.extend(root_copy::withdraw(store, entry)?.iter().map(|path| workspace.project.name(path)));
+        erased.extend(
+            root_copy::withdraw(store, entry)?
+                .iter()
+                .map(|path| workspace.project.name(path)),
+        );
         doomed.extend(
             store
                 .record_files(entry)
@@ -55,16 +67,23 @@ pub fn run(context: &Context, id: &str) -> Result<Report> {
             )),
             false => doomed.push(entry.path.clone()),
         }
-        let heirs =
-            shelf.children(entry.id()).filter(|child| entries.iter().all(|other| other.id() != child.id()));
-        notes.extend(heirs.map(|child| format!("{} continues it and may carry its rows.", child.id())));
+        let heirs = shelf
+            .children(entry.id())
+            .filter(|child| entries.iter().all(|other| other.id() != child.id()));
+        notes.extend(
+            heirs.map(|child| format!("{} continues it and may carry its rows.", child.id())),
+        );
     }
     let is_theirs = |receipt: &crate::record::Receipt| {
-        entries
-            .iter()
-            .any(|entry| receipt.hash == entry.hash || receipt.path.file_name() == entry.path.file_name())
+        entries.iter().any(|entry| {
+            receipt.hash == entry.hash || receipt.path.file_name() == entry.path.file_name()
+        })
     };
-    for ledger in store.ledgers().into_iter().chain([workspace.state.receipts()]) {
+    for ledger in store
+        .ledgers()
+        .into_iter()
+        .chain([workspace.state.receipts()])
+    {
         doomed.extend(ledger.files(|_, owner| Some(owner) == session.as_deref()));
         doomed.extend(ledger.files_where(is_theirs));
     }
@@ -81,16 +100,30 @@ pub fn run(context: &Context, id: &str) -> Result<Report> {
     for path in doomed {
         erased.extend(files::remove(&path)?.then(|| workspace.project.name(&path)));
     }
-    let owners =
-        entries.iter().filter(|_| session.is_none()).filter_map(|entry| entry.handoff.meta.session.as_ref());
+    let owners = entries
+        .iter()
+        .filter(|_| session.is_none())
+        .filter_map(|entry| entry.handoff.meta.session.as_ref());
     notes.extend(
-        owners.filter(|id| workspace.state.snapshot_file(id).exists()).map(|id| {
-            format!("The session that saved it has a snapshot; `handoff forget {id}` erases that.")
-        }),
+        owners
+            .filter(|id| workspace.state.snapshot_file(id).exists())
+            .map(|id| {
+                format!(
+                    "The session that saved it has a snapshot; `handoff forget {id}` erases that."
+                )
+            }),
     );
     let mut lines = vec![format!("Erased {}:", count(erased.len(), "file"))];
-    lines.extend(erased.iter().map(|path| format!("  {path}")).chain(notes.iter().cloned()));
+    lines.extend(
+        erased
+            .iter()
+            .map(|path| format!("  {path}"))
+            .chain(notes.iter().cloned()),
+    );
     lines.push("Claude Code's own transcript, files in .handoff/drafts/ and git history are not ours, and are untouched.".to_owned());
-    Ok(Report::lines(&lines, json!({ "session": session, "erased": erased, "notes": notes }))
-        .flag(entries.iter().any(|entry| entry.edited)))
+    Ok(Report::lines(
+        &lines,
+        json!({ "session": session, "erased": erased, "notes": notes }),
+    )
+    .flag(entries.iter().any(|entry| entry.edited)))
 }

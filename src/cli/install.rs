@@ -33,7 +33,8 @@ pub struct Scope {
 pub fn install(args: &Args) -> Result<Report> {
     let binary = install::binary()?;
     let mut next =
-        "Start a new Claude Code session and type /handoff. `handoff doctor` checks the setup.".to_owned();
+        "Start a new Claude Code session and type /handoff. `handoff doctor` checks the setup."
+            .to_owned();
     if env::find_program("handoff").is_none() {
         next += &format!(
             "\nClaude Code will find {binary} by itself. To run it yourself, add its folder to PATH."
@@ -64,12 +65,18 @@ fn carry_out(
     (done, idle): (&str, &str),
     next: &str,
 ) -> Result<Report> {
-    let project =
-        scope.project.then(|| context::workspace(None)).transpose()?.map(|(workspace, _)| workspace.project);
-    let target = project.as_ref().map_or_else(Target::user, |project| Ok(Target::project(&project.root)))?;
+    let project = scope
+        .project
+        .then(|| context::workspace(None))
+        .transpose()?
+        .map(|(workspace, _)| workspace.project);
+    let target = project
+        .as_ref()
+        .map_or_else(Target::user, |project| Ok(Target::project(&project.root)))?;
     let Plan { changes, warnings } = plan(&target)?;
-    for (project, path) in
-        project.iter().flat_map(|project| changes.iter().map(move |change| (project, change.path())))
+    for (project, path) in project
+        .iter()
+        .flat_map(|project| changes.iter().map(move |change| (project, change.path())))
     {
         let is_inside = files::has_no_link(&project.root, path)
             || path
@@ -83,14 +90,27 @@ fn carry_out(
         );
     }
     let described: Vec<String> = changes.iter().filter_map(Change::describe).collect();
-    let diff: String = changes.iter().filter(|_| scope.dry_run).filter_map(Change::diff).collect();
+    let diff: String = changes
+        .iter()
+        .filter(|_| scope.dry_run)
+        .filter_map(Change::diff)
+        .collect();
     let closing = match (changes.is_empty(), scope.dry_run) {
         (true, _) => idle.to_owned(),
         (false, true) => format!("\n{diff}\nThis was a dry run; nothing was changed."),
-        (false, false) => changes.iter().try_for_each(Change::make).map(|()| format!("{done} {next}"))?,
+        (false, false) => changes
+            .iter()
+            .try_for_each(Change::make)
+            .map(|()| format!("{done} {next}"))?,
     };
-    warnings.iter().for_each(|warning| warn(&format!("warning: {warning}")));
-    let text = described.iter().map(|line| format!("  {line}\n")).collect::<String>() + &closing;
+    warnings
+        .iter()
+        .for_each(|warning| warn(&format!("warning: {warning}")));
+    let text = described
+        .iter()
+        .map(|line| format!("  {line}\n"))
+        .collect::<String>()
+        + &closing;
     Ok(Report::new(
         text,
         json!({ "changes": described, "warnings": warnings, "dry_run": scope.dry_run, "diff": diff }),

@@ -36,7 +36,8 @@ impl Lineage {
                 .and_then(|record| record.words().into_iter().find(|said| said.is_content()))
                 .map_or("", |said| &said.text);
             let is_named = |entry: &&Entry| {
-                opening.contains(entry.id()) || opening.contains(&context.workspace.project.name(&entry.path))
+                opening.contains(entry.id())
+                    || opening.contains(&context.workspace.project.name(&entry.path))
             };
             // The copy at the top of the checkout is of the latest save there.
             let by_copy = || {
@@ -46,7 +47,13 @@ impl Lineage {
                 })
             };
             let named = || {
-                shelf.entries.iter().filter(|entry| !entry.archived).find(is_named).or_else(by_copy).cloned()
+                shelf
+                    .entries
+                    .iter()
+                    .filter(|entry| !entry.archived)
+                    .find(is_named)
+                    .or_else(by_copy)
+                    .cloned()
             };
             return Ok(context.own_handoff(shelf, is_sleep).or_else(named));
         };
@@ -64,7 +71,11 @@ impl Lineage {
             [only] => Ok(Some(only.clone())),
             _ => bail!(NotFound(format!(
                 "`{name}` has several live ends; pass one to --thread: {}",
-                known.iter().map(|entry| entry.id()).collect::<Vec<_>>().join(", ")
+                known
+                    .iter()
+                    .map(|entry| entry.id())
+                    .collect::<Vec<_>>()
+                    .join(", ")
             ))),
         }
     }
@@ -76,8 +87,11 @@ pub fn parent_body(context: &Context, parent: &Entry) -> Body {
     if !context.workspace.vouches(&parent.hash, Action::Saved) {
         body.distrust();
         // Nobody has said to keep a secret that a stranger's file holds.
-        let texts =
-            body.sections.values_mut().flatten().flat_map(|row| row.quote.iter_mut().chain([&mut row.text]));
+        let texts = body
+            .sections
+            .values_mut()
+            .flatten()
+            .flat_map(|row| row.quote.iter_mut().chain([&mut row.text]));
         texts
             .chain([&mut body.objective])
             .for_each(|text| *text = context.workspace.settings.secrets.redact(text));
@@ -95,8 +109,14 @@ pub fn place_in_thread(
     lineage: &Lineage,
     shelf: &Shelf,
 ) {
-    let tail: String = std::iter::repeat_with(|| fastrand::digit(36)).take(4).collect();
-    meta.id = format!("{}-{}-{tail}", context.workspace.now.strftime("%Y-%m-%d-%H%M"), slug(&body.objective));
+    let tail: String = std::iter::repeat_with(|| fastrand::digit(36))
+        .take(4)
+        .collect();
+    meta.id = format!(
+        "{}-{}-{tail}",
+        context.workspace.now.strftime("%Y-%m-%d-%H%M"),
+        slug(&body.objective)
+    );
     let Some(parent) = parent else {
         let chosen = lineage
             .thread
@@ -104,17 +124,28 @@ pub fn place_in_thread(
             .or_else(|| tracker::active_bead(&context.workspace.project))
             .map(|name| slug(&name));
         // A name made from the title gets the tail, since a teammate may be starting the same one right now.
-        let is_free = |name: &String| shelf.entries.iter().all(|entry| entry.handoff.meta.thread != *name);
-        meta.thread = chosen
-            .clone()
-            .filter(is_free)
-            .unwrap_or_else(|| format!("{}-{tail}", chosen.unwrap_or_else(|| slug(&body.objective))));
+        let is_free = |name: &String| {
+            shelf
+                .entries
+                .iter()
+                .all(|entry| entry.handoff.meta.thread != *name)
+        };
+        meta.thread = chosen.clone().filter(is_free).unwrap_or_else(|| {
+            format!("{}-{tail}", chosen.unwrap_or_else(|| slug(&body.objective)))
+        });
         meta.seq = 1;
         return;
     };
     let old = &parent.handoff.meta;
-    (meta.thread, meta.seq, meta.supersedes) =
-        (old.thread.clone(), old.seq.saturating_add(1), Some(old.id.clone()));
+    (meta.thread, meta.seq, meta.supersedes) = (
+        old.thread.clone(),
+        old.seq.saturating_add(1),
+        Some(old.id.clone()),
+    );
     meta.context.clone_from(&old.context);
-    meta.plan = parent.plan_file().is_file().then(|| old.id.clone()).or_else(|| old.plan.clone());
+    meta.plan = parent
+        .plan_file()
+        .is_file()
+        .then(|| old.id.clone())
+        .or_else(|| old.plan.clone());
 }

@@ -21,12 +21,17 @@ pub fn run(context: &Context, args: &Args) -> Result<Report> {
     let (text, name) = context.input(args.file.as_deref())?;
     let (text, mut findings) =
         super::save::screen(context, root_copy::original(&text).unwrap_or(&text), None);
-    let handoff = parse::handoff(&text, &name).map_err(|cause| anyhow!("cannot open {name}: {cause}"))?;
+    let handoff =
+        parse::handoff(&text, &name).map_err(|cause| anyhow!("cannot open {name}: {cause}"))?;
     findings.extend(match (args.plan, handoff.dialect) {
         (true, _) => plan::parse(&text).lint(false),
         (false, Dialect::Native) => lint::stored(parse::draft(&text)),
         (false, _) => lint::draft(&parse::draft(&text)),
     });
-    let verdict = if findings.is_empty() { format!("{name}: no findings") } else { String::new() };
+    let verdict = if findings.is_empty() {
+        format!("{name}: no findings")
+    } else {
+        String::new()
+    };
     Ok(Report::findings(&name, findings, &verdict))
 }

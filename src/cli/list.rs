@@ -18,13 +18,22 @@ pub struct Args {
 
 pub fn run(context: &Context, args: &Args) -> Result<Report> {
     let shelf = context.workspace.store.everything();
-    shelf.skipped.iter().for_each(|problem| warn(&format!("skipped: {problem}")));
+    shelf
+        .skipped
+        .iter()
+        .for_each(|problem| warn(&format!("skipped: {problem}")));
     let (mut lines, mut threads) = (Vec::new(), Vec::new());
     for mut thread in shelf.threads() {
         thread.retain(|entry| args.all || !entry.archived);
-        let Some(name) = thread.first().map(|entry| &entry.handoff.meta.thread) else { continue };
+        let Some(name) = thread.first().map(|entry| &entry.handoff.meta.thread) else {
+            continue;
+        };
         let ends = thread.iter().filter(|entry| entry.live).count();
-        let fork = if ends > 1 { format!(" (fork: {ends} live ends)") } else { String::new() };
+        let fork = if ends > 1 {
+            format!(" (fork: {ends} live ends)")
+        } else {
+            String::new()
+        };
         lines.push(format!("{}{fork}", quote::line(name, 80)));
         for (at, entry) in thread.iter().enumerate() {
             let previous = at.checked_sub(1).map(|before| thread[before].id());
@@ -39,9 +48,14 @@ pub fn run(context: &Context, args: &Args) -> Result<Report> {
         threads.push(json!({ "thread": name, "fork": ends > 1, "handoffs": thread.iter().map(|entry| summary(context, entry)).collect::<Vec<_>>() }));
     }
     if lines.is_empty() {
-        lines.push("No handoffs in this project. /handoff or `handoff sleep` saves one.".to_owned());
+        lines
+            .push("No handoffs in this project. /handoff or `handoff sleep` saves one.".to_owned());
     }
-    Ok(Report::lines(&lines, json!({ "threads": threads, "skipped": shelf.skipped })).outlined())
+    Ok(Report::lines(
+        &lines,
+        json!({ "threads": threads, "skipped": shelf.skipped }),
+    )
+    .outlined())
 }
 
 pub fn standing(context: &Context, entry: &Entry) -> &'static str {
@@ -82,7 +96,11 @@ fn line(context: &Context, entry: &Entry, parent: Option<&str>) -> String {
             .map(|author| format!("by {author}")),
         (!entry.is_native()).then(|| workspace.project.name(&entry.path)),
     ];
-    let facts: Vec<String> = facts.into_iter().flatten().map(|fact| quote::line(&fact, 100)).collect();
+    let facts: Vec<String> = facts
+        .into_iter()
+        .flatten()
+        .map(|fact| quote::line(&fact, 100))
+        .collect();
     format!(
         "  {:>2}. {}\n      {}  {}",
         meta.seq,

@@ -200,7 +200,10 @@ fn run(cli: Cli) -> Result<Report> {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "handoff", &mut script);
             let script = String::from_utf8(script)?;
-            Ok(Report::new(script.clone(), serde_json::json!({ "script": script })))
+            Ok(Report::new(
+                script.clone(),
+                serde_json::json!({ "script": script }),
+            ))
         }
         Command::Hook => anyhow::bail!("`hook` must be the first argument"),
     }
@@ -213,8 +216,15 @@ mod tests {
     #[test]
     fn the_help_lists_every_command() {
         Cli::command().debug_assert();
-        for command in Cli::command().get_subcommands().filter(|command| !command.is_hide_set()) {
-            assert!(HELP.contains(&format!("\n  {} ", command.get_name())), "{}", command.get_name());
+        for command in Cli::command()
+            .get_subcommands()
+            .filter(|command| !command.is_hide_set())
+        {
+            assert!(
+                HELP.contains(&format!("\n  {} ", command.get_name())),
+                "{}",
+                command.get_name()
+            );
         }
     }
 }

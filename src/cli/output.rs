@@ -33,7 +33,12 @@ impl std::error::Error for NotFound {}
 
 impl Report {
     pub fn new(text: String, json: Value) -> Self {
-        Self { text, json, flagged: false, outlined: false }
+        Self {
+            text,
+            json,
+            flagged: false,
+            outlined: false,
+        }
     }
 
     pub fn lines(lines: &[String], json: Value) -> Self {
@@ -47,7 +52,11 @@ impl Report {
             .iter()
             .map(|finding| format!("{file}:{}: {}\n", finding.line, finding.message))
             .collect();
-        Self::new(lines + verdict, json!({ "file": file, "findings": findings })).flag(!findings.is_empty())
+        Self::new(
+            lines + verdict,
+            json!({ "file": file, "findings": findings }),
+        )
+        .flag(!findings.is_empty())
     }
 
     pub fn flag(self, flagged: bool) -> Self {
@@ -55,7 +64,10 @@ impl Report {
     }
 
     pub fn outlined(self) -> Self {
-        Self { outlined: true, ..self }
+        Self {
+            outlined: true,
+            ..self
+        }
     }
 }
 
@@ -66,7 +78,11 @@ pub fn warn(message: &str) {
 pub fn print(text: &str) -> std::io::Result<()> {
     let mut stdout = std::io::stdout().lock();
     stdout.write_all(text.as_bytes())?;
-    stdout.write_all(if text.is_empty() || text.ends_with('\n') { b"" } else { b"\n" })?;
+    stdout.write_all(if text.is_empty() || text.ends_with('\n') {
+        b""
+    } else {
+        b"\n"
+    })?;
     stdout.flush()
 }
 
@@ -95,7 +111,10 @@ pub fn finish(result: Result<Report>, as_json: bool) -> ExitCode {
     };
     let text = match (as_json, in_colour) {
         (true, _) => json_text(&report.json),
-        (false, true) => printable(&report.text).split_inclusive('\n').map(bold).collect(),
+        (false, true) => printable(&report.text)
+            .split_inclusive('\n')
+            .map(bold)
+            .collect(),
         (false, false) => printable(&report.text),
     };
     match print(&text) {
@@ -110,13 +129,16 @@ pub fn finish(result: Result<Report>, as_json: bool) -> ExitCode {
 /// JSON itself escapes only the control characters below the space.
 fn json_text(value: &Value) -> String {
     let text = format!("{value:#}");
-    text.matches(is_control).collect::<std::collections::BTreeSet<_>>().into_iter().fold(
-        text.clone(),
-        |text, found| {
+    text.matches(is_control)
+        .collect::<std::collections::BTreeSet<_>>()
+        .into_iter()
+        .fold(text.clone(), |text, found| {
             text.replace(
                 found,
-                &found.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect::<String>(),
+                &found
+                    .encode_utf16()
+                    .map(|unit| format!("\\u{unit:04x}"))
+                    .collect::<String>(),
             )
-        },
-    )
+        })
 }

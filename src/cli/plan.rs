@@ -21,9 +21,11 @@ pub fn attach(
 ) -> Result<Report> {
     let turn = context.record()?.map_or(0, |record| record.turns);
     let workspace = &context.workspace;
-    let saved = latest_save(context.receipts()).and_then(|receipt| workspace.store.read_receipted(&receipt));
-    let (entry, _) = saved
-        .context("a plan goes with a handoff, and this session has saved none; run `handoff save` first")?;
+    let saved = latest_save(context.receipts())
+        .and_then(|receipt| workspace.store.read_receipted(&receipt));
+    let (entry, _) = saved.context(
+        "a plan goes with a handoff, and this session has saved none; run `handoff save` first",
+    )?;
     let (plan, path) = (plan::parse(text), entry.plan_file());
     findings.extend(plan.lint(!entry.handoff.body.rows(Section::DeadEnds).is_empty()));
     if !findings.is_empty() {
@@ -33,7 +35,11 @@ pub fn attach(
             "The plan was not saved. Fix these and save it again; `handoff draft --plan` prints the template.",
         ));
     }
-    ensure!(workspace.store.is_safe(&path), "{} lies behind a link; remove the link", path.display());
+    ensure!(
+        workspace.store.is_safe(&path),
+        "{} lies behind a link; remove the link",
+        path.display()
+    );
     ensure!(
         !path.exists(),
         "{} already has a plan, and stored files never change; save a new handoff, then the new plan",
@@ -43,14 +49,25 @@ pub fn attach(
     let failure = tracker::has_beads(&workspace.project)
         .then(|| tracker::create_beads(&workspace.project, &plan, &mut beads).err())
         .flatten();
-    let tasks: String = beads.iter().map(|bead| format!("- {}: {}\n", bead.id, bead.title)).collect();
-    let appendix = if tasks.is_empty() { String::new() } else { format!("\n## Tracker tasks\n{tasks}") };
+    let tasks: String = beads
+        .iter()
+        .map(|bead| format!("- {}: {}\n", bead.id, bead.title))
+        .collect();
+    let appendix = if tasks.is_empty() {
+        String::new()
+    } else {
+        format!("\n## Tracker tasks\n{tasks}")
+    };
     let stored = format!(
         "---\nplan: {FORMAT}\nfor: {}\n---\n\n{}\n{appendix}",
         entry.id(),
         markdown::unwrapped(text).join("\n").trim()
     );
-    Put { only_if_absent: true, ..Put::default() }.write(&path, &stored)?;
+    Put {
+        only_if_absent: true,
+        ..Put::default()
+    }
+    .write(&path, &stored)?;
     let receipt = Receipt {
         hash: hash(&stored),
         path: path.clone(),

@@ -17,8 +17,10 @@ pub fn run(context: &Context, file: Option<PathBuf>) -> Result<Report> {
         .context("there is no session here; name a transcript file")?;
     let record = transcript::read(&path, &context.workspace.settings.secrets)?;
     ensure_transcript(&record, &path)?;
-    let tokens =
-        record.context_tokens.map(|tokens| format!(", {tokens} tokens of context")).unwrap_or_default();
+    let tokens = record
+        .context_tokens
+        .map(|tokens| format!(", {tokens} tokens of context"))
+        .unwrap_or_default();
     let mut lines = vec![format!(
         "{}, {}, {}{tokens}",
         count(record.turns, "turn"),
@@ -34,18 +36,26 @@ pub fn run(context: &Context, file: Option<PathBuf>) -> Result<Report> {
             crate::claude::transcript::LINE_BYTES >> 20
         )
     }));
-    let said = record
-        .said
-        .iter()
-        .map(|said| format!("{}{}", if said.rewound { "(rewound) " } else { "" }, words::short(said, 600)));
+    let said = record.said.iter().map(|said| {
+        format!(
+            "{}{}",
+            if said.rewound { "(rewound) " } else { "" },
+            words::short(said, 600)
+        )
+    });
     let failed = record
         .commands
         .iter()
         .filter(|run| run.failed)
         .map(|run| format!("line {}: {}", run.line, quote::line(&run.command, 160)));
-    let edited = record.files_edited.iter().map(|edit| quote::line(&edit.path, 300));
-    let todos =
-        record.todos.iter().map(|todo| quote::line(&format!("{}: {}", todo.status, todo.content), 200));
+    let edited = record
+        .files_edited
+        .iter()
+        .map(|edit| quote::line(&edit.path, 300));
+    let todos = record
+        .todos
+        .iter()
+        .map(|todo| quote::line(&format!("{}: {}", todo.status, todo.content), 200));
     for (heading, rows) in [
         ("Said", said.collect::<Vec<_>>()),
         ("Edited", edited.collect()),
@@ -53,7 +63,11 @@ pub fn run(context: &Context, file: Option<PathBuf>) -> Result<Report> {
         ("Todos", todos.collect()),
     ] {
         lines.extend((!rows.is_empty()).then(|| format!("\n{heading}")));
-        lines.extend(rows.iter().flat_map(|row| row.lines()).map(|line| format!("  {line}")));
+        lines.extend(
+            rows.iter()
+                .flat_map(|row| row.lines())
+                .map(|line| format!("  {line}")),
+        );
     }
     Ok(Report::lines(&lines, json!(record)).outlined())
 }

@@ -72,30 +72,48 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
         &id,
         &format!(
             "for `handoff recover`, from a session that {}",
-            if has_crashed { "crashed" } else { "came before" }
+            if has_crashed {
+                "crashed"
+            } else {
+                "came before"
+            }
         ),
     )?;
     if has_crashed {
-        let _ = workspace.state.update(&id, |session| session.life = Life::Recovered);
+        let _ = workspace
+            .state
+            .update(&id, |session| session.life = Life::Recovered);
     }
-    let receipt = receipt.filter(|_| briefing.handoff.is_some()).map(|receipt| Receipt {
-        action: Action::Received,
-        turn,
-        at: workspace.now,
-        swap: false,
-        ..receipt
-    });
+    let receipt = receipt
+        .filter(|_| briefing.handoff.is_some())
+        .map(|receipt| Receipt {
+            action: Action::Received,
+            turn,
+            at: workspace.now,
+            swap: false,
+            ..receipt
+        });
     receipt.iter().for_each(|receipt| context.note(receipt));
-    let (line, text) = (receipt.map(|receipt| receipt.line()), briefing.render(COMMAND_BUDGET));
+    let (line, text) = (
+        receipt.map(|receipt| receipt.line()),
+        briefing.render(COMMAND_BUDGET),
+    );
     Ok(Report::new(
-        line.iter().map(|line| format!("{line}\n\n")).collect::<String>() + &text,
+        line.iter()
+            .map(|line| format!("{line}\n\n"))
+            .collect::<String>()
+            + &text,
         json!({ "receipt": line, "session": id, "briefing": text }),
     ))
 }
 
 /// The one session of this project whose id starts with `name`.
 pub fn find(context: &Context, name: &str) -> Option<String> {
-    let noted = context.sessions().into_iter().map(|session| session.id).chain(context.session.clone());
+    let noted = context
+        .sessions()
+        .into_iter()
+        .map(|session| session.id)
+        .chain(context.session.clone());
     let unnoted = transcripts(context).into_iter().map(|(id, _)| id);
     let mut ids: Vec<String> = noted
         .chain(unnoted)
@@ -104,62 +122,103 @@ pub fn find(context: &Context, name: &str) -> Option<String> {
         .into_iter()
         .collect();
     let exact = ids.iter().position(|id| id == name);
-    exact.or((ids.len() == 1).then_some(0)).map(|at| ids.swap_remove(at))
+    exact
+        .or((ids.len() == 1).then_some(0))
+        .map(|at| ids.swap_remove(at))
 }
 
-pub fn briefing(context: &Context, id: &str, occasion: &str) -> Result<(Briefing, Option<Receipt>)> {
+pub fn briefing(
+    context: &Context,
+    id: &str,
+    occasion: &str,
+) -> Result<(Briefing, Option<Receipt>)> {
     let workspace = &context.workspace;
     let is_current = context.session.as_deref() == Some(id);
-    let path = context.transcript.clone().filter(|_| is_current).or_else(|| context.transcript_of(id));
+    let path = context
+        .transcript
+        .clone()
+        .filter(|_| is_current)
+        .or_else(|| context.transcript_of(id));
     let noted = workspace.state.session(id);
     if let Some(path) = path.as_ref().filter(|_| noted.is_none() && !is_current) {
         context.allow_transcript(path)?;
     }
     let mut snapshot = workspace.snapshot(id, || workspace.record(id, path.as_deref()));
-    let in_project = workspace.store.private_paths(&format!("snapshots/{id}.json")).into_iter();
+    let in_project = workspace
+        .store
+        .private_paths(&format!("snapshots/{id}.json"))
+        .into_iter();
     in_project
         .filter_map(|path| files::read_json::<Snapshot>(&path).ok()?)
         .for_each(|earlier| snapshot.record.restore(earlier.record));
-    let receipts =
-        workspace.state.receipts().of_session(id).into_iter().chain(snapshot.record.receipts.clone());
+    let receipts = workspace
+        .state
+        .receipts()
+        .of_session(id)
+        .into_iter()
+        .chain(snapshot.record.receipts.clone());
     let receipt = latest(receipts.chain(noted.and_then(|session| session.briefed_with)));
     ensure!(
         snapshot.record.lines.messages > 0 || receipt.is_some(),
-        NotFound(format!("session {id} has neither a transcript nor a snapshot"))
+        NotFound(format!(
+            "session {id} has neither a transcript nor a snapshot"
+        ))
     );
-    Ok((workspace.brief_session(snapshot, receipt.as_ref(), occasion), receipt))
+    Ok((
+        workspace.brief_session(snapshot, receipt.as_ref(), occasion),
+        receipt,
+    ))
 }
 
 fn transcripts(context: &Context) -> Vec<(String, PathBuf)> {
     let paths = host::transcripts_under(&context.workspace.project.root).into_iter();
-    paths.filter_map(|path| Some((safe_id(path.file_stem()?.to_str()?), path))).collect()
+    paths
+        .filter_map(|path| Some((safe_id(path.file_stem()?.to_str()?), path)))
+        .collect()
 }
 
 fn candidates(context: &Context) -> Vec<Candidate> {
     let workspace = &context.workspace;
     let sessions = context.sessions();
     let noted: HashSet<&str> = sessions.iter().map(|session| session.id.as_str()).collect();
-    let is_over =
-        |session: &&Session| session.life != Life::Open || session.process.is_none() || session.has_crashed();
+    let is_over = |session: &&Session| {
+        session.life != Life::Open || session.process.is_none() || session.has_crashed()
+    };
     let mut found: Vec<(Timestamp, String, Option<&Session>)> = sessions
         .iter()
         .filter(is_over)
         .map(|session| (session.last_seen(), session.id.clone(), Some(session)))
         .collect();
-    let unnoted = transcripts(context).into_iter().filter(|(id, _)| !noted.contains(id.as_str()));
+    let unnoted = transcripts(context)
+        .into_iter()
+        .filter(|(id, _)| !noted.contains(id.as_str()));
     found.extend(unnoted.map(|(id, path)| (files::modified(&path).unwrap_or_default(), id, None)));
     found.retain(|(_, id, _)| Some(id) != context.session.as_ref());
     found.sort_by_key(|(time, ..)| std::cmp::Reverse(*time));
     let candidate = |(last_active, id, session): (Timestamp, String, Option<&Session>)| {
         let record = workspace.record(&id, context.transcript_of(&id).as_deref());
         let is_here = session.is_some()
-            || record.folder.as_ref().is_some_and(|folder| workspace.project.contains(Path::new(folder)));
+            || record
+                .folder
+                .as_ref()
+                .is_some_and(|folder| workspace.project.contains(Path::new(folder)));
         let last_prompt = quote::line(
-            &record.words().into_iter().rfind(|said| said.is_content()).filter(|_| is_here)?.text,
+            &record
+                .words()
+                .into_iter()
+                .rfind(|said| said.is_content())
+                .filter(|_| is_here)?
+                .text,
             80,
         );
-        let saved =
-            latest_save(workspace.state.receipts().of_session(&id).into_iter().chain(record.receipts));
+        let saved = latest_save(
+            workspace
+                .state
+                .receipts()
+                .of_session(&id)
+                .into_iter()
+                .chain(record.receipts),
+        );
         let state = match (session, &record.ending) {
             (Some(session), _) if session.has_crashed() => "crashed",
             _ if saved.is_some_and(|receipt| receipt.turn >= record.turns) => return None,
@@ -172,15 +231,30 @@ fn candidates(context: &Context) -> Vec<Candidate> {
                 Life::Ended | Life::Crashed => "ended without a save",
             },
         };
-        Some(Candidate { session: id, state, last_active, turns: record.turns, last_prompt })
+        Some(Candidate {
+            session: id,
+            state,
+            last_active,
+            turns: record.turns,
+            last_prompt,
+        })
     };
-    found.into_iter().take(5 * LISTED).filter_map(candidate).take(LISTED).collect()
+    found
+        .into_iter()
+        .take(5 * LISTED)
+        .filter_map(candidate)
+        .take(LISTED)
+        .collect()
 }
 
 fn listing(context: &Context, candidates: &[Candidate]) -> Report {
-    let mut lines = vec!["Sessions with unsaved work; `handoff recover SESSION` briefs from one".to_owned()];
+    let mut lines =
+        vec!["Sessions with unsaved work; `handoff recover SESSION` briefs from one".to_owned()];
     lines.extend(candidates.iter().map(|found| {
-        let (age, turns) = (ago(found.last_active, context.workspace.now), count(found.turns, "turn"));
+        let (age, turns) = (
+            ago(found.last_active, context.workspace.now),
+            count(found.turns, "turn"),
+        );
         format!(
             "  {}  {age}, {turns}, {}\n    last prompt: {}",
             found.session, found.state, found.last_prompt

@@ -15,26 +15,42 @@ pub fn run(context: &mut Context, id: Option<&str>) -> Result<Report> {
     let entry = context.pick(&shelf, id)?;
     let briefing = workspace.brief_handoff(&entry, "for `handoff resume`");
     // Another tool's file has no ranks to trim it by, so it is shown whole.
-    let text = briefing.render(if entry.is_native() { COMMAND_BUDGET } else { NO_BUDGET });
+    let text = briefing.render(if entry.is_native() {
+        COMMAND_BUDGET
+    } else {
+        NO_BUDGET
+    });
     let receipt = workspace.receipt(&entry, Action::Received, turn);
     context.note(&receipt);
-    let mut notes: Vec<String> = root_copy::mark_read(&workspace.store, &workspace.git, &entry.hash)
-        .err()
-        .iter()
-        .map(|error| format!("Note: {error:#}"))
-        .collect();
-    let others = shelf
-        .live()
-        .filter(|other| other.is_native() && other.id() != entry.id() && workspace.is_in_worktree(other));
-    notes.extend(others.take(3).map(|other| format!("Also live: {}", context.describe(other))));
+    let mut notes: Vec<String> =
+        root_copy::mark_read(&workspace.store, &workspace.git, &entry.hash)
+            .err()
+            .iter()
+            .map(|error| format!("Note: {error:#}"))
+            .collect();
+    let others = shelf.live().filter(|other| {
+        other.is_native() && other.id() != entry.id() && workspace.is_in_worktree(other)
+    });
+    notes.extend(
+        others
+            .take(3)
+            .map(|other| format!("Also live: {}", context.describe(other))),
+    );
     let waits = workspace.must_wait(&entry);
     notes.push(format!(
         "Restate the objective and the state, then {}.",
-        if waits { "wait for the user" } else { "continue with First" }
+        if waits {
+            "wait for the user"
+        } else {
+            "continue with First"
+        }
     ));
     let json = json!({
         "receipt": receipt.line(), "id": entry.id(), "path": entry.path.to_string_lossy(), "objective": entry.handoff.body.objective,
         "first": entry.handoff.body.first(), "drift": briefing.handoff.map(|shown| shown.drift), "waits": waits, "briefing": text,
     });
-    Ok(Report::new(format!("{}\n\n{text}\n\n{}", receipt.line(), notes.join("\n")), json))
+    Ok(Report::new(
+        format!("{}\n\n{text}\n\n{}", receipt.line(), notes.join("\n")),
+        json,
+    ))
 }

@@ -98,9 +98,15 @@ pub fn screen(context: &Context, text: &str, choice: Option<OnSecret>) -> (Strin
     let secrets = &context.workspace.settings.secrets;
     let finding = |hit: crate::secrets::Hit| {
         let line = text[..hit.range.start].matches('\n').count() + 1;
-        let heading =
-            text[..hit.range.start].lines().rev().find(|line| line.starts_with('#')).and_then(Section::named);
-        let row = heading.map_or_else(|| "line".to_owned(), |section| format!("{} row", section.name()));
+        let heading = text[..hit.range.start]
+            .lines()
+            .rev()
+            .find(|line| line.starts_with('#'))
+            .and_then(Section::named);
+        let row = heading.map_or_else(
+            || "line".to_owned(),
+            |section| format!("{} row", section.name()),
+        );
         Finding::new(
             line,
             format!(
@@ -112,14 +118,19 @@ pub fn screen(context: &Context, text: &str, choice: Option<OnSecret>) -> (Strin
     match choice {
         Some(OnSecret::Keep) => (text.to_owned(), Vec::new()),
         Some(OnSecret::Redact) => (secrets.redact(text), Vec::new()),
-        None => (secrets.redact(text), secrets.find(text).into_iter().map(finding).collect()),
+        None => (
+            secrets.redact(text),
+            secrets.find(text).into_iter().map(finding).collect(),
+        ),
     }
 }
 
 pub fn store(context: &mut Context, mut request: Request, options: &Options) -> Result<Report> {
     let mut record = context.record()?;
     let shelf = context.workspace.store.everything();
-    let parent = options.lineage.parent(context, &shelf, record.as_ref(), request.is_sleep)?;
+    let parent = options
+        .lineage
+        .parent(context, &shelf, record.as_ref(), request.is_sleep)?;
     let inherited = parent.as_ref().map(|parent| parent_body(context, parent));
     request.findings.extend(seal::review(
         &mut request.draft,
@@ -133,16 +144,29 @@ pub fn store(context: &mut Context, mut request: Request, options: &Options) -> 
             "Nothing was saved. Fix these and save again.",
         ));
     }
-    let git = context.workspace.git.state(&context.workspace.settings.secrets);
-    let mut notes: Vec<String> =
-        git.as_ref().err().iter().map(|error| format!("No git state was stamped: {error:#}.")).collect();
+    let git = context
+        .workspace
+        .git
+        .state(&context.workspace.settings.secrets);
+    let mut notes: Vec<String> = git
+        .as_ref()
+        .err()
+        .iter()
+        .map(|error| format!("No git state was stamped: {error:#}."))
+        .collect();
     let git = git.ok().flatten();
     let has_evidence = !request.draft.body.rows(Section::Evidence).is_empty();
-    let tree =
-        git.as_ref().filter(|_| has_evidence).and_then(|git| context.workspace.tree(git.head.as_deref()));
+    let tree = git
+        .as_ref()
+        .filter(|_| has_evidence)
+        .and_then(|git| context.workspace.tree(git.head.as_deref()));
     let changed = tree.as_ref().and_then(|tree| tree.last_change);
     let attempt = |context: &Context, record: Option<&Record>| {
-        seal::seal(request.draft.body.clone(), inherited.as_ref(), &witness(context, record, changed))
+        seal::seal(
+            request.draft.body.clone(),
+            inherited.as_ref(),
+            &witness(context, record, changed),
+        )
     };
     let (mut body, mut outcome) = attempt(context, record.as_ref());
     if !outcome.moved.is_empty() {
@@ -157,47 +181,99 @@ pub fn store(context: &mut Context, mut request: Request, options: &Options) -> 
             .iter()
             .map(|path| format!("State names `{path}`, which is not in the project.")),
     );
-    if body.rows(Section::Rules).iter().map(|row| row_text(row, false, false).len()).sum::<usize>()
+    if body
+        .rows(Section::Rules)
+        .iter()
+        .map(|row| row_text(row, false, false).len())
+        .sum::<usize>()
         > HOOK_BUDGET * 2 / 3
     {
-        notes.push("The Rules take most of a briefing. Retire those that no longer hold.".to_owned());
+        notes.push(
+            "The Rules take most of a briefing. Retire those that no longer hold.".to_owned(),
+        );
     }
     let label = |flag: &Option<String>, key: &str| {
-        let text = flag.as_deref().or_else(|| request.draft.front.get(key)?.as_str())?;
-        Some(brief(&printable(&workspace.settings.secrets.redact(text)), 80))
+        let text = flag
+            .as_deref()
+            .or_else(|| request.draft.front.get(key)?.as_str())?;
+        Some(brief(
+            &printable(&workspace.settings.secrets.redact(text)),
+            80,
+        ))
     };
     let mut meta = Meta {
         tree: tree.map(|tree| tree.hash),
         feeling: label(&request.feeling, "feeling"),
         ..stamps(context, record.as_ref(), git)
     };
-    place_in_thread(context, &mut meta, &body, parent.as_ref(), &options.lineage, &shelf);
+    place_in_thread(
+        context,
+        &mut meta,
+        &body,
+        parent.as_ref(),
+        &options.lineage,
+        &shelf,
+    );
     meta.context = label(&options.context, "context").or(meta.context);
     let kept = record
         .and_then(|record| narrow(record, options.last_turns, &mut meta))
         .map(|record| files::to_json(&record))
         .transpose()?;
     meta.record = kept.as_ref().map(hash);
-    let handoff = Handoff { meta, body, ..Handoff::default() };
+    let handoff = Handoff {
+        meta,
+        body,
+        ..Handoff::default()
+    };
     let text = render::handoff(&handoff);
-    let path = write(context, &handoff.meta.id, &text, kept.as_deref(), &mut notes)?;
-    let entry = Entry { path, hash: hash(&text), handoff, edited: false, archived: false, live: true };
+    let path = write(
+        context,
+        &handoff.meta.id,
+        &text,
+        kept.as_deref(),
+        &mut notes,
+    )?;
+    let entry = Entry {
+        path,
+        hash: hash(&text),
+        handoff,
+        edited: false,
+        archived: false,
+        live: true,
+    };
     let receipt = Receipt {
         swap: request.swap,
         ..workspace.receipt(&entry, Action::Saved, entry.handoff.meta.turns.unwrap_or(0))
     };
     context.note(&receipt);
-    let is_parent = |other: &Entry| parent.as_ref().is_some_and(|parent| parent.id() == other.id());
-    let others = shelf.live().filter(|other| other.is_native() && !is_parent(other)).take(10);
+    let is_parent = |other: &Entry| {
+        parent
+            .as_ref()
+            .is_some_and(|parent| parent.id() == other.id())
+    };
+    let others = shelf
+        .live()
+        .filter(|other| other.is_native() && !is_parent(other))
+        .take(10);
     let others: Vec<String> = others
         .map(|other| {
-            format!("{}: {}", workspace.project.name(&other.path), brief(&other.handoff.body.objective, 100))
+            format!(
+                "{}: {}",
+                workspace.project.name(&other.path),
+                brief(&other.handoff.body.objective, 100)
+            )
         })
         .collect();
     notes.extend(
-        root_copy::write(&workspace.store, &workspace.git, &text, &entry.path, &others)
-            .err()
-            .map(|error| format!("{error:#}.")),
+        root_copy::write(
+            &workspace.store,
+            &workspace.git,
+            &text,
+            &entry.path,
+            &others,
+        )
+        .err()
+        .map(|error| format!("{error:#}.")),
     );
     notes.extend(
         parent
@@ -214,7 +290,10 @@ pub fn closing(context: &Context, swap: bool, paste: &str) -> String {
     if !swap {
         return format!("\nPaste prompt, for a chat without the hooks:\n{paste}");
     }
-    let session = context.session.as_ref().and_then(|id| context.workspace.state.session(id));
+    let session = context
+        .session
+        .as_ref()
+        .and_then(|id| context.workspace.state.session(id));
     let note = if session.is_some_and(|session| session.swap.has_mod) {
         "End the turn now, telling the user in one line that the handoff will replace the conversation."
     } else {
@@ -223,15 +302,27 @@ pub fn closing(context: &Context, swap: bool, paste: &str) -> String {
     note.to_owned()
 }
 
-fn witness<'a>(context: &'a Context, record: Option<&'a Record>, changed: Option<Timestamp>) -> Witness<'a> {
-    Witness { record, is_own: context.is_own, secrets: &context.workspace.settings.secrets, changed }
+fn witness<'a>(
+    context: &'a Context,
+    record: Option<&'a Record>,
+    changed: Option<Timestamp>,
+) -> Witness<'a> {
+    Witness {
+        record,
+        is_own: context.is_own,
+        secrets: &context.workspace.settings.secrets,
+        changed,
+    }
 }
 
 fn stamps(context: &Context, record: Option<&Record>, git: Option<GitState>) -> Meta {
     let (workspace, git) = (&context.workspace, git.unwrap_or_default());
     // The transcript may not hold this turn's prompt yet, which the hook has seen.
-    let prompted =
-        context.session.as_ref().and_then(|id| workspace.state.session(id)).map(|session| session.prompted);
+    let prompted = context
+        .session
+        .as_ref()
+        .and_then(|id| workspace.state.session(id))
+        .map(|session| session.prompted);
     Meta {
         time: Some(workspace.now),
         author: workspace.author(),
@@ -245,20 +336,38 @@ fn stamps(context: &Context, record: Option<&Record>, git: Option<GitState>) -> 
             .map(|change| brief(&printable(&change.path), 300))
             .collect(),
         session: context.session.clone(),
-        transcript: context.transcript.as_ref().map(|path| path.display().to_string()),
+        transcript: context
+            .transcript
+            .as_ref()
+            .map(|path| path.display().to_string()),
         turns: record.map(|record| record.turns).max(prompted),
         tokens: record.and_then(|record| record.context_tokens),
-        session_length: record.map(|record| if seal::is_long(record) { "long" } else { "short" }.to_owned()),
+        session_length: record.map(|record| {
+            if seal::is_long(record) {
+                "long"
+            } else {
+                "short"
+            }
+            .to_owned()
+        }),
         ..Meta::default()
     }
 }
 
 /// The record to store. The turn that only asked for the handoff does not count among the last.
 fn narrow(mut record: Record, last_turns: Option<usize>, meta: &mut Meta) -> Option<Record> {
-    let Some(wanted) = last_turns else { return Some(record.for_storage()) };
-    let openings =
-        record.said.iter().rev().filter(|said| said.opens_turn && !said.rewound && said.is_content());
-    let first = openings.take(wanted).last().map_or(record.turns + 1, |said| said.turn);
+    let Some(wanted) = last_turns else {
+        return Some(record.for_storage());
+    };
+    let openings = record
+        .said
+        .iter()
+        .rev()
+        .filter(|said| said.opens_turn && !said.rewound && said.is_content());
+    let first = openings
+        .take(wanted)
+        .last()
+        .map_or(record.turns + 1, |said| said.turn);
     meta.record_from = Some(first);
     record.keep_from_turn(first);
     (wanted > 0).then(|| record.for_storage())
@@ -305,13 +414,22 @@ fn report(
     let (meta, body) = (&entry.handoff.meta, &entry.handoff.body);
     let path = context.workspace.project.name(&entry.path);
     let paste = briefing::paste_prompt(body, &path, None);
-    let place =
-        meta.supersedes.as_ref().map_or_else(|| "starting".to_owned(), |_| format!("number {} of", meta.seq));
-    let mut lines = vec![receipt.line(), format!("Saved {path}, {place} thread {}.", meta.thread)];
+    let place = meta.supersedes.as_ref().map_or_else(
+        || "starting".to_owned(),
+        |_| format!("number {} of", meta.seq),
+    );
+    let mut lines = vec![
+        receipt.line(),
+        format!("Saved {path}, {place} thread {}.", meta.thread),
+    ];
     let tallies = [
         (outcome.proved, "quote", "found in the user's words"),
         (outcome.carried, "row", "carried from the parent"),
-        (outcome.unchecked, "row", "marked unchecked, for want of the running session's transcript"),
+        (
+            outcome.unchecked,
+            "row",
+            "marked unchecked, for want of the running session's transcript",
+        ),
     ];
     lines.extend(
         tallies
@@ -319,8 +437,19 @@ fn report(
             .filter(|tally| tally.0 > 0)
             .map(|(number, noun, what)| format!("{} {what}.", count(*number, noun))),
     );
-    lines.extend(outcome.moved.iter().map(|moved| format!("Moved from {moved}")));
-    lines.extend(outcome.warnings.iter().chain(notes).map(|note| format!("Note: {note}")));
+    lines.extend(
+        outcome
+            .moved
+            .iter()
+            .map(|moved| format!("Moved from {moved}")),
+    );
+    lines.extend(
+        outcome
+            .warnings
+            .iter()
+            .chain(notes)
+            .map(|note| format!("Note: {note}")),
+    );
     lines.push(closing(context, receipt.swap, &paste));
     let json = json!({
         "receipt": receipt.line(), "id": meta.id, "path": entry.path.to_string_lossy(), "thread": meta.thread, "seq": meta.seq, "supersedes": meta.supersedes,

@@ -41,25 +41,58 @@ struct Search {
 
 pub fn run(context: &Context, args: &Args) -> Result<Report> {
     let workspace = &context.workspace;
-    let terms: Vec<String> =
-        args.words.iter().flat_map(|words| words.split_whitespace()).map(str::to_lowercase).collect();
-    anyhow::ensure!(!terms.is_empty(), "there is nothing to search for; give at least one word");
-    let mut search = Search { terms, hits: Vec::new(), seen: HashSet::new() };
+    let terms: Vec<String> = args
+        .words
+        .iter()
+        .flat_map(|words| words.split_whitespace())
+        .map(str::to_lowercase)
+        .collect();
+    anyhow::ensure!(
+        !terms.is_empty(),
+        "there is nothing to search for; give at least one word"
+    );
+    let mut search = Search {
+        terms,
+        hits: Vec::new(),
+        seen: HashSet::new(),
+    };
     for entry in &workspace.store.everything().entries {
-        let (body, is_own) = (&entry.handoff.body, workspace.vouches(&entry.hash, Action::Saved));
+        let (body, is_own) = (
+            &entry.handoff.body,
+            workspace.vouches(&entry.hash, Action::Saved),
+        );
         let mut offer = |section: &str, text: &str| {
-            search.offer(entry.handoff.meta.time, entry.id(), section, text, entry.archived)
+            search.offer(
+                entry.handoff.meta.time,
+                entry.id(),
+                section,
+                text,
+                entry.archived,
+            )
         };
-        offer("Objective", format!("{} {}", body.objective, body.why).trim_end());
-        for (section, row) in
-            body.sections.iter().flat_map(|(section, rows)| rows.iter().map(move |row| (section, row)))
+        offer(
+            "Objective",
+            format!("{} {}", body.objective, body.why).trim_end(),
+        );
+        for (section, row) in body
+            .sections
+            .iter()
+            .flat_map(|(section, rows)| rows.iter().map(move |row| (section, row)))
         {
-            let unchecked = row.stamp.proof == Some(Proof::Unchecked) || (section.is_quoted() && !is_own);
-            let text = row
-                .quote
-                .as_ref()
-                .map_or_else(|| row.text.clone(), |words| format!("{} | \"{words}\"", row.text));
-            offer(&format!("{}{}", section.name(), if unchecked { ", unchecked" } else { "" }), &text);
+            let unchecked =
+                row.stamp.proof == Some(Proof::Unchecked) || (section.is_quoted() && !is_own);
+            let text = row.quote.as_ref().map_or_else(
+                || row.text.clone(),
+                |words| format!("{} | \"{words}\"", row.text),
+            );
+            offer(
+                &format!(
+                    "{}{}",
+                    section.name(),
+                    if unchecked { ", unchecked" } else { "" }
+                ),
+                &text,
+            );
         }
         body.notes.lines().for_each(|line| offer("Notes", line));
         is_own
@@ -73,9 +106,13 @@ pub fn run(context: &Context, args: &Args) -> Result<Report> {
             .state
             .snapshot(&session.id)
             .iter()
-            .for_each(|snapshot| search.words(&snapshot.record, &format!("session {}", session.id), false));
+            .for_each(|snapshot| {
+                search.words(&snapshot.record, &format!("session {}", session.id), false)
+            });
     }
-    let Search { mut hits, terms, .. } = search;
+    let Search {
+        mut hits, terms, ..
+    } = search;
     hits.sort_by_key(|hit| std::cmp::Reverse(hit.time));
     let total = hits.len();
     hits.truncate(args.limit);
@@ -90,19 +127,31 @@ pub fn run(context: &Context, args: &Args) -> Result<Report> {
         )
     };
     let mut lines: Vec<String> = hits.iter().map(line).collect();
+    lines.extend((total == 0).then(|| {
+        "Nothing matches. Every word must be in the same row or message, so try fewer.".to_owned()
+    }));
     lines.extend(
-        (total == 0).then(|| {
-            "Nothing matches. Every word must be in the same row or message, so try fewer.".to_owned()
-        }),
+        (total > hits.len()).then(|| format!("{} more; -n {total} shows all.", total - hits.len())),
     );
-    lines.extend((total > hits.len()).then(|| format!("{} more; -n {total} shows all.", total - hits.len())));
-    Ok(Report::lines(&lines, json!({ "total": total, "results": hits })).flag(total == 0).outlined())
+    Ok(
+        Report::lines(&lines, json!({ "total": total, "results": hits }))
+            .flag(total == 0)
+            .outlined(),
+    )
 }
 
 impl Search {
-    fn offer(&mut self, time: Option<Timestamp>, source: &str, section: &str, text: &str, archived: bool) {
+    fn offer(
+        &mut self,
+        time: Option<Timestamp>,
+        source: &str,
+        section: &str,
+        text: &str,
+        archived: bool,
+    ) {
         let lower = text.to_lowercase();
-        if self.terms.iter().all(|term| lower.contains(term)) && self.seen.insert((section.to_owned(), lower))
+        if self.terms.iter().all(|term| lower.contains(term))
+            && self.seen.insert((section.to_owned(), lower))
         {
             self.hits.push(Hit {
                 time,
@@ -135,5 +184,9 @@ fn excerpt(text: &str, term: &str) -> String {
         .position(|word| word.to_lowercase().contains(term))
         .filter(|_| text.len() > 300)
         .map_or(0, |at| at.saturating_sub(20));
-    format!("{}{}", if from > 0 { "…" } else { "" }, quote::line(&words[from..].join(" "), 300))
+    format!(
+        "{}{}",
+        if from > 0 { "…" } else { "" },
+        quote::line(&words[from..].join(" "), 300)
+    )
 }

@@ -21,7 +21,10 @@ pub struct Args {
 
 pub fn run(context: &Context, args: &Args) -> Result<Report> {
     let workspace = &context.workspace;
-    let entry = match (context.pick(&workspace.store.everything(), args.id.as_deref()), &args.id) {
+    let entry = match (
+        context.pick(&workspace.store.everything(), args.id.as_deref()),
+        &args.id,
+    ) {
         (Err(error), Some(name)) if error.is::<NotFound>() => {
             return session(context, &recover::find(context, name).ok_or(error)?);
         }
@@ -32,9 +35,15 @@ pub fn run(context: &Context, args: &Args) -> Result<Report> {
         let lines: Vec<String> = record.words().into_iter().map(words::whole).collect();
         anyhow::ensure!(
             !lines.is_empty(),
-            NotFound(format!("no words of this user's were kept with {}", entry.id()))
+            NotFound(format!(
+                "no words of this user's were kept with {}",
+                entry.id()
+            ))
         );
-        return Ok(Report::lines(&lines, json!({ "id": entry.id(), "said": record.words() })));
+        return Ok(Report::lines(
+            &lines,
+            json!({ "id": entry.id(), "said": record.words() }),
+        ));
     }
     handoff(context, &entry)
 }
@@ -51,26 +60,49 @@ fn handoff(context: &Context, entry: &Entry) -> Result<Report> {
     json.as_object_mut()
         .into_iter()
         .for_each(|json| json.extend(details.as_object().cloned().unwrap_or_default()));
-    Ok(Report::new(plan.map_or_else(|| text.clone(), |plan| format!("{text}\n{plan}")), json))
+    Ok(Report::new(
+        plan.map_or_else(|| text.clone(), |plan| format!("{text}\n{plan}")),
+        json,
+    ))
 }
 
 fn session(context: &Context, id: &str) -> Result<Report> {
-    let briefing = recover::briefing(context, id, "on request, from a session's transcript and git")?.0;
+    let briefing = recover::briefing(
+        context,
+        id,
+        "on request, from a session's transcript and git",
+    )?
+    .0;
     let text = briefing.render(NO_BUDGET);
-    Ok(Report::new(text.clone(), json!({ "session": id, "snapshot": briefing.snapshot, "text": text })))
+    Ok(Report::new(
+        text.clone(),
+        json!({ "session": id, "snapshot": briefing.snapshot, "text": text }),
+    ))
 }
 
 /// Rows by section, the notes' own sections included, under names in snake case.
 fn sections(body: &Body) -> Map<String, serde_json::Value> {
     let key = |name: &str| crate::text::words(name).collect::<Vec<_>>().join("_");
-    let mut sections: Vec<(String, Vec<_>)> =
-        body.sections.iter().map(|(section, rows)| (key(section.name()), rows.clone())).collect();
+    let mut sections: Vec<(String, Vec<_>)> = body
+        .sections
+        .iter()
+        .map(|(section, rows)| (key(section.name()), rows.clone()))
+        .collect();
     let lines: Vec<&str> = body.notes.lines().collect();
     let parts = markdown::parts(&body.notes);
-    let top = parts.iter().skip(1).map(|part| part.level).min().unwrap_or(0);
+    let top = parts
+        .iter()
+        .skip(1)
+        .map(|part| part.level)
+        .min()
+        .unwrap_or(0);
     let mut name = String::new();
     for part in parts.iter().filter(|part| !part.lines.is_empty()) {
-        let from = if part.level > top { part.lines.start } else { part.body_from };
+        let from = if part.level > top {
+            part.lines.start
+        } else {
+            part.body_from
+        };
         if part.level <= top || name.is_empty() {
             name = Some(key(&part.heading))
                 .filter(|name| !name.is_empty())
@@ -86,5 +118,8 @@ fn sections(body: &Body) -> Map<String, serde_json::Value> {
             None => sections.push((name.clone(), rows)),
         }
     }
-    sections.into_iter().map(|(name, rows)| (name, json!(rows))).collect()
+    sections
+        .into_iter()
+        .map(|(name, rows)| (name, json!(rows)))
+        .collect()
 }

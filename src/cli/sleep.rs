@@ -49,31 +49,59 @@ pub fn run(context: &mut Context, args: Args) -> Result<Report> {
         draft.body.notes = format!("## Summary\n{summary}");
     }
     let [mut next, blocked, decisions, questions] =
-        [&args.next, &args.blocked, &args.decisions, &args.questions]
-            .map(|lists| lists.iter().flat_map(|list| items(&screen(list))).collect::<Vec<_>>());
-    let first =
-        if next.is_empty() { "ask: what to do next; no step was noted".to_owned() } else { next.remove(0) };
+        [&args.next, &args.blocked, &args.decisions, &args.questions].map(|lists| {
+            lists
+                .iter()
+                .flat_map(|list| items(&screen(list)))
+                .collect::<Vec<_>>()
+        });
+    let first = if next.is_empty() {
+        "ask: what to do next; no step was noted".to_owned()
+    } else {
+        next.remove(0)
+    };
     let open = |question: String| {
-        if fields::split(&question).len() > 1 { question } else { format!("{question} | blocks: not stated") }
+        if fields::split(&question).len() > 1 {
+            question
+        } else {
+            format!("{question} | blocks: not stated")
+        }
     };
     let rows = [
         (Section::First, vec![first]),
         (Section::Next, next),
-        (Section::Progress, blocked.into_iter().map(|text| format!("blocked: {text}")).collect()),
+        (
+            Section::Progress,
+            blocked
+                .into_iter()
+                .map(|text| format!("blocked: {text}"))
+                .collect(),
+        ),
         (Section::Decided, decisions),
         (Section::Open, questions.into_iter().map(open).collect()),
     ];
     for (section, texts) in rows {
         // The words of a decision are their own quote. Inside a session they must be the user's, like any other.
         texts.into_iter().for_each(|text| {
-            draft
-                .body
-                .push(section, Row { quote: section.is_quoted().then(|| text.clone()), ..Row::new(text) })
+            draft.body.push(
+                section,
+                Row {
+                    quote: section.is_quoted().then(|| text.clone()),
+                    ..Row::new(text)
+                },
+            )
         });
     }
     save::store(
         context,
-        Request { draft, name: "sleep", findings, feeling: args.feeling, swap: false, is_sleep: true },
+        Request {
+            draft,
+            name: "sleep",
+            findings,
+            feeling: args.feeling,
+            swap: false,
+            is_sleep: true,
+        },
         &args.options,
     )
 }
@@ -97,7 +125,11 @@ fn items(list: &str) -> Vec<String> {
         }
         items.last_mut().into_iter().for_each(|item| item.push(c));
     }
-    items.iter().map(|item| item.trim().replace("\\,", ",")).filter(|item| !item.is_empty()).collect()
+    items
+        .iter()
+        .map(|item| item.trim().replace("\\,", ","))
+        .filter(|item| !item.is_empty())
+        .collect()
 }
 
 #[cfg(test)]
@@ -106,7 +138,13 @@ mod tests {
     fn only_commas_between_items_split() {
         assert_eq!(
             super::items(r"a,b, call `f(x, y)`, cap at 10,000 (or 5, 6), c\, d,"),
-            ["a", "b", "call `f(x, y)`", "cap at 10,000 (or 5, 6)", "c, d"]
+            [
+                "a",
+                "b",
+                "call `f(x, y)`",
+                "cap at 10,000 (or 5, 6)",
+                "c, d"
+            ]
         );
     }
 }

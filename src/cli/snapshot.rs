@@ -18,7 +18,10 @@ pub fn run(context: &mut Context) -> Result<Report> {
     // Hooks brief from what is in the state directory, so a transcript that a flag named stays out of it.
     let is_of_session = context.is_own || context.transcript == context.transcript_of(&id);
     if !is_of_session || Workspace::keep(&snapshot, &path).is_err() {
-        path = workspace.store.any_private("snapshots")?.join(format!("{id}.json"));
+        path = workspace
+            .store
+            .any_private("snapshots")?
+            .join(format!("{id}.json"));
         Workspace::keep(&snapshot, &path)?;
     }
     let messages = count(snapshot.record.words().len(), "message");
@@ -26,5 +29,8 @@ pub fn run(context: &mut Context) -> Result<Report> {
         "Took a snapshot with {messages} of the user's, in {}.\n`handoff show {id}` prints it.",
         path.display()
     );
-    Ok(Report::new(text, json!({ "session": id, "path": path.to_string_lossy(), "snapshot": snapshot })))
+    Ok(Report::new(
+        text,
+        json!({ "session": id, "path": path.to_string_lossy(), "snapshot": snapshot }),
+    ))
 }

@@ -25,42 +25,71 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
     let record = context.record()?;
     let (context, workspace) = (&*context, &context.workspace);
     let (shelf, settings) = (workspace.store.everything(), &workspace.settings);
-    let recent: Vec<&Entry> =
-        shelf.entries.iter().filter(|entry| !entry.archived).take(args.number).collect();
+    let recent: Vec<&Entry> = shelf
+        .entries
+        .iter()
+        .filter(|entry| !entry.archived)
+        .take(args.number)
+        .collect();
     let mut lines = vec![
-        if shelf.entries.is_empty() { "No handoffs in this project yet." } else { "Recent handoffs" }
-            .to_owned(),
+        if shelf.entries.is_empty() {
+            "No handoffs in this project yet."
+        } else {
+            "Recent handoffs"
+        }
+        .to_owned(),
     ];
     for entry in &recent {
-        lines.push(format!("  {} [{}]", context.describe(entry), list::standing(context, entry)));
+        lines.push(format!(
+            "  {} [{}]",
+            context.describe(entry),
+            list::standing(context, entry)
+        ));
         lines.extend(
-            details(entry, args.full).iter().flat_map(|text| text.lines()).map(|line| format!("    {line}")),
+            details(entry, args.full)
+                .iter()
+                .flat_map(|text| text.lines())
+                .map(|line| format!("    {line}")),
         );
     }
     let tasks = tracker::tasks(&workspace.project, settings);
-    let task_lines =
-        tasks.as_ref().map_or_else(|error| vec![format!("(not available: {error:#})")], Vec::clone);
+    let task_lines = tasks.as_ref().map_or_else(
+        |error| vec![format!("(not available: {error:#})")],
+        Vec::clone,
+    );
     let crashed: Vec<_> = context
         .sessions()
         .into_iter()
         .filter(|session| {
-            session.was_used() && Some(&session.id) != context.session.as_ref() && session.has_crashed()
+            session.was_used()
+                && Some(&session.id) != context.session.as_ref()
+                && session.has_crashed()
         })
         .take(5)
         .collect();
     let crash_lines = crashed
         .iter()
         .map(|session| {
-            format!("last active {}: handoff recover {}", ago(session.last_seen(), workspace.now), session.id)
+            format!(
+                "last active {}: handoff recover {}",
+                ago(session.last_seen(), workspace.now),
+                session.id
+            )
         })
         .collect();
     for (heading, rows) in [
         ("Tasks", task_lines),
         ("Crashed sessions", crash_lines),
-        ("Skipped files", shelf.skipped.iter().take(5).cloned().collect()),
+        (
+            "Skipped files",
+            shelf.skipped.iter().take(5).cloned().collect(),
+        ),
     ] {
         lines.extend((!rows.is_empty()).then(|| format!("\n{heading}")));
-        lines.extend(rows.iter().map(|row| format!("  {}", quote::line(row, 300))));
+        lines.extend(
+            rows.iter()
+                .map(|row| format!("  {}", quote::line(row, 300))),
+        );
     }
     let (mode, reason) = bare(context, &shelf, record.as_ref());
     lines.push(format!("\nBare /handoff: {mode}\n  {reason}"));
@@ -82,14 +111,20 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
 
 fn bare(context: &Context, shelf: &Shelf, record: Option<&Record>) -> (&'static str, String) {
     let workspace = &context.workspace;
-    let noted = context.session.as_ref().and_then(|id| workspace.state.session(id));
+    let noted = context
+        .session
+        .as_ref()
+        .and_then(|id| workspace.state.session(id));
     // With no transcript, only the hooks can tell that there was a turn before this one.
     let has_work = record.map_or_else(
         || noted.is_some_and(|session| session.window.is_some() || session.background.is_some()),
         Record::has_work,
     );
     if has_work || (context.session.is_some() && !context.receipts().is_empty()) {
-        return ("write", "This conversation has work of its own, or has already used a handoff.".to_owned());
+        return (
+            "write",
+            "This conversation has work of its own, or has already used a handoff.".to_owned(),
+        );
     }
     match context
         .candidates(shelf)
@@ -100,10 +135,21 @@ fn bare(context: &Context, shelf: &Shelf, record: Option<&Record>) -> (&'static 
         [] => {}
         [only] => return ("resume", format!("Waiting: {}", context.describe(only))),
         ref several => {
-            return ("resume", format!("{} handoffs wait; `handoff resume` lists them.", several.len()));
+            return (
+                "resume",
+                format!(
+                    "{} handoffs wait; `handoff resume` lists them.",
+                    several.len()
+                ),
+            );
         }
     }
-    let ledgers: Vec<_> = workspace.store.ledgers().into_iter().chain([workspace.state.receipts()]).collect();
+    let ledgers: Vec<_> = workspace
+        .store
+        .ledgers()
+        .into_iter()
+        .chain([workspace.state.receipts()])
+        .collect();
     let received: Vec<&Entry> = shelf
         .live()
         .filter(|entry| workspace.was_received(entry) && workspace.is_in_worktree(entry))
@@ -142,15 +188,25 @@ fn details(entry: &Entry, full: bool) -> Vec<String> {
             lines.extend(rows.iter().map(|row| row_text(row, false, false)));
             continue;
         }
-        let is_blocked = |text: &str| fields::label(text).is_some_and(|(label, _)| label == "blocked");
+        let is_blocked =
+            |text: &str| fields::label(text).is_some_and(|(label, _)| label == "blocked");
         let shown = rows.iter().filter(|row| {
             matches!(section, Section::First | Section::Next | Section::Open)
                 || (*section == Section::Progress && is_blocked(&row.text))
         });
-        lines.extend(shown.take(3).map(|row| format!("{}: {}", section.name(), quote::line(&row.text, 140))));
+        lines.extend(
+            shown
+                .take(3)
+                .map(|row| format!("{}: {}", section.name(), quote::line(&row.text, 140))),
+        );
     }
     lines.extend(
-        entry.handoff.meta.feeling.iter().map(|feeling| format!("Feeling: {}", quote::line(feeling, 80))),
+        entry
+            .handoff
+            .meta
+            .feeling
+            .iter()
+            .map(|feeling| format!("Feeling: {}", quote::line(feeling, 80))),
     );
     lines
 }

@@ -35,12 +35,19 @@ pub fn run(step: &Step, session: Option<&str>) -> Result<Report> {
     let (workspace, _) = context::workspace(Some(&id))?;
     let answer = match *step {
         _ if workspace.settings.disable => json!({}),
-        Step::Turn { aborted, tokens, threshold } => turn(&workspace, &id, aborted, tokens, threshold)?,
+        Step::Turn {
+            aborted,
+            tokens,
+            threshold,
+        } => turn(&workspace, &id, aborted, tokens, threshold)?,
         Step::Text => json!({ "text": text(&workspace, &id)? }),
         Step::Prompt => {
-            let delivered = workspace.state.session(&id).is_some_and(|session| session.swap.delivered);
-            let goes_on =
-                delivered && saved(&workspace, &id).is_some_and(|entry| !workspace.must_wait(&entry));
+            let delivered = workspace
+                .state
+                .session(&id)
+                .is_some_and(|session| session.swap.delivered);
+            let goes_on = delivered
+                && saved(&workspace, &id).is_some_and(|entry| !workspace.must_wait(&entry));
             json!({ "prompt": goes_on.then_some(CONTINUE) })
         }
     };
@@ -55,12 +62,22 @@ fn turn(
     threshold: Option<u64>,
 ) -> Result<serde_json::Value> {
     let requested = |receipts: Vec<Receipt>| {
-        receipts.iter().filter(|receipt| receipt.swap).map(|receipt| receipt.at).max()
+        receipts
+            .iter()
+            .filter(|receipt| receipt.swap)
+            .map(|receipt| receipt.at)
+            .max()
     };
     let copied = || requested(workspace.state.receipts().of_session(id));
     // A sandboxed save could write only to the project, and the transcript that vouches for it may lag.
-    if requested(workspace.store.ledgers().iter().flat_map(|ledger| ledger.of_session(id)).collect())
-        > copied()
+    if requested(
+        workspace
+            .store
+            .ledgers()
+            .iter()
+            .flat_map(|ledger| ledger.of_session(id))
+            .collect(),
+    ) > copied()
     {
         std::thread::sleep(transcript::LAG);
     }
@@ -94,17 +111,29 @@ fn turn(
 }
 
 fn text(workspace: &Workspace, id: &str) -> Result<Option<String>> {
-    let due = workspace.state.update(id, |session| std::mem::take(&mut session.swap.due))?;
-    let Some(entry) = due.then(|| saved(workspace, id)).flatten() else { return Ok(None) };
+    let due = workspace
+        .state
+        .update(id, |session| std::mem::take(&mut session.swap.due))?;
+    let Some(entry) = due.then(|| saved(workspace, id)).flatten() else {
+        return Ok(None);
+    };
     let occasion = "in place of the conversation, which was just saved as a handoff";
-    let text = workspace.brief_handoff(&entry, occasion).render(COMMAND_BUDGET);
+    let text = workspace
+        .brief_handoff(&entry, occasion)
+        .render(COMMAND_BUDGET);
     workspace.state.update(id, |session| {
         session.swap.delivered = true;
-        session.briefed_with = Some(workspace.receipt(&entry, Action::Received, session.meter.turns));
+        session.briefed_with =
+            Some(workspace.receipt(&entry, Action::Received, session.meter.turns));
     })?;
     Ok(Some(text))
 }
 
 fn saved(workspace: &Workspace, id: &str) -> Option<Entry> {
-    Some(workspace.store.read_receipted(&latest_save(workspace.state.receipts().of_session(id))?)?.0)
+    Some(
+        workspace
+            .store
+            .read_receipted(&latest_save(workspace.state.receipts().of_session(id))?)?
+            .0,
+    )
 }

@@ -7,13 +7,23 @@ use crate::text::{brief, hash, words};
 
 /// Gives an id to each carried kind of row that lacks one. The id comes from the row's text.
 pub fn number(body: &mut Body) {
-    let mut taken: Vec<String> =
-        body.sections.values().flatten().filter_map(|row| row.stamp.id.clone()).collect();
+    let mut taken: Vec<String> = body
+        .sections
+        .values()
+        .flatten()
+        .filter_map(|row| row.stamp.id.clone())
+        .collect();
     for (section, rows) in &mut body.sections {
-        let Some(letter) = section.id_letter() else { continue };
+        let Some(letter) = section.id_letter() else {
+            continue;
+        };
         for row in rows.iter_mut().filter(|row| row.stamp.id.is_none()) {
-            let mut ids =
-                (0..).map(|salt| format!("{letter}{}", &hash(format!("{salt}{}", fold(&row.text)))[..4]));
+            let mut ids = (0..).map(|salt| {
+                format!(
+                    "{letter}{}",
+                    &hash(format!("{salt}{}", fold(&row.text)))[..4]
+                )
+            });
             row.stamp.id = ids.find(|id| !taken.contains(id));
             taken.extend(row.stamp.id.clone());
         }
@@ -24,7 +34,11 @@ pub fn number(body: &mut Body) {
 /// session `proves` and the parent could not stays, to replace the parent's.
 pub fn drop_repeats(draft: &mut Body, parent: &Body, proves: impl Fn(&Row) -> bool) {
     let retired = retired_ids(draft);
-    for (section, rows) in draft.sections.iter_mut().filter(|(section, _)| section.is_carried()) {
+    for (section, rows) in draft
+        .sections
+        .iter_mut()
+        .filter(|(section, _)| section.is_carried())
+    {
         let is_repeat = |row: &Row, old: &Row| {
             is_same(row, old) && !is_among(old, &retired) && (old.is_proved() || !proves(row))
         };
@@ -34,8 +48,12 @@ pub fn drop_repeats(draft: &mut Body, parent: &Body, proves: impl Fn(&Row) -> bo
 }
 
 pub fn unknown_ids(draft: &Body, parent: Option<&Body>) -> Vec<Finding> {
-    let known =
-        |id: &String| parent.into_iter().flat_map(lasting).any(|(_, row)| row.stamp.id.as_ref() == Some(id));
+    let known = |id: &String| {
+        parent
+            .into_iter()
+            .flat_map(lasting)
+            .any(|(_, row)| row.stamp.id.as_ref() == Some(id))
+    };
     let finding = |row: &Row| {
         let ids = ids_in(row);
         let message = format!(
@@ -44,7 +62,11 @@ pub fn unknown_ids(draft: &Body, parent: Option<&Body>) -> Vec<Finding> {
         );
         (ids.is_empty() || !ids.iter().all(known)).then(|| Finding::new(row.line, message))
     };
-    draft.rows(Section::Retired).iter().filter_map(finding).collect()
+    draft
+        .rows(Section::Retired)
+        .iter()
+        .filter_map(finding)
+        .collect()
 }
 
 /// Puts the parent's rows before the draft's, and writes what changed. Returns how many were carried.
@@ -61,27 +83,51 @@ pub fn carry(draft: &mut Body, parent: &Body) -> usize {
         let mut own = draft.take(section);
         for old in parent.rows(section) {
             if is_among(old, &retired) {
-                changes.push(format!("retired from {}: {}", section.name(), brief(&old.text, 120)));
+                changes.push(format!(
+                    "retired from {}: {}",
+                    section.name(),
+                    brief(&old.text, 120)
+                ));
                 continue;
             }
-            let proved_now = own.iter().position(|row| is_same(row, old)).map(|at| own.remove(at));
+            let proved_now = own
+                .iter()
+                .position(|row| is_same(row, old))
+                .map(|at| own.remove(at));
             let mut row = proved_now.unwrap_or_else(|| old.clone());
             row.stamp.id.clone_from(&old.stamp.id);
             draft.push(section, row);
             carried += 1;
         }
-        changes.extend(own.iter().map(|row| format!("new in {}: {}", section.name(), brief(&row.text, 80))));
+        changes.extend(
+            own.iter()
+                .map(|row| format!("new in {}: {}", section.name(), brief(&row.text, 80))),
+        );
         own.into_iter().for_each(|row| draft.push(section, row));
     }
-    let still_open = |old: &&Row| draft.rows(Section::Open).iter().any(|row| is_same(row, old));
-    let closed = parent.rows(Section::Open).iter().filter(|old| !still_open(old));
-    changes.extend(
-        closed.map(|old| format!("no longer listed in Open: {}", brief(fields::split(&old.text)[0], 80))),
-    );
+    let still_open = |old: &&Row| {
+        draft
+            .rows(Section::Open)
+            .iter()
+            .any(|row| is_same(row, old))
+    };
+    let closed = parent
+        .rows(Section::Open)
+        .iter()
+        .filter(|old| !still_open(old));
+    changes.extend(closed.map(|old| {
+        format!(
+            "no longer listed in Open: {}",
+            brief(fields::split(&old.text)[0], 80)
+        )
+    }));
     if changes.is_empty() {
         changes.push("same objective, First and carried rows".to_owned());
     }
-    draft.sections.insert(Section::SinceParent, changes.into_iter().map(Row::new).collect());
+    draft.sections.insert(
+        Section::SinceParent,
+        changes.into_iter().map(Row::new).collect(),
+    );
     carried
 }
 
@@ -100,7 +146,11 @@ fn is_among(row: &Row, ids: &[String]) -> bool {
 }
 
 fn retired_ids(draft: &Body) -> Vec<String> {
-    draft.rows(Section::Retired).iter().flat_map(ids_in).collect()
+    draft
+        .rows(Section::Retired)
+        .iter()
+        .flat_map(ids_in)
+        .collect()
 }
 
 fn ids_in(row: &Row) -> Vec<String> {

@@ -12,8 +12,13 @@ use super::{Body, Handoff, Meta, Row, Section, fields, markdown, parse, schema};
 use crate::text::{brief, hash, slug};
 
 /// Where other tools leave handoffs, besides `HANDOFF.md`.
-pub const FOLDERS: [&str; 5] =
-    ["notes/handoffs", "plans/handoffs", ".claude/handoffs", "handoffs", "thoughts/shared/handoffs"];
+pub const FOLDERS: [&str; 5] = [
+    "notes/handoffs",
+    "plans/handoffs",
+    ".claude/handoffs",
+    "handoffs",
+    "thoughts/shared/handoffs",
+];
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -31,9 +36,19 @@ pub enum Dialect {
 
 pub(super) fn read(lines: &[&str], front: &Map<String, Value>, text: &str, name: &str) -> Handoff {
     let draft = schema::read(lines).unwrap_or_else(|| parse::layout(lines, section_of, true));
-    let facts = Facts { lines, front: if draft.dialect == Dialect::Schema { &draft.front } else { front } };
-    let dialect =
-        if draft.dialect == Dialect::Schema { Dialect::Schema } else { facts.dialect(&draft.body, name) };
+    let facts = Facts {
+        lines,
+        front: if draft.dialect == Dialect::Schema {
+            &draft.front
+        } else {
+            front
+        },
+    };
+    let dialect = if draft.dialect == Dialect::Schema {
+        Dialect::Schema
+    } else {
+        facts.dialect(&draft.body, name)
+    };
     let mut body = draft.body;
     for (section, rows) in &mut body.sections {
         for row in rows {
@@ -43,12 +58,22 @@ pub(super) fn read(lines: &[&str], front: &Map<String, Value>, text: &str, name:
             }
         }
     }
-    for (key, section) in [("nextSteps", Section::Next), ("decisions", Section::Decided)] {
+    for (key, section) in [
+        ("nextSteps", Section::Next),
+        ("decisions", Section::Decided),
+    ] {
         if body.rows(section).is_empty() {
-            facts.list(key).into_iter().for_each(|text| body.push(section, Row::new(text)));
+            facts
+                .list(key)
+                .into_iter()
+                .for_each(|text| body.push(section, Row::new(text)));
         }
     }
-    let stem = name.rsplit(['/', '\\']).next().unwrap_or(name).trim_end_matches(".md");
+    let stem = name
+        .rsplit(['/', '\\'])
+        .next()
+        .unwrap_or(name)
+        .trim_end_matches(".md");
     let mut meta = facts.meta(&body, stem);
     meta.id = format!("{}-{}", id_stem(stem), &hash(text)[..4]);
     if dialect != Dialect::Schema {
@@ -58,7 +83,11 @@ pub(super) fn read(lines: &[&str], front: &Map<String, Value>, text: &str, name:
         body.push(Section::First, Row::new(brief(&step, 400)));
     }
     body.distrust();
-    Handoff { dialect, meta, body }
+    Handoff {
+        dialect,
+        meta,
+        body,
+    }
 }
 
 /// A file's name as it starts the id of a foreign handoff. The id ends in a hash of the content, so a file
@@ -66,7 +95,13 @@ pub(super) fn read(lines: &[&str], front: &Map<String, Value>, text: &str, name:
 pub fn id_stem(stem: &str) -> String {
     stem.chars()
         .take(80)
-        .map(|c| if c.is_ascii_alphanumeric() || "._".contains(c) { c } else { '-' })
+        .map(|c| {
+            if c.is_ascii_alphanumeric() || "._".contains(c) {
+                c
+            } else {
+                '-'
+            }
+        })
         .collect::<String>()
         .trim_start_matches(['-', '.'])
         .to_owned()
@@ -115,7 +150,11 @@ struct Facts<'a> {
 
 impl Facts<'_> {
     fn list(&self, key: &str) -> Vec<String> {
-        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let text = |value: &Value| {
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_owned)
+        };
         match self.front.get(key) {
             Some(Value::Array(items)) => items.iter().map(text).collect(),
             Some(value) if !value.is_null() => vec![text(value)],
@@ -125,10 +164,14 @@ impl Facts<'_> {
 
     /// A value from the front matter, or from a bold field or table row near the top.
     fn field(&self, keys: &[&str]) -> Option<String> {
-        let in_front = keys.iter().find_map(|key| self.list(key).into_iter().next());
+        let in_front = keys
+            .iter()
+            .find_map(|key| self.list(key).into_iter().next());
         let in_line = |line: &&str| {
-            let (label, rest) =
-                line.trim_start_matches(['|', '-', ' ']).strip_prefix("**")?.split_once("**")?;
+            let (label, rest) = line
+                .trim_start_matches(['|', '-', ' '])
+                .strip_prefix("**")?
+                .split_once("**")?;
             keys.contains(&label.trim_end_matches(':').to_lowercase().as_str())
                 .then(|| rest.trim_matches([':', '|', ' ']).to_owned())
         };
@@ -139,13 +182,19 @@ impl Facts<'_> {
 
     fn dialect(&self, body: &Body, name: &str) -> Dialect {
         let has = |keys: &[&str]| keys.iter().any(|key| self.front.contains_key(*key));
-        let heading =
-            |name: &str| self.lines.iter().any(|line| line.starts_with('#') && plain_name(line) == name);
+        let heading = |name: &str| {
+            self.lines
+                .iter()
+                .any(|line| line.starts_with('#') && plain_name(line) == name)
+        };
         if has(&["token_state", "previous_handoff"]) || (has(&["context"]) && has(&["topic"])) {
             Dialect::Brief
-        } else if has(&["git_commit", "git_branch", "researcher", "topic"]) || name.contains("thoughts/") {
+        } else if has(&["git_commit", "git_branch", "researcher", "topic"])
+            || name.contains("thoughts/")
+        {
             Dialect::Thoughts
-        } else if has(&["workingOn", "nextSteps", "primitive", "session", "created"]) || heading("working on")
+        } else if has(&["workingOn", "nextSteps", "primitive", "session", "created"])
+            || heading("working on")
         {
             Dialect::Vault
         } else if self.field(&["chain"]).is_some() || heading("where we re going") {
@@ -159,22 +208,43 @@ impl Facts<'_> {
 
     fn meta(&self, body: &Body, stem: &str) -> Meta {
         let bare = |value: String| {
-            fields::code(&value).or_else(|| value.split_whitespace().next()).unwrap_or("").to_owned()
+            fields::code(&value)
+                .or_else(|| value.split_whitespace().next())
+                .unwrap_or("")
+                .to_owned()
         };
         // The root dialect opens its State with: Branch `name` at `sha`.
-        let state =
-            body.rows(Section::Progress).first().filter(|row| row.text.to_lowercase().starts_with("branch"));
-        let spans: Vec<&str> = state.map_or("", |row| &row.text).split('`').skip(1).step_by(2).collect();
+        let state = body
+            .rows(Section::Progress)
+            .first()
+            .filter(|row| row.text.to_lowercase().starts_with("branch"));
+        let spans: Vec<&str> = state
+            .map_or("", |row| &row.text)
+            .split('`')
+            .skip(1)
+            .step_by(2)
+            .collect();
         let chain = self.field(&["chain"]);
-        let seq = chain
-            .as_ref()
-            .and_then(|chain| crate::text::words(chain.split_once(" seq")?.1).next()?.parse().ok());
-        let parent = self.field(&["parent", "previous_handoff", "supersedes"]).map(bare);
+        let seq = chain.as_ref().and_then(|chain| {
+            crate::text::words(chain.split_once(" seq")?.1)
+                .next()?
+                .parse()
+                .ok()
+        });
+        let parent = self
+            .field(&["parent", "previous_handoff", "supersedes"])
+            .map(bare);
         Meta {
             thread: slug(&chain.map_or_else(|| stem.to_owned(), bare)),
             seq: seq.unwrap_or(1),
-            supersedes: parent
-                .map(|name| id_stem(name.rsplit('/').next().unwrap_or("").trim_end_matches(".md"))),
+            supersedes: parent.map(|name| {
+                id_stem(
+                    name.rsplit('/')
+                        .next()
+                        .unwrap_or("")
+                        .trim_end_matches(".md"),
+                )
+            }),
             time: self
                 .field(&["date", "created"])
                 .and_then(|date| time_in(&date))
@@ -201,11 +271,22 @@ impl Facts<'_> {
             let part = markdown::parts(&body.notes)
                 .into_iter()
                 .find(|part| names.contains(&plain_name(&part.heading).as_str()))?;
-            Some(markdown::rows(&notes[part.body_from..part.lines.end], 0).into_iter().next()?.text)
+            Some(
+                markdown::rows(&notes[part.body_from..part.lines.end], 0)
+                    .into_iter()
+                    .next()?
+                    .text,
+            )
         };
-        let title = body.objective.strip_prefix("Handoff:").unwrap_or(&body.objective).trim().to_owned();
-        let is_telling = crate::text::words(&title)
-            .any(|word| word.contains(char::is_alphabetic) && word != "session" && word != "handoff");
+        let title = body
+            .objective
+            .strip_prefix("Handoff:")
+            .unwrap_or(&body.objective)
+            .trim()
+            .to_owned();
+        let is_telling = crate::text::words(&title).any(|word| {
+            word.contains(char::is_alphabetic) && word != "session" && word != "handoff"
+        });
         let goals = ["the goal", "goal", "task", "objective", "working on"];
         // In a file without a title, the first section was taken for one.
         let objective = goals
@@ -229,17 +310,32 @@ impl Facts<'_> {
                 .is_some_and(|line| line.starts_with('#'))
                 && !row.text.starts_with(|c: char| c.is_ascii_digit())
         };
-        let mut steps =
-            body.rows(Section::Next).iter().filter(|row| !row.text.trim_end_matches('*').ends_with(':'));
+        let mut steps = body
+            .rows(Section::Next)
+            .iter()
+            .filter(|row| !row.text.trim_end_matches('*').ends_with(':'));
         let listed = steps.find(|row| !is_subheading(row) && !row.text.starts_with("[x]"));
-        listed.map(|row| row.text.trim_start_matches("[ ] ").to_owned()).or_else(|| {
-            let (at, inline) = self.lines.iter().enumerate().find_map(|(at, line)| {
-                fields::label(line)
-                    .filter(|(label, _)| label == "next" || label == "next step")
-                    .map(|(_, rest)| (at, rest))
-            })?;
-            let below = || Some(markdown::rows(&self.lines[at + 1..], 0).into_iter().next()?.text);
-            if inline.is_empty() { below() } else { Some(inline.to_owned()) }
-        })
+        listed
+            .map(|row| row.text.trim_start_matches("[ ] ").to_owned())
+            .or_else(|| {
+                let (at, inline) = self.lines.iter().enumerate().find_map(|(at, line)| {
+                    fields::label(line)
+                        .filter(|(label, _)| label == "next" || label == "next step")
+                        .map(|(_, rest)| (at, rest))
+                })?;
+                let below = || {
+                    Some(
+                        markdown::rows(&self.lines[at + 1..], 0)
+                            .into_iter()
+                            .next()?
+                            .text,
+                    )
+                };
+                if inline.is_empty() {
+                    below()
+                } else {
+                    Some(inline.to_owned())
+                }
+            })
     }
 }

@@ -44,15 +44,23 @@ pub const STALE: &str = "evidence_stale";
 pub fn report(handoff: &Handoff, now: &Observed) -> Vec<Drift> {
     let mut drift = Vec::new();
     let mut add = |kind, text: String| drift.push(Drift { kind, text });
-    let (meta, name) = (&handoff.meta, |name: &str| format!("`{}`", brief(name, 100).replace('`', "'")));
+    let (meta, name) = (&handoff.meta, |name: &str| {
+        format!("`{}`", brief(name, 100).replace('`', "'"))
+    });
     if !now.superseded_by.is_empty() {
         add(
             "superseded",
-            format!("A later handoff supersedes this one: {}.", some_of(&now.superseded_by, 3)),
+            format!(
+                "A later handoff supersedes this one: {}.",
+                some_of(&now.superseded_by, 3)
+            ),
         );
     }
     if now.edited {
-        add("edited", "The handoff's file was edited after it was saved.".to_owned());
+        add(
+            "edited",
+            "The handoff's file was edited after it was saved.".to_owned(),
+        );
     }
     if let (Some(then), Some(branch)) = (&meta.branch, &now.branch)
         && branch.as_ref() != Some(then)
@@ -66,7 +74,15 @@ pub fn report(handoff: &Handoff, now: &Observed) -> Vec<Drift> {
             ),
         );
     }
-    let saved = name(&meta.head.as_deref().unwrap_or("").chars().take(7).collect::<String>());
+    let saved = name(
+        &meta
+            .head
+            .as_deref()
+            .unwrap_or("")
+            .chars()
+            .take(7)
+            .collect::<String>(),
+    );
     match &now.history {
         History::Same => {}
         History::Ahead(number, latest) => {
@@ -101,11 +117,13 @@ pub fn report(handoff: &Handoff, now: &Observed) -> Vec<Drift> {
     let mut files_changed = false;
     for row in handoff.body.rows(Section::State) {
         let path = fields::path(&row.text);
-        let was_there =
-            row.stamp.file.is_some() || (handoff.dialect != Dialect::Native && fields::is_path(&path));
+        let was_there = row.stamp.file.is_some()
+            || (handoff.dialect != Dialect::Native && fields::is_path(&path));
         let (kind, change) = match (&row.stamp.file, now.files.get(&path)) {
             (_, Some(None)) if was_there => ("file_gone", "is gone".to_owned()),
-            (Some(then), Some(Some(now))) if differs(then, now) => ("file_changed", change(then, now)),
+            (Some(then), Some(Some(now))) if differs(then, now) => {
+                ("file_changed", change(then, now))
+            }
             _ => continue,
         };
         files_changed = true;
@@ -118,7 +136,13 @@ pub fn report(handoff: &Handoff, now: &Observed) -> Vec<Drift> {
         .filter(|row| row.stamp.run.as_ref().is_some_and(|run| !run.stale))
         .count();
     if fresh > 0 && (files_changed || now.tree_changed == Some(true)) {
-        add(STALE, format!("Files changed since the save, so {} went stale.", count(fresh, "Evidence row")));
+        add(
+            STALE,
+            format!(
+                "Files changed since the save, so {} went stale.",
+                count(fresh, "Evidence row")
+            ),
+        );
     }
     drift
 }
@@ -128,8 +152,10 @@ fn differs(then: &FileStamp, now: &FileStamp) -> bool {
         return then.hash != now.hash;
     }
     // Other tools count lines with or without an unterminated last one; we count it.
-    let lines =
-        then.lines.zip(now.lines).is_some_and(|(then, now)| then != now && Some(then) != now.checked_sub(1));
+    let lines = then
+        .lines
+        .zip(now.lines)
+        .is_some_and(|(then, now)| then != now && Some(then) != now.checked_sub(1));
     lines || then.bytes.is_some_and(|bytes| now.bytes != Some(bytes))
 }
 

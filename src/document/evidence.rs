@@ -12,9 +12,19 @@ pub enum Citation<'a> {
 }
 
 pub fn citation(field: &str) -> Option<Citation<'_>> {
-    let digits = field.trim_start_matches("run ").trim_start_matches('`').strip_prefix('#');
-    let number = digits.and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok());
-    number.map(Citation::Number).or_else(|| fields::code(field).map(Citation::Command))
+    let digits = field
+        .trim_start_matches("run ")
+        .trim_start_matches('`')
+        .strip_prefix('#');
+    let number = digits.and_then(|rest| {
+        rest.split(|c: char| !c.is_ascii_digit())
+            .next()?
+            .parse()
+            .ok()
+    });
+    number
+        .map(Citation::Number)
+        .or_else(|| fields::code(field).map(Citation::Command))
 }
 
 /// `changed` is when an uncommitted file last changed, which catches edits made through the shell.
@@ -22,24 +32,30 @@ pub fn tie(text: &str, record: &Record, changed: Option<Timestamp>) -> Option<Ru
     // Our own commands hold the draft, and with it every citation.
     let is_work = |run: &&Run| own_verb(&run.command).is_none();
     let run = match citation(fields::split(text)[1..].last()?)? {
-        Citation::Number(number) => record.commands.get(number.checked_sub(1)?).filter(is_work)?,
+        Citation::Number(number) => record
+            .commands
+            .get(number.checked_sub(1)?)
+            .filter(is_work)?,
         Citation::Command(part) => {
             let part = one_line(&part.replace("\\|", "|"));
             // A here-document is text that the command was given, not something that it ran.
-            let runs = |run: &&Run| one_line(run.command.split("<<").next().unwrap_or("")).contains(&part);
+            let runs =
+                |run: &&Run| one_line(run.command.split("<<").next().unwrap_or("")).contains(&part);
             record.commands.iter().rev().filter(is_work).find(runs)?
         }
     };
-    let edited = record
-        .files_edited
-        .iter()
-        .any(|edit| edit.last_line > run.line && !edit.path.replace('\\', "/").contains(".handoff/"));
+    let edited = record.files_edited.iter().any(|edit| {
+        edit.last_line > run.line && !edit.path.replace('\\', "/").contains(".handoff/")
+    });
     Some(RunStamp {
         command: brief(&run.command, 200),
         time: run.at,
         exit: exit_status(run),
         output: run.output.clone(),
-        stale: edited || changed.zip(run.at).is_some_and(|(changed, ran)| changed > ran),
+        stale: edited
+            || changed
+                .zip(run.at)
+                .is_some_and(|(changed, ran)| changed > ran),
     })
 }
 
@@ -64,10 +80,13 @@ fn hides_status(command: &str) -> bool {
     }
     let only_prepares = |step: &&str| {
         !step.contains("&&")
-            && ["cd", "export", "set", "source", "."].contains(&step.split(' ').next().unwrap_or(""))
+            && ["cd", "export", "set", "source", "."]
+                .contains(&step.split(' ').next().unwrap_or(""))
     };
-    let steps =
-        bare.split([';', '\n']).map(str::trim).filter(|step| !step.is_empty() && !only_prepares(step));
+    let steps = bare
+        .split([';', '\n'])
+        .map(str::trim)
+        .filter(|step| !step.is_empty() && !only_prepares(step));
     bare.contains("||")
         || (bare.contains('|') && !bare.contains("pipefail"))
         || bare.trim_end().ends_with('&')
@@ -80,10 +99,21 @@ mod tests {
 
     #[test]
     fn a_later_command_hides_the_status() {
-        for command in ["cd a && t 2>&1 | tail -5", "t; echo done", "t || true", "cd a && t; ls", "t &"] {
+        for command in [
+            "cd a && t 2>&1 | tail -5",
+            "t; echo done",
+            "t || true",
+            "cd a && t; ls",
+            "t &",
+        ] {
             assert!(hides_status(command), "{command}");
         }
-        for command in ["cd a && t 2>&1", "cd a; t", "t -k 'a|b;c'", "set -o pipefail; t | tail"] {
+        for command in [
+            "cd a && t 2>&1",
+            "cd a; t",
+            "t -k 'a|b;c'",
+            "set -o pipefail; t | tail",
+        ] {
             assert!(!hides_status(command), "{command}");
         }
     }

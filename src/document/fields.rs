@@ -39,7 +39,9 @@ pub fn split(text: &str) -> Vec<&str> {
 /// Splits `reading | "words"` into its two parts. A row that is only a quote is its own reading.
 pub fn split_quote(text: &str) -> Option<(&str, String)> {
     let is_quote = |field: &&str| {
-        field.trim_start_matches(['*', '_']).starts_with(['"', '“', '„', '«', '「', '\'', '‘'])
+        field
+            .trim_start_matches(['*', '_'])
+            .starts_with(['"', '“', '„', '«', '「', '\'', '‘'])
     };
     let fields = split(text);
     let field = fields
@@ -50,8 +52,11 @@ pub fn split_quote(text: &str) -> Option<(&str, String)> {
         .or_else(|| Some(text).filter(|text| fields.len() == 1 && is_quote(text)))?;
     let start = field.as_ptr().addr() - text.as_ptr().addr();
     let mut quoted = text[start..].trim_start_matches(['*', '_']).chars();
-    let closing: &[char] =
-        if matches!(quoted.next()?, '\'' | '‘') { &['\'', '’'] } else { &CLOSING_QUOTES };
+    let closing: &[char] = if matches!(quoted.next()?, '\'' | '‘') {
+        &['\'', '’']
+    } else {
+        &CLOSING_QUOTES
+    };
     let (quote, rest) = quoted.as_str().rsplit_once(closing)?;
     let reading = text[..start].trim_end().trim_end_matches('|').trim_end();
     let whole = !reading.is_empty() || !rest.contains(char::is_alphanumeric);
@@ -67,11 +72,16 @@ pub fn split_quote(text: &str) -> Option<(&str, String)> {
 pub fn label(text: &str) -> Option<(String, &str)> {
     let (label, rest) = text.split_once(':')?;
     let rest = if label.starts_with(['*', '_', '`']) && !label.ends_with(['*', '_', '`']) {
-        rest.trim_start_matches(['*', '_']).strip_prefix('`').unwrap_or(rest.trim_start_matches(['*', '_']))
+        rest.trim_start_matches(['*', '_'])
+            .strip_prefix('`')
+            .unwrap_or(rest.trim_start_matches(['*', '_']))
     } else {
         rest
     };
-    Some((label.trim_matches(['*', '_', '`', ' ']).to_lowercase(), rest.trim()))
+    Some((
+        label.trim_matches(['*', '_', '`', ' ']).to_lowercase(),
+        rest.trim(),
+    ))
 }
 
 /// The first span in backticks.
@@ -83,13 +93,19 @@ pub fn code(text: &str) -> Option<&str> {
 /// What a State row would name if it names a file: its first field without markup or line numbers.
 pub fn path(text: &str) -> String {
     let field = split(text)[0];
-    let link =
-        field.split_once("](").and_then(|(_, target)| target.split_once(')')).map(|(target, _)| target);
-    let mut path = link.or_else(|| code(field)).unwrap_or(field).trim_matches(['"', '“', '”', '*']);
-    while let Some((file, _)) = path
-        .rsplit_once([':', '#'])
-        .filter(|(_, place)| place.chars().all(|c| c.is_ascii_digit() || "L-–,".contains(c)))
-    {
+    let link = field
+        .split_once("](")
+        .and_then(|(_, target)| target.split_once(')'))
+        .map(|(target, _)| target);
+    let mut path = link
+        .or_else(|| code(field))
+        .unwrap_or(field)
+        .trim_matches(['"', '“', '”', '*']);
+    while let Some((file, _)) = path.rsplit_once([':', '#']).filter(|(_, place)| {
+        place
+            .chars()
+            .all(|c| c.is_ascii_digit() || "L-–,".contains(c))
+    }) {
         path = file;
     }
     path.replace('\\', "/")
@@ -97,8 +113,9 @@ pub fn path(text: &str) -> String {
 
 /// Whether a State row's subject can only be a file, as opposed to an install or a process.
 pub fn is_path(path: &str) -> bool {
-    let has_extension =
-        path.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(|c: char| c.is_ascii_alphabetic()));
+    let has_extension = path
+        .rsplit_once('.')
+        .is_some_and(|(_, end)| end.starts_with(|c: char| c.is_ascii_alphabetic()));
     !path.contains([' ', ':', '@', '=', '*']) && (path.ends_with('/') || has_extension)
 }
 
@@ -112,14 +129,21 @@ mod tests {
             split(r#"run `a | b` | say "c | d" | e \| f || g"#),
             ["run `a | b`", r#"say "c | d""#, r"e \| f || g"]
         );
-        assert_eq!(split(r#"a 5" disk, a " mark | "why""#), [r#"a 5" disk, a " mark"#, r#""why""#]);
+        assert_eq!(
+            split(r#"a 5" disk, a " mark | "why""#),
+            [r#"a 5" disk, a " mark"#, r#""why""#]
+        );
     }
 
     #[test]
     fn quotes_come_in_many_marks() {
-        for row in
-            [r#"No | "don't""#, "No | “don't”", "No | 'don't'", "No | *\"don't\"* (turn 3)", "No |\"don't\""]
-        {
+        for row in [
+            r#"No | "don't""#,
+            "No | “don't”",
+            "No | 'don't'",
+            "No | *\"don't\"* (turn 3)",
+            "No |\"don't\"",
+        ] {
             assert_eq!(split_quote(row), Some(("No", "don't".into())), "{row}");
         }
         assert_eq!(
@@ -132,9 +156,13 @@ mod tests {
 
     #[test]
     fn paths_lose_their_markup() {
-        for row in
-            ["src/a.rs | x", "`src/a.rs:12` | x", "src\\a.rs:3-9", "[a](src/a.rs#L4) | x", "src/a.rs:1:2"]
-        {
+        for row in [
+            "src/a.rs | x",
+            "`src/a.rs:12` | x",
+            "src\\a.rs:3-9",
+            "[a](src/a.rs#L4) | x",
+            "src/a.rs:1:2",
+        ] {
             assert_eq!(path(row), "src/a.rs");
         }
     }

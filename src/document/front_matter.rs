@@ -7,10 +7,17 @@ use yaml_rust2::scanner::TScalarStyle;
 
 /// Reads the front matter and blanks its lines.
 pub fn take(lines: &mut [&str]) -> Map<String, Value> {
-    let start =
-        lines.iter().position(|line| !line.trim().is_empty()).filter(|at| lines[*at].trim_end() == "---");
-    let Some(start) = start else { return Map::new() };
-    let Some(length) = lines[start + 1..].iter().position(|line| line.trim_end() == "---") else {
+    let start = lines
+        .iter()
+        .position(|line| !line.trim().is_empty())
+        .filter(|at| lines[*at].trim_end() == "---");
+    let Some(start) = start else {
+        return Map::new();
+    };
+    let Some(length) = lines[start + 1..]
+        .iter()
+        .position(|line| line.trim_end() == "---")
+    else {
         return Map::new();
     };
     let inside = &lines[start + 1..=start + length];
@@ -38,7 +45,8 @@ pub fn take(lines: &mut [&str]) -> Map<String, Value> {
 /// One line, in a form that is both YAML and JSON. Empty for an empty value.
 pub fn line(key: &str, value: &Value) -> String {
     let is_plain = |text: &str| {
-        text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c))
+        text.chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c))
             && text.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '/')
             && !text.ends_with(':')
             && text.parse::<f64>().is_err()
@@ -85,19 +93,21 @@ fn from_yaml(yaml: &str) -> Option<Map<String, Value>> {
                 }
             }
             Event::Alias(_) if depth == 1 => key = None,
-            Event::Scalar(text, style, ..) => {
-                match (depth, &mut list) {
-                    (1, _) => match key.take() {
-                        Some(key) => drop(map.insert(
-                            key,
-                            if style == TScalarStyle::Plain { plain(&text) } else { text.into() },
-                        )),
-                        None => key = Some(text),
-                    },
-                    (2, Some(list)) => list.push(text.into()),
-                    _ => {}
-                }
-            }
+            Event::Scalar(text, style, ..) => match (depth, &mut list) {
+                (1, _) => match key.take() {
+                    Some(key) => drop(map.insert(
+                        key,
+                        if style == TScalarStyle::Plain {
+                            plain(&text)
+                        } else {
+                            text.into()
+                        },
+                    )),
+                    None => key = Some(text),
+                },
+                (2, Some(list)) => list.push(text.into()),
+                _ => {}
+            },
             _ => {}
         }
     }

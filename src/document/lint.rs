@@ -19,7 +19,10 @@ pub struct Finding {
 
 impl Finding {
     pub fn new(line: usize, message: impl Into<String>) -> Self {
-        Self { line: line.max(1), message: message.into() }
+        Self {
+            line: line.max(1),
+            message: message.into(),
+        }
     }
 }
 
@@ -41,25 +44,40 @@ pub fn stored(mut draft: Draft) -> Vec<Finding> {
 
 /// The title, the why, First and the long-session row.
 fn frame(draft: &Draft) -> Vec<Finding> {
-    let mut findings: Vec<Finding> =
-        draft.faults.iter().map(|(line, message)| Finding::new(*line, message)).collect();
+    let mut findings: Vec<Finding> = draft
+        .faults
+        .iter()
+        .map(|(line, message)| Finding::new(*line, message))
+        .collect();
     let (body, native) = (&draft.body, draft.dialect == Dialect::Native);
     match body.objective.chars().count() {
-        0 if native => findings.push(Finding::new(1, "no title; start with `# ` and the objective")),
-        0 => findings.push(Finding::new(2, "no OBJ; write `OBJ: ` and the objective on line 2")),
-        TITLE_CHARS.. => findings
-            .push(Finding::new(1, format!("the title is too long; keep it under {TITLE_CHARS} characters"))),
-        _ if is_placeholder(&body.objective) => {
-            findings.push(Finding::new(1, "the title is still the template's; write the objective"))
-        }
+        0 if native => findings.push(Finding::new(
+            1,
+            "no title; start with `# ` and the objective",
+        )),
+        0 => findings.push(Finding::new(
+            2,
+            "no OBJ; write `OBJ: ` and the objective on line 2",
+        )),
+        TITLE_CHARS.. => findings.push(Finding::new(
+            1,
+            format!("the title is too long; keep it under {TITLE_CHARS} characters"),
+        )),
+        _ if is_placeholder(&body.objective) => findings.push(Finding::new(
+            1,
+            "the title is still the template's; write the objective",
+        )),
         _ => {}
     }
     if draft.why_lines > 3 || body.why.chars().count() > WHY_CHARS {
         findings.push(Finding::new(2, format!("the why under the title is over three lines or {WHY_CHARS} characters; move the rest to `## Notes`")));
     }
     findings.extend(first(draft));
-    let length = ["session_length", "session-length"].iter().find_map(|key| draft.front.get(*key)?.as_str());
-    if length.is_some_and(|length| length.eq_ignore_ascii_case("long")) && !notes_degradation(body) {
+    let length = ["session_length", "session-length"]
+        .iter()
+        .find_map(|key| draft.front.get(*key)?.as_str());
+    if length.is_some_and(|length| length.eq_ignore_ascii_case("long")) && !notes_degradation(body)
+    {
         let fix = "add one: `early details may be wrong | context degradation`";
         findings.push(Finding::new(
             1,
@@ -74,7 +92,10 @@ fn rows(draft: &Draft) -> Vec<Finding> {
     let (body, native) = (&draft.body, draft.dialect == Dialect::Native);
     let mut findings = Vec::new();
     for (section, rows) in &body.sections {
-        let (name, cap) = (section.name(), section.spec().cap.filter(|_| *section != Section::First));
+        let (name, cap) = (
+            section.name(),
+            section.spec().cap.filter(|_| *section != Section::First),
+        );
         if let Some((cap, extra)) = cap.and_then(|cap| Some((cap, rows.get(cap)?))) {
             let fix = "merge rows, or move the least important to `## Notes`";
             findings.push(Finding::new(
@@ -88,11 +109,16 @@ fn rows(draft: &Draft) -> Vec<Finding> {
                 .filter_map(|row| Some(Finding::new(row.line, shape(*section, row)?))),
         );
     }
-    let size =
-        |row: &Row| row.text.chars().count() + row.quote.as_ref().map_or(0, |quote| quote.chars().count());
+    let size = |row: &Row| {
+        row.text.chars().count() + row.quote.as_ref().map_or(0, |quote| quote.chars().count())
+    };
     let total: usize = body.sections.values().flatten().map(size).sum();
-    if let Some(longest) =
-        body.sections.values().flatten().max_by_key(|row| size(row)).filter(|_| total > ROW_CHARS && native)
+    if let Some(longest) = body
+        .sections
+        .values()
+        .flatten()
+        .max_by_key(|row| size(row))
+        .filter(|_| total > ROW_CHARS && native)
     {
         let fix = "shorten them, this longest one first, or move detail to `## Notes`";
         findings.push(Finding::new(
@@ -104,17 +130,23 @@ fn rows(draft: &Draft) -> Vec<Finding> {
 }
 
 pub fn notes_degradation(body: &Body) -> bool {
-    body.rows(Section::Unverified).iter().any(|row| row.text.to_lowercase().contains("degrad"))
+    body.rows(Section::Unverified)
+        .iter()
+        .any(|row| row.text.to_lowercase().contains("degrad"))
 }
 
 fn first(draft: &Draft) -> Option<Finding> {
-    let mut headings =
-        draft.headings.iter().filter(|heading| heading.0 == Section::First).map(|heading| heading.1);
+    let mut headings = draft
+        .headings
+        .iter()
+        .filter(|heading| heading.0 == Section::First)
+        .map(|heading| heading.1);
     let (heading, repeat) = (headings.next(), headings.next());
     Some(match (draft.body.rows(Section::First), repeat) {
-        (_, Some(line)) => {
-            Finding::new(line, "First is repeated; keep one, and move the other action to Next")
-        }
+        (_, Some(line)) => Finding::new(
+            line,
+            "First is repeated; keep one, and move the other action to Next",
+        ),
         ([], _) => Finding::new(
             heading.unwrap_or(1),
             "First is missing; add the section with one row: the next action",
@@ -133,15 +165,24 @@ fn first(draft: &Draft) -> Option<Finding> {
 
 fn shape(section: Section, row: &Row) -> Option<String> {
     let parts = fields::split(&row.text);
-    let detail = parts[1..].last().copied().filter(|detail| !detail.is_empty() && !parts[0].is_empty());
+    let detail = parts[1..]
+        .last()
+        .copied()
+        .filter(|detail| !detail.is_empty() && !parts[0].is_empty());
     let labelled = |text: &str, labels: &[&str]| {
-        fields::label(text).map(|(label, rest)| (labels.contains(&label.as_str()), !rest.is_empty()))
+        fields::label(text)
+            .map(|(label, rest)| (labels.contains(&label.as_str()), !rest.is_empty()))
     };
-    let swallowed =
-        row.text.lines().skip(1).any(|line| line.starts_with("## ") && Section::named(line).is_some());
+    let swallowed = row
+        .text
+        .lines()
+        .skip(1)
+        .any(|line| line.starts_with("## ") && Section::named(line).is_some());
     let fault = match section {
         _ if swallowed && row.text.matches("```").count() % 2 == 1 => {
-            return Some("a code fence is never closed and hides the sections after it; close it".into());
+            return Some(
+                "a code fence is never closed and hides the sections after it; close it".into(),
+            );
         }
         _ if is_placeholder(parts[0]) => "is still the template's",
         Section::First if labelled(&row.text, &["ask", "wait"]) == Some((true, false)) => {
@@ -156,7 +197,9 @@ fn shape(section: Section, row: &Row) -> Option<String> {
             "has no status"
         }
         Section::Evidence if detail.and_then(evidence::citation).is_none() => "cites no run",
-        Section::Open if detail.and_then(|detail| labelled(detail, &["blocks"])) != Some((true, true)) => {
+        Section::Open
+            if detail.and_then(|detail| labelled(detail, &["blocks"])) != Some((true, true)) =>
+        {
             "does not say what it blocks"
         }
         Section::Pattern if !detail.is_some_and(is_repeat_count) => "has no count of 2 or more",
@@ -186,6 +229,7 @@ fn is_placeholder(text: &str) -> bool {
 }
 
 fn is_repeat_count(text: &str) -> bool {
-    text.split(|c: char| !c.is_ascii_digit()).any(|number| number.parse::<u32>().is_ok_and(|count| count > 1))
+    text.split(|c: char| !c.is_ascii_digit())
+        .any(|number| number.parse::<u32>().is_ok_and(|count| count > 1))
         || text.contains("twice")
 }

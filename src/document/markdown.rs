@@ -20,7 +20,12 @@ pub struct Part {
 
 pub fn parts(text: &str) -> Vec<Part> {
     let starts = LineStarts::of(text);
-    let mut parts = vec![Part { level: 0, heading: String::new(), lines: 0..0, body_from: 0 }];
+    let mut parts = vec![Part {
+        level: 0,
+        heading: String::new(),
+        lines: 0..0,
+        body_from: 0,
+    }];
     let mut depth = 0usize;
     // Text copied from a web page has no-break spaces. Two plain ones take the same bytes, so offsets hold.
     let spaced = text.replace("#\u{A0}", "#  ");
@@ -57,9 +62,12 @@ pub fn rows(lines: &[&str], first_line: usize) -> Vec<Row> {
         match (&event, depth) {
             (Event::Start(Tag::List(_)), 0) => {}
             (Event::Start(Tag::Item), 1) => blocks.push((range, Shape::Item { nested: false })),
-            (Event::Start(Tag::Paragraph | Tag::BlockQuote(_) | Tag::HtmlBlock | Tag::Heading { .. }), 0) => {
-                blocks.push((range, Shape::Prose))
-            }
+            (
+                Event::Start(
+                    Tag::Paragraph | Tag::BlockQuote(_) | Tag::HtmlBlock | Tag::Heading { .. },
+                ),
+                0,
+            ) => blocks.push((range, Shape::Prose)),
             (Event::Start(Tag::CodeBlock(_)), 0) => blocks.push((range, Shape::Code)),
             (Event::Start(_), 0) => blocks.push((range, Shape::Table)),
             (Event::Start(Tag::List(_) | Tag::CodeBlock(_) | Tag::Table(_)), _) => {
@@ -79,15 +87,24 @@ pub fn rows(lines: &[&str], first_line: usize) -> Vec<Row> {
         let text = match shape {
             Shape::Item { nested } => item_text(source, nested),
             Shape::Prose if source.starts_with("<!--") && source.ends_with("-->") => continue,
-            Shape::Prose => {
-                unwrap(source.lines().map(|line| line.trim_start().strip_prefix("> ").unwrap_or(line)))
-            }
-            Shape::Code | Shape::Table => source.lines().map(str::trim_end).collect::<Vec<_>>().join("\n"),
+            Shape::Prose => unwrap(
+                source
+                    .lines()
+                    .map(|line| line.trim_start().strip_prefix("> ").unwrap_or(line)),
+            ),
+            Shape::Code | Shape::Table => source
+                .lines()
+                .map(str::trim_end)
+                .collect::<Vec<_>>()
+                .join("\n"),
         };
         match (rows.last_mut(), shape) {
             (Some(row), Shape::Code) => row.text += &format!("\n{text}"),
             _ if is_filler(&text) => {}
-            _ => rows.push(Row { line, ..Row::new(text) }),
+            _ => rows.push(Row {
+                line,
+                ..Row::new(text)
+            }),
         }
     }
     rows
@@ -101,19 +118,33 @@ pub fn as_row(text: &str) -> String {
         .map(|row| row.text)
         .collect::<Vec<_>>()
         .join("\n");
-    if again.len() < text.len() { as_row(&again) } else { again }
+    if again.len() < text.len() {
+        as_row(&again)
+    } else {
+        again
+    }
 }
 
 /// The lines of a text without the fence that a chat puts around a whole document, and without an
 /// indentation that all of them share. Removed lines are left empty, so line numbers hold.
 pub fn unwrapped(text: &str) -> Vec<&str> {
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
-    let shared = text.lines().filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or(0);
-    let mut lines: Vec<&str> = text.lines().map(|line| &line[shared.min(indent(line))..]).collect();
+    let shared = text
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(indent)
+        .min()
+        .unwrap_or(0);
+    let mut lines: Vec<&str> = text
+        .lines()
+        .map(|line| &line[shared.min(indent(line))..])
+        .collect();
     let is_text = |line: &&str| !line.trim().is_empty();
     let is_fence = |line: &str| line.starts_with("```") || line.starts_with("~~~");
-    if let (Some(first), Some(last)) = (lines.iter().position(is_text), lines.iter().rposition(is_text))
-        && is_fence(lines[first])
+    if let (Some(first), Some(last)) = (
+        lines.iter().position(is_text),
+        lines.iter().rposition(is_text),
+    ) && is_fence(lines[first])
         && is_fence(lines[last])
     {
         (lines[first], lines[last]) = ("", "");
@@ -158,16 +189,24 @@ fn heading_text(source: &str) -> String {
 /// Outdents the lines, and rewrites the bullets that word processors use as `- `.
 fn with_plain_bullets(lines: &[&str]) -> String {
     let indent = |line: &str| line.chars().take_while(|c| c.is_whitespace()).count();
-    let margin = lines.iter().find(|line| !line.trim().is_empty()).map_or(0, |line| indent(line));
+    let margin = lines
+        .iter()
+        .find(|line| !line.trim().is_empty())
+        .map_or(0, |line| indent(line));
     let mut text = String::new();
     let mut fenced = false;
     for line in lines {
-        let line =
-            &line[line.char_indices().nth(margin.min(indent(line))).map_or(line.len(), |(at, _)| at)..];
+        let line = &line[line
+            .char_indices()
+            .nth(margin.min(indent(line)))
+            .map_or(line.len(), |(at, _)| at)..];
         fenced ^= line.starts_with("```");
-        let odd_bullet = line.strip_prefix(['•', '◦', '▪', '‣', '·', '●']).or_else(|| {
-            line.strip_prefix(['-', '*', '+', '–', '—']).filter(|rest| rest.starts_with(char::is_whitespace))
-        });
+        let odd_bullet = line
+            .strip_prefix(['•', '◦', '▪', '‣', '·', '●'])
+            .or_else(|| {
+                line.strip_prefix(['-', '*', '+', '–', '—'])
+                    .filter(|rest| rest.starts_with(char::is_whitespace))
+            });
         match odd_bullet.filter(|_| !fenced) {
             Some(rest) => text += &format!("- {}\n", rest.trim_start()),
             None => text += &format!("{line}\n"),
@@ -177,7 +216,10 @@ fn with_plain_bullets(lines: &[&str]) -> String {
 }
 
 fn item_text(source: &str, nested: bool) -> String {
-    let content = source.trim_start_matches(|c: char| c.is_ascii_digit()).get(1..).unwrap_or("");
+    let content = source
+        .trim_start_matches(|c: char| c.is_ascii_digit())
+        .get(1..)
+        .unwrap_or("");
     if !nested {
         return unwrap(content.lines());
     }
@@ -186,15 +228,27 @@ fn item_text(source: &str, nested: bool) -> String {
         let spaces = line.len() - line.trim_start_matches(' ').len();
         line[spaces.min(margin)..].trim_end().to_owned()
     };
-    content.lines().map(outdent).collect::<Vec<_>>().join("\n").trim().to_owned()
+    content
+        .lines()
+        .map(outdent)
+        .collect::<Vec<_>>()
+        .join("\n")
+        .trim()
+        .to_owned()
 }
 
 fn unwrap<'a>(lines: impl Iterator<Item = &'a str>) -> String {
-    lines.map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+    lines
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// An empty row, or one that only says that there is nothing.
 fn is_filler(text: &str) -> bool {
     let bare = text.trim_matches(|c: char| c.is_whitespace() || "-*_()[].—–".contains(c));
-    ["", "none", "n/a", "nothing", "none yet"].iter().any(|word| bare.eq_ignore_ascii_case(word))
+    ["", "none", "n/a", "nothing", "none yet"]
+        .iter()
+        .any(|word| bare.eq_ignore_ascii_case(word))
 }

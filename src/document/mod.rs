@@ -149,12 +149,16 @@ impl Body {
     }
 
     pub fn first(&self) -> Option<&str> {
-        self.rows(Section::First).first().map(|row| row.text.as_str())
+        self.rows(Section::First)
+            .first()
+            .map(|row| row.text.as_str())
     }
 
     /// Whether First tells the next context to stop and not to start.
     pub fn first_waits(&self) -> bool {
-        self.first().and_then(fields::label).is_some_and(|(label, _)| label == "ask" || label == "wait")
+        self.first()
+            .and_then(fields::label)
+            .is_some_and(|(label, _)| label == "ask" || label == "wait")
     }
 
     pub fn push(&mut self, section: Section, row: Row) {
@@ -169,7 +173,8 @@ impl Body {
     pub fn distrust(&mut self) {
         for (section, rows) in &mut self.sections {
             if section.is_carried() || *section == Section::Evidence {
-                rows.iter_mut().for_each(|row| row.stamp.proof = Some(Proof::Unchecked));
+                rows.iter_mut()
+                    .for_each(|row| row.stamp.proof = Some(Proof::Unchecked));
             }
         }
     }
@@ -177,11 +182,17 @@ impl Body {
 
 impl Row {
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
     }
 
     pub fn is_proved(&self) -> bool {
-        matches!(self.stamp.proof, Some(Proof::Typed | Proof::PickedOption | Proof::ApprovedPlan))
+        matches!(
+            self.stamp.proof,
+            Some(Proof::Typed | Proof::PickedOption | Proof::ApprovedPlan)
+        )
     }
 }
 

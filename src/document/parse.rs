@@ -5,7 +5,9 @@ use serde_json::{Map, Value};
 
 use super::markdown::{self, Part};
 use super::render::{NOTES_MARK, STAMP_MARK};
-use super::{Body, Dialect, FORMAT, Handoff, Row, Section, Stamp, dialect, fields, front_matter, schema};
+use super::{
+    Body, Dialect, FORMAT, Handoff, Row, Section, Stamp, dialect, fields, front_matter, schema,
+};
 use crate::text::one_line;
 
 /// A body, and what lint needs to know about how it was laid out.
@@ -25,20 +27,25 @@ pub struct Draft {
 pub fn handoff(text: &str, name: &str) -> Result<Handoff, String> {
     let mut lines = markdown::unwrapped(text);
     let mut front = front_matter::take(&mut lines);
-    let version =
-        front.get("handoff").and_then(|value| value.as_u64().or_else(|| value.as_str()?.parse().ok()));
+    let version = front
+        .get("handoff")
+        .and_then(|value| value.as_u64().or_else(|| value.as_str()?.parse().ok()));
     match version {
         None => Ok(dialect::read(&lines, &front, text, name)),
-        Some(version) if version > FORMAT => {
-            Err(format!("it has format {version} and this release reads up to {FORMAT}; upgrade handoff"))
-        }
+        Some(version) if version > FORMAT => Err(format!(
+            "it has format {version} and this release reads up to {FORMAT}; upgrade handoff"
+        )),
         Some(_) => {
             front.retain(|key, value| key != "handoff" && key != "sum" && !value.is_null());
             let meta = serde_json::from_value(front.into())
                 .map_err(|error| format!("its front matter is damaged ({error})"))?;
             let mut body = layout(&lines, Section::named, false).body;
             body.sections.values_mut().flatten().for_each(read_stamp);
-            Ok(Handoff { dialect: Dialect::Native, meta, body })
+            Ok(Handoff {
+                dialect: Dialect::Native,
+                meta,
+                body,
+            })
         }
     }
 }
@@ -47,8 +54,10 @@ pub fn handoff(text: &str, name: &str) -> Result<Handoff, String> {
 pub fn draft(text: &str) -> Draft {
     let mut lines = markdown::unwrapped(text);
     let front = front_matter::take(&mut lines);
-    let mut draft =
-        schema::read(&lines).unwrap_or_else(|| Draft { front, ..layout(&lines, Section::named, false) });
+    let mut draft = schema::read(&lines).unwrap_or_else(|| Draft {
+        front,
+        ..layout(&lines, Section::named, false)
+    });
     draft.body.take(Section::SinceParent);
     for (section, rows) in &mut draft.body.sections {
         rows.iter_mut().for_each(|row| read_claim(*section, row));
@@ -60,9 +69,17 @@ pub fn draft(text: &str) -> Draft {
 
 /// Sorts the parts of a document into title, why, sections and notes. With `subheadings`, a deeper heading
 /// in a section is one of its rows.
-pub(super) fn layout(lines: &[&str], section_of: fn(&str) -> Option<Section>, subheadings: bool) -> Draft {
-    let (lines, marked_notes) =
-        lines.split_at(lines.iter().position(|line| line.trim_end() == NOTES_MARK).unwrap_or(lines.len()));
+pub(super) fn layout(
+    lines: &[&str],
+    section_of: fn(&str) -> Option<Section>,
+    subheadings: bool,
+) -> Draft {
+    let (lines, marked_notes) = lines.split_at(
+        lines
+            .iter()
+            .position(|line| line.trim_end() == NOTES_MARK)
+            .unwrap_or(lines.len()),
+    );
     let parts = headed_parts(lines, section_of);
     let is_title = |at: usize| {
         at == 1
@@ -103,13 +120,18 @@ pub(super) fn layout(lines: &[&str], section_of: fn(&str) -> Option<Section>, su
             _ => {
                 let section = section_of(name);
                 current = Some((part.level, section));
-                draft.headings.extend(section.map(|section| (section, line)));
+                draft
+                    .headings
+                    .extend(section.map(|section| (section, line)));
                 (section, inline)
             }
         };
         match section {
             Some(section) => {
-                let inline = inline.map(|text| Row { line, ..Row::new(text) });
+                let inline = inline.map(|text| Row {
+                    line,
+                    ..Row::new(text)
+                });
                 inline
                     .into_iter()
                     .chain(markdown::rows(body, part.body_from))
@@ -122,9 +144,20 @@ pub(super) fn layout(lines: &[&str], section_of: fn(&str) -> Option<Section>, su
     if draft.body.objective.is_empty() && !why.is_empty() {
         draft.body.objective = one_line(why.remove(0).text.trim_matches(['#', '*', ' ']));
     }
-    draft.body.why = one_line(&why.iter().map(|row| row.text.as_str()).collect::<Vec<_>>().join(" "));
+    draft.body.why = one_line(
+        &why.iter()
+            .map(|row| row.text.as_str())
+            .collect::<Vec<_>>()
+            .join(" "),
+    );
     notes.extend(marked_notes.iter().skip(1));
-    draft.body.notes = notes.into_iter().copied().collect::<Vec<&str>>().join("\n").trim().to_owned();
+    draft.body.notes = notes
+        .into_iter()
+        .copied()
+        .collect::<Vec<&str>>()
+        .join("\n")
+        .trim()
+        .to_owned();
     draft
 }
 
@@ -135,7 +168,9 @@ fn is_section_level(parts: &[Part], level: usize, section_of: fn(&str) -> Option
         .skip(2)
         .find(|part| section_of(&part.heading).is_some())
         .is_some_and(|part| part.level == level)
-        && parts.iter().any(|part| part.level == level && section_of(&part.heading) == Some(Section::First))
+        && parts
+            .iter()
+            .any(|part| part.level == level && section_of(&part.heading) == Some(Section::First))
 }
 
 /// The parts of the document. If no real heading names a section, lines like `**First**`, `First:` and
@@ -147,15 +182,27 @@ fn headed_parts(lines: &[&str], section_of: fn(&str) -> Option<Section>) -> Vec<
         }
         _ => (*line).to_owned(),
     };
-    let parts = markdown::parts(&lines.iter().map(|line| spaced(line) + "\n").collect::<String>());
-    if parts.iter().any(|part| section_of(part.heading.split(": ").next().unwrap_or("")).is_some()) {
+    let parts = markdown::parts(
+        &lines
+            .iter()
+            .map(|line| spaced(line) + "\n")
+            .collect::<String>(),
+    );
+    if parts
+        .iter()
+        .any(|part| section_of(part.heading.split(": ").next().unwrap_or("")).is_some())
+    {
         return parts;
     }
     let headed = |line: &&str| {
         let name = line.trim_end().trim_matches(['*', '_', ':']);
         let is_label = name.starts_with(char::is_alphabetic)
             && (Section::named(name).is_some() || name.eq_ignore_ascii_case("notes"));
-        if is_label { format!("## {name}\n") } else { format!("{line}\n") }
+        if is_label {
+            format!("## {name}\n")
+        } else {
+            format!("{line}\n")
+        }
     };
     markdown::parts(&lines.iter().map(headed).collect::<String>())
 }
@@ -170,14 +217,20 @@ fn sentence_lines(lines: &[&str]) -> usize {
     };
     (0..lines.len())
         .filter(|at| {
-            lines[*at].contains(char::is_alphanumeric) && !lines[*at].starts_with("<!--") && ends(*at)
+            lines[*at].contains(char::is_alphanumeric)
+                && !lines[*at].starts_with("<!--")
+                && ends(*at)
         })
         .count()
 }
 
 fn read_stamp(row: &mut Row) {
-    let Some(stamp) = take_json::<Stamp>(&mut row.text, STAMP_MARK, "{") else { return };
-    row.quote = stamp.proof.and_then(|_| take_json(&mut row.text, "| ", "\""));
+    let Some(stamp) = take_json::<Stamp>(&mut row.text, STAMP_MARK, "{") else {
+        return;
+    };
+    row.quote = stamp
+        .proof
+        .and_then(|_| take_json(&mut row.text, "| ", "\""));
     row.stamp = stamp;
 }
 
@@ -199,7 +252,11 @@ pub(super) fn read_claim(section: Section, row: &mut Row) {
     // What is left must read the same when it is written as a row again.
     row.text = markdown::as_row(&row.text);
     for (checkbox, label) in [("[x] ", "done: "), ("[X] ", "done: "), ("[ ] ", "todo: ")] {
-        if let Some(rest) = row.text.strip_prefix(checkbox).filter(|_| section == Section::Progress) {
+        if let Some(rest) = row
+            .text
+            .strip_prefix(checkbox)
+            .filter(|_| section == Section::Progress)
+        {
             row.text = format!("{label}{rest}");
         }
     }
@@ -207,8 +264,12 @@ pub(super) fn read_claim(section: Section, row: &mut Row) {
 
 /// Cuts a last field that is `mark` and then JSON.
 fn take_json<T: DeserializeOwned>(text: &mut String, mark: &str, opening: &str) -> Option<T> {
-    let parse = |(at, _): (usize, &str)| Some((at, serde_json::from_str(&text[at + mark.len()..]).ok()?));
-    let (at, value) = text.rmatch_indices(&format!("{mark}{opening}")).take(3).find_map(parse)?;
+    let parse =
+        |(at, _): (usize, &str)| Some((at, serde_json::from_str(&text[at + mark.len()..]).ok()?));
+    let (at, value) = text
+        .rmatch_indices(&format!("{mark}{opening}"))
+        .take(3)
+        .find_map(parse)?;
     text.truncate(text[..at].trim_end().len());
     Some(value)
 }

@@ -18,13 +18,17 @@ pub struct Candidate {
 pub fn candidates(logs: &str, journal: &str) -> Vec<Candidate> {
     let mut runs: BTreeMap<String, usize> = BTreeMap::new();
     // A model writes these lines, so they may be broken or end in a comma.
-    for run in logs
-        .lines()
-        .filter_map(|line| serde_json::Deserializer::from_str(line).into_iter::<Value>().next()?.ok())
-    {
+    for run in logs.lines().filter_map(|line| {
+        serde_json::Deserializer::from_str(line)
+            .into_iter::<Value>()
+            .next()?
+            .ok()
+    }) {
         let findings = run["f"].as_array().map_or(&[][..], Vec::as_slice);
         let stands = |finding: &&Value| {
-            !finding[4].as_str().is_some_and(|status| status.trim().eq_ignore_ascii_case("withdrawn"))
+            !finding[4]
+                .as_str()
+                .is_some_and(|status| status.trim().eq_ignore_ascii_case("withdrawn"))
         };
         let slugs: BTreeSet<String> = findings
             .iter()
@@ -42,8 +46,11 @@ pub fn candidates(logs: &str, journal: &str) -> Vec<Candidate> {
         count: runs + usize::from(journal.contains(&format!("-{slug}-"))),
         slug,
     };
-    let mut found: Vec<Candidate> =
-        runs.into_iter().map(candidate).filter(|candidate| candidate.count > 1).collect();
+    let mut found: Vec<Candidate> = runs
+        .into_iter()
+        .map(candidate)
+        .filter(|candidate| candidate.count > 1)
+        .collect();
     found.sort_by_key(|candidate| std::cmp::Reverse(candidate.count));
     found
 }

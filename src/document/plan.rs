@@ -48,7 +48,10 @@ pub fn parse(text: &str) -> Plan {
         let mut rows = markdown::rows(&lines[part.body_from..part.lines.end], part.body_from);
         let name = plain_name(&part.heading);
         if let Some(rest) = name.strip_prefix("phase ") {
-            let number = rest.split(' ').next().and_then(|number| number.parse().ok());
+            let number = rest
+                .split(' ')
+                .next()
+                .and_then(|number| number.parse().ok());
             plan.phases.push(Phase {
                 heading: part.heading,
                 depends_on: Vec::new(),
@@ -60,16 +63,28 @@ pub fn parse(text: &str) -> Plan {
             plan.anti_goals.append(&mut rows);
         } else if name.starts_with("success criteri") {
             plan.criteria.append(&mut rows);
-        } else if let Some(phase) = plan.phases.last_mut().filter(|_| PARTS.contains(&name.as_str())) {
+        } else if let Some(phase) = plan
+            .phases
+            .last_mut()
+            .filter(|_| PARTS.contains(&name.as_str()))
+        {
             let text: Vec<String> = rows.into_iter().map(|row| row.text).collect();
-            phase.rows.push(Row::new(format!("{}: {}", part.heading.trim_end_matches(':'), text.join("; "))));
+            phase.rows.push(Row::new(format!(
+                "{}: {}",
+                part.heading.trim_end_matches(':'),
+                text.join("; ")
+            )));
         }
     }
     for phase in &mut plan.phases {
-        let listed =
-            phase.part("depends on").filter(|text| !text.to_lowercase().starts_with("no")).unwrap_or("");
-        phase.depends_on =
-            listed.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok()).collect();
+        let listed = phase
+            .part("depends on")
+            .filter(|text| !text.to_lowercase().starts_with("no"))
+            .unwrap_or("");
+        phase.depends_on = listed
+            .split(|c: char| !c.is_ascii_digit())
+            .filter_map(|number| number.parse().ok())
+            .collect();
     }
     plan
 }
@@ -83,7 +98,10 @@ impl Phase {
                 fields::label(&row.text).is_some_and(|(label, _)| PARTS.contains(&label.as_str()))
             };
             if inline.is_empty() {
-                self.rows.get(at + 1).filter(|next| !is_part(next)).map(|next| next.text.as_str())
+                self.rows
+                    .get(at + 1)
+                    .filter(|next| !is_part(next))
+                    .map(|next| next.text.as_str())
             } else {
                 Some(inline)
             }
@@ -96,16 +114,23 @@ impl Plan {
         let mut findings = Vec::new();
         let mut add = |line, message: String| findings.push(Finding::new(line, message));
         if self.phases.is_empty() {
-            add(1, "the plan has no phase; add `## Phase 1: ` and its name".into());
+            add(
+                1,
+                "the plan has no phase; add `## Phase 1: ` and its name".into(),
+            );
         }
         for (phase, number) in self.phases.iter().zip(1..) {
             if phase.number != Some(number) {
-                add(phase.line, format!("phases are numbered in order from 1; call this one Phase {number}"));
+                add(
+                    phase.line,
+                    format!("phases are numbered in order from 1; call this one Phase {number}"),
+                );
             }
-            for name in PARTS
-                .iter()
-                .filter(|name| phase.part(name).is_none_or(|text| TEMPLATE.contains(&format!(": {text}\n"))))
-            {
+            for name in PARTS.iter().filter(|name| {
+                phase
+                    .part(name)
+                    .is_none_or(|text| TEMPLATE.contains(&format!(": {text}\n")))
+            }) {
                 add(
                     phase.line,
                     format!(
@@ -115,7 +140,11 @@ impl Plan {
                     ),
                 );
             }
-            for other in phase.depends_on.iter().filter(|other| !(1..number).contains(other)) {
+            for other in phase
+                .depends_on
+                .iter()
+                .filter(|other| !(1..number).contains(other))
+            {
                 add(
                     phase.line,
                     format!(
@@ -130,13 +159,19 @@ impl Plan {
         if self.criteria.is_empty() {
             add(
                 1,
-                "the plan has no success criteria; add `## Success criteria` with numbers to reach".into(),
+                "the plan has no success criteria; add `## Success criteria` with numbers to reach"
+                    .into(),
             );
         }
-        for row in self.criteria.iter().filter(|row| !row.text.contains(|c: char| c.is_ascii_digit())) {
+        for row in self
+            .criteria
+            .iter()
+            .filter(|row| !row.text.contains(|c: char| c.is_ascii_digit()))
+        {
             add(
                 row.line,
-                "this success criterion has no number; give the target and what was measured".into(),
+                "this success criterion has no number; give the target and what was measured"
+                    .into(),
             );
         }
         findings

@@ -12,7 +12,10 @@ pub(super) const NOTES_MARK: &str = "<!-- free text follows -->";
 pub fn handoff(handoff: &Handoff) -> String {
     let mut front = format!("---\nhandoff: {FORMAT}\n");
     if let Ok(Value::Object(meta)) = serde_json::to_value(&handoff.meta) {
-        front.extend(meta.iter().map(|(key, value)| front_matter::line(key, value)));
+        front.extend(
+            meta.iter()
+                .map(|(key, value)| front_matter::line(key, value)),
+        );
     }
     let rest = format!("---\n\n{}", body(&handoff.body));
     format!("{front}sum: \"{}\"\n{rest}", hash(format!("{front}{rest}")))
@@ -20,8 +23,9 @@ pub fn handoff(handoff: &Handoff) -> String {
 
 /// Whether a stored handoff is still as `save` wrote it. This detects edits, and not forgeries.
 pub fn is_intact(text: &str) -> bool {
-    let parts =
-        text.split_once("\nsum: \"").and_then(|(front, rest)| Some((front, rest.split_once("\"\n")?)));
+    let parts = text
+        .split_once("\nsum: \"")
+        .and_then(|(front, rest)| Some((front, rest.split_once("\"\n")?)));
     parts.is_some_and(|(front, (sum, rest))| hash(format!("{front}\n{rest}")) == sum)
 }
 
@@ -42,9 +46,14 @@ pub fn body(body: &Body) -> String {
 
 fn row(row: &Row) -> String {
     let mut fields = Vec::new();
-    fields.extend(row.quote.as_deref().map(|quote| format!("| {}", Value::from(quote))));
+    fields.extend(
+        row.quote
+            .as_deref()
+            .map(|quote| format!("| {}", Value::from(quote))),
+    );
     if row.stamp != Stamp::default() {
-        fields.extend(serde_json::to_string(&row.stamp).map(|stamp| format!("{STAMP_MARK}{stamp}")));
+        fields
+            .extend(serde_json::to_string(&row.stamp).map(|stamp| format!("{STAMP_MARK}{stamp}")));
     }
     // After a list or a code block, the fields need a line of their own.
     let gap = match (fields.is_empty(), row.text.contains('\n')) {
@@ -52,5 +61,8 @@ fn row(row: &Row) -> String {
         (false, true) => "\n",
         (false, false) => " ",
     };
-    format!("- {}\n", format!("{}{gap}{}", row.text, fields.join(" ")).replace('\n', "\n  "))
+    format!(
+        "- {}\n",
+        format!("{}{gap}{}", row.text, fields.join(" ")).replace('\n', "\n  ")
+    )
 }

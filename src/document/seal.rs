@@ -42,7 +42,9 @@ pub fn review(draft: &mut Draft, parent: Option<&Body>, witness: &Witness) -> Ve
         let sources = witness.sources();
         let proves = |row: &Row| {
             row.quote.is_some()
-                && sources.as_ref().is_some_and(|sources| sources.find(&witness.claim(row), "").is_some())
+                && sources
+                    .as_ref()
+                    .is_some_and(|sources| sources.find(&witness.claim(row), "").is_some())
         };
         carry::drop_repeats(&mut draft.body, parent, proves);
     }
@@ -117,7 +119,9 @@ fn prove(body: &mut Body, witness: &Witness, outcome: &mut Outcome) {
 
 fn tie(body: &mut Body, witness: &Witness, outcome: &mut Outcome) {
     for mut row in body.take(Section::Evidence) {
-        row.stamp.run = witness.record.and_then(|record| evidence::tie(&row.text, record, witness.changed));
+        row.stamp.run = witness
+            .record
+            .and_then(|record| evidence::tie(&row.text, record, witness.changed));
         let claim = brief(&row.text, 80);
         match &row.stamp.run {
             _ if !witness.is_own || witness.record.is_none() => {

@@ -92,14 +92,22 @@ impl Section {
     pub fn named(heading: &str) -> Option<Section> {
         let name = plain_name(heading);
         let fits = |spec: &&Spec| {
-            spec.name.eq_ignore_ascii_case(&name) || spec.synonyms.split(',').any(|other| other == name)
+            spec.name.eq_ignore_ascii_case(&name)
+                || spec.synonyms.split(',').any(|other| other == name)
         };
-        SPECS.iter().find(fits).filter(|_| !name.is_empty()).map(|spec| spec.section)
+        SPECS
+            .iter()
+            .find(fits)
+            .filter(|_| !name.is_empty())
+            .map(|spec| spec.section)
     }
 }
 
 /// A heading without its case, numbering, emphasis, emoji, punctuation and remark in brackets.
 pub fn plain_name(heading: &str) -> String {
     let name = heading.split_once(" (").map_or(heading, |(name, _)| name);
-    words(name).skip_while(|word| word.parse::<u8>().is_ok()).collect::<Vec<_>>().join(" ")
+    words(name)
+        .skip_while(|word| word.parse::<u8>().is_ok())
+        .collect::<Vec<_>>()
+        .join(" ")
 }

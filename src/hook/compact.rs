@@ -27,16 +27,32 @@ pub fn after(hook: &Hook, session: &Session) -> Option<Reply> {
         return None;
     }
     for receipt in &snapshot.record.receipts {
-        workspace.state.or_log(workspace.state.receipts().add(&session.id, receipt));
+        workspace
+            .state
+            .or_log(workspace.state.receipts().add(&session.id, receipt));
     }
     let receipt = latest(
-        workspace.state.receipts().of_session(&session.id).into_iter().chain(session.briefed_with.clone()),
+        workspace
+            .state
+            .receipts()
+            .of_session(&session.id)
+            .into_iter()
+            .chain(session.briefed_with.clone()),
     );
-    let messages = snapshot.record.words().iter().filter(|said| said.is_content()).count();
+    let messages = snapshot
+        .record
+        .words()
+        .iter()
+        .filter(|said| said.is_content())
+        .count();
     if messages == 0 && receipt.is_none() && snapshot.git.is_none() {
         return None;
     }
-    let with_handoff = if receipt.is_some() { ", with the handoff" } else { "" };
+    let with_handoff = if receipt.is_some() {
+        ", with the handoff"
+    } else {
+        ""
+    };
     let briefing = workspace.brief_session(
         snapshot,
         receipt.as_ref(),
@@ -54,8 +70,9 @@ pub fn after(hook: &Hook, session: &Session) -> Option<Reply> {
 fn take_snapshot(hook: &Hook, session: &Session) -> Snapshot {
     let workspace = &hook.workspace;
     let mut snapshot = workspace.snapshot(&session.id, || {
-        let (start, read) =
-            (std::time::Instant::now(), || workspace.record(&session.id, session.transcript.as_deref()));
+        let (start, read) = (std::time::Instant::now(), || {
+            workspace.record(&session.id, session.transcript.as_deref())
+        });
         let record = read();
         // A compaction can follow a prompt or a tool's result so closely that its row is not written yet.
         let is_current = record.turns >= session.prompted && record.unreturned.is_empty();
@@ -69,9 +86,15 @@ fn take_snapshot(hook: &Hook, session: &Session) -> Snapshot {
     snapshot.record.unreturned.clear();
     let is_recent = |earlier: &Snapshot| workspace.now.duration_since(earlier.time).as_mins() < 15;
     if snapshot.git.is_none() {
-        snapshot.git =
-            workspace.state.snapshot(&session.id).filter(is_recent).and_then(|earlier| earlier.git);
+        snapshot.git = workspace
+            .state
+            .snapshot(&session.id)
+            .filter(is_recent)
+            .and_then(|earlier| earlier.git);
     }
-    workspace.state.or_log(Workspace::keep(&snapshot, &workspace.state.snapshot_file(&session.id)));
+    workspace.state.or_log(Workspace::keep(
+        &snapshot,
+        &workspace.state.snapshot_file(&session.id),
+    ));
     snapshot
 }

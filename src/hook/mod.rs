@@ -52,24 +52,36 @@ pub fn main() {
 }
 
 fn swallow(message: &str) {
-    StateDir::locate().iter().for_each(|state| log::append(state, message));
+    StateDir::locate()
+        .iter()
+        .for_each(|state| log::append(state, message));
 }
 
 fn run() -> Result<()> {
-    let Some(HookEvent { name, session, transcript, folder, moment }) = event::read(std::io::stdin().lock())?
+    let Some(HookEvent {
+        name,
+        session,
+        transcript,
+        folder,
+        moment,
+    }) = event::read(std::io::stdin().lock())?
     else {
         return Ok(());
     };
     HAS_LONG_DEADLINE.store(!matches!(moment, Moment::End { .. }), Ordering::Relaxed);
     #[cfg(debug_assertions)]
-    assert!(crate::env::var("HANDOFF_TEST_PANIC").is_none(), "a test asked for this");
+    assert!(
+        crate::env::var("HANDOFF_TEST_PANIC").is_none(),
+        "a test asked for this"
+    );
     let (state, session) = (StateDir::locate()?, safe_id(&session));
     let folder = folder
         .or_else(host::launch_dir)
         .or_else(|| std::env::current_dir().ok())
         .context("the event names no folder")?;
-    let project =
-        Project::locate(&folder, || host::launch_dir().or_else(|| Some(state.session(&session)?.root)));
+    let project = Project::locate(&folder, || {
+        host::launch_dir().or_else(|| Some(state.session(&session)?.root))
+    });
     let hook = Hook {
         workspace: Workspace::open(project, state, GIT_DEADLINE),
         name,
@@ -80,7 +92,11 @@ fn run() -> Result<()> {
     if hook.workspace.settings.disable {
         return Ok(());
     }
-    hook.workspace.settings.errors.iter().for_each(|junk| log::append(&hook.workspace.state, junk));
+    hook.workspace
+        .settings
+        .errors
+        .iter()
+        .for_each(|junk| log::append(&hook.workspace.state, junk));
     let reply = match moment {
         Moment::Prompt(text) => prompt::run(&hook, text.as_deref()),
         Moment::BeforeCompaction => compact::before(&hook),
@@ -98,11 +114,17 @@ impl Hook {
     /// Notes that the event fired, and where, then makes `change` under the session's lock.
     fn update<T>(&self, change: impl FnOnce(&mut Session) -> T) -> Result<T> {
         self.workspace.state.update(&self.session, |session| {
-            session.fired.insert(self.name.to_owned(), self.workspace.now);
+            session
+                .fired
+                .insert(self.name.to_owned(), self.workspace.now);
             session.root.clone_from(&self.workspace.project.root);
             if session.life != Life::Open
                 || session.process.is_none()
-                || session.process.as_ref().zip(host::pid()).is_some_and(|(known, pid)| !known.has_pid(pid))
+                || session
+                    .process
+                    .as_ref()
+                    .zip(host::pid())
+                    .is_some_and(|(known, pid)| !known.has_pid(pid))
             {
                 session.process = host::pid().map(Process::identify);
             }
@@ -119,19 +141,29 @@ impl Hook {
 
     /// Some hosts give no path, or a wrong one after a resume or in a worktree.
     fn find_transcript(&self, session: &Session) -> Option<PathBuf> {
-        let known =
-            [&self.transcript, &session.transcript].into_iter().flatten().find(|path| path.exists()).cloned();
-        known.or_else(|| host::find_transcript(&self.session)).or_else(|| self.transcript.clone())
+        let known = [&self.transcript, &session.transcript]
+            .into_iter()
+            .flatten()
+            .find(|path| path.exists())
+            .cloned();
+        known
+            .or_else(|| host::find_transcript(&self.session))
+            .or_else(|| self.transcript.clone())
     }
 
     /// Now that the session is in use, the briefing that it started with counts as received.
     fn earn_receipt(&self, session: &mut Session) {
         if let Some(receipt) = session.briefed_with.take() {
-            self.workspace.state.or_log(self.workspace.state.receipts().add(&session.id, &receipt));
+            self.workspace
+                .state
+                .or_log(self.workspace.state.receipts().add(&session.id, &receipt));
         }
     }
 }
 
 fn reply(to_model: String, to_user: impl Into<String>) -> Option<Reply> {
-    Some(Reply { to_model: Some(to_model), to_user: to_user.into() })
+    Some(Reply {
+        to_model: Some(to_model),
+        to_user: to_user.into(),
+    })
 }

@@ -17,32 +17,45 @@ const REPEATS: usize = 3;
 pub fn run(hook: &Hook, others: &[Session]) -> Result<Option<Reply>> {
     let workspace = &hook.workspace;
     let is_news = |key: &str| {
-        others.iter().filter(|other| other.noticed.iter().any(|noticed| noticed == key)).count() < REPEATS
+        others
+            .iter()
+            .filter(|other| other.noticed.iter().any(|noticed| noticed == key))
+            .count()
+            < REPEATS
     };
     let (mut lines, mut keys) = (Vec::new(), Vec::new());
-    let mut crashed: Vec<&Session> =
-        others.iter().filter(|other| other.root == workspace.project.root && other.has_crashed()).collect();
+    let mut crashed: Vec<&Session> = others
+        .iter()
+        .filter(|other| other.root == workspace.project.root && other.has_crashed())
+        .collect();
     crashed.sort_by_key(|session| std::cmp::Reverse(session.last_seen()));
     let mut crashed = crashed
         .into_iter()
         .filter(|session| is_news(&session.id))
         .take(3)
         .filter_map(|session| mark_crashed(workspace, session));
-    if let Some(session) =
-        crashed.find(|session| session.was_used() && workspace.is_on_branch(session.meter.branch.as_ref()))
+    if let Some(session) = crashed
+        .find(|session| session.was_used() && workspace.is_on_branch(session.meter.branch.as_ref()))
     {
-        let (when, id) =
-            (ago(session.last_seen(), workspace.now), session.id.get(..8).unwrap_or(&session.id));
+        let (when, id) = (
+            ago(session.last_seen(), workspace.now),
+            session.id.get(..8).unwrap_or(&session.id),
+        );
         lines.push(format!("A session here, last active {when}, stopped without ending; `handoff recover {id}` shows where it stood."));
         keys.push(session.id);
     }
     // Past half the time for which sessions are kept, the count of notices could lapse and start again.
     let shelf = workspace.store.since(&day(workspace.now - KEEP / 2));
-    let waiting: Vec<&Entry> =
-        shelf.live().filter(|entry| entry.is_native() && workspace.is_waiting(entry)).collect();
+    let waiting: Vec<&Entry> = shelf
+        .live()
+        .filter(|entry| entry.is_native() && workspace.is_waiting(entry))
+        .collect();
     if let Some(entry) = waiting.first().filter(|entry| is_news(&entry.hash)) {
-        let more =
-            if waiting.len() > 1 { format!(", and {} more", waiting.len() - 1) } else { String::new() };
+        let more = if waiting.len() > 1 {
+            format!(", and {} more", waiting.len() - 1)
+        } else {
+            String::new()
+        };
         lines.push(format!("A handoff waits on this branch: {}{more}. `/handoff resume` loads it, if the user wants that work.", describe(workspace, entry)));
         keys.push(entry.hash.clone());
     }
@@ -53,7 +66,10 @@ pub fn run(hook: &Hook, others: &[Session]) -> Result<Option<Reply>> {
     let text = lines.join(" ");
     Ok(reply(
         format!("Session state: {text}"),
-        format!("handoff: {}", text.replace(", if the user wants that work", "")),
+        format!(
+            "handoff: {}",
+            text.replace(", if the user wants that work", "")
+        ),
     ))
 }
 
@@ -79,6 +95,9 @@ fn describe(workspace: &Workspace, entry: &Entry) -> String {
             quote::line(&entry.handoff.body.objective, 70),
             ago(time, workspace.now)
         ),
-        false => format!("a file dated {}, with no record of this user saving it", minute(time)),
+        false => format!(
+            "a file dated {}, with no record of this user saving it",
+            minute(time)
+        ),
     }
 }

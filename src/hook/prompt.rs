@@ -28,9 +28,13 @@ pub fn run(hook: &Hook, text: Option<&str>) -> Result<Option<Reply>> {
         session.prompted = session.meter.turns + usize::from(session.meter.unanswered != Some(key));
         session.swap.human_prompt(workspace.now);
         // Someone who is handing off this moment needs no reminder.
-        let is_handing_off =
-            text.starts_with('/') && text.split(' ').next().is_some_and(|name| name.contains("handoff"));
-        (workspace.settings.watch && is_current && !is_handing_off).then(|| nudge(workspace, session))?
+        let is_handing_off = text.starts_with('/')
+            && text
+                .split(' ')
+                .next()
+                .is_some_and(|name| name.contains("handoff"));
+        (workspace.settings.watch && is_current && !is_handing_off)
+            .then(|| nudge(workspace, session))?
     })?;
     Ok(nudge.and_then(|text| reply(text.clone(), text)))
 }
@@ -50,8 +54,8 @@ fn nudge(workspace: &Workspace, session: &mut Session) -> Option<String> {
     };
     // Receipts are looked up only when there is something that they could silence.
     if session.told.clone().nudge(&facts).is_some() {
-        facts.saved_turn =
-            latest_save(workspace.state.receipts().of_session(&session.id)).map(|receipt| receipt.turn);
+        facts.saved_turn = latest_save(workspace.state.receipts().of_session(&session.id))
+            .map(|receipt| receipt.turn);
     }
     session.told.nudge(&facts)
 }
@@ -61,7 +65,10 @@ fn point(workspace: &Workspace, session: &Session, tokens: u64) -> Option<Point>
         .settings
         .compact_at
         .or(session.swap.threshold)
-        .map(|tokens| Point { tokens, is_estimate: false });
+        .map(|tokens| Point {
+            tokens,
+            is_estimate: false,
+        });
     told.or_else(|| {
         let known = Known {
             tokens,

@@ -23,12 +23,15 @@ pub fn run(hook: &Hook, source: Source) -> Result<Option<Reply>> {
         Err(error) if source == Source::Compact => {
             state.or_log::<()>(Err(error));
             let mut session = state.session(&hook.session).unwrap_or_default();
-            (session.transcript, session.id) = (hook.find_transcript(&session), hook.session.clone());
+            (session.transcript, session.id) =
+                (hook.find_transcript(&session), hook.session.clone());
             Some(session)
         }
         claimed => claimed?,
     };
-    let Some(session) = claimed else { return Ok(None) };
+    let Some(session) = claimed else {
+        return Ok(None);
+    };
     if source == Source::Compact {
         return Ok(compact::after(hook, &session));
     }
@@ -95,7 +98,12 @@ fn after_clear(hook: &Hook, cleared: &Session) -> Result<Option<Reply>> {
         return Ok(None);
     };
     let turns = cleared.meter.turns.saturating_sub(receipt.turn);
-    let to_user = |message: String| Ok(Some(Reply { to_model: None, to_user: message }));
+    let to_user = |message: String| {
+        Ok(Some(Reply {
+            to_model: None,
+            to_user: message,
+        }))
+    };
     if turns >= FRESH_TURNS {
         return to_user(format!(
             "handoff: a clean slate. The last save was {} ago; /handoff resume loads it.",
@@ -113,9 +121,14 @@ fn after_clear(hook: &Hook, cleared: &Session) -> Result<Option<Reply>> {
         return Ok(reply(text.clone(), format!("handoff: {text}")));
     };
     let briefing = workspace
-        .brief_handoff(&entry, "after /clear, from the handoff that this terminal had just saved")
+        .brief_handoff(
+            &entry,
+            "after /clear, from the handoff that this terminal had just saved",
+        )
         .render(HOOK_BUDGET);
-    hook.update(|session| session.briefed_with = Some(workspace.receipt(&entry, Action::Received, 0)))?;
+    hook.update(|session| {
+        session.briefed_with = Some(workspace.receipt(&entry, Action::Received, 0))
+    })?;
     let body = &entry.handoff.body;
     Ok(reply(
         briefing,
@@ -129,7 +142,9 @@ fn after_clear(hook: &Hook, cleared: &Session) -> Result<Option<Reply>> {
 
 /// A resumed session has all of its history but for what was still in the queue.
 fn undelivered(hook: &Hook, session: &Session) -> Option<Reply> {
-    let record = hook.workspace.record(&session.id, session.transcript.as_deref());
+    let record = hook
+        .workspace
+        .record(&session.id, session.transcript.as_deref());
     let waiting: Vec<_> = record.said.iter().filter(|said| said.waiting).collect();
     let room = (HOOK_BUDGET - 500) / waiting.len().clamp(1, 10);
     // Quoting indents lines and escapes tags, so a message takes the longest cut that fits its share.
@@ -139,13 +154,20 @@ fn undelivered(hook: &Hook, session: &Session) -> Option<Reply> {
             .map(|limit| words::short(said, limit))
             .find(|text| crate::text::units(text) < room)
     };
-    let shown: Vec<String> = waiting.iter().take(10).filter_map(|said| fit(said)).collect();
+    let shown: Vec<String> = waiting
+        .iter()
+        .take(10)
+        .filter_map(|said| fit(said))
+        .collect();
     let messages = count(waiting.len(), "message");
     let text = format!(
         "Before this session last stopped, the user typed {messages} that never reached the agent. Nothing was done about them. `handoff show {}` has them whole.\n{}",
         session.id,
         shown.join("\n")
     );
-    reply(text, format!("handoff: passed on {messages} that you had queued and that never arrived."))
-        .filter(|_| !waiting.is_empty())
+    reply(
+        text,
+        format!("handoff: passed on {messages} that you had queued and that never arrived."),
+    )
+    .filter(|_| !waiting.is_empty())
 }

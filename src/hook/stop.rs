@@ -11,14 +11,19 @@ use crate::text::{brief, hash, tail};
 pub fn run(hook: &Hook, end: TurnEnd) -> Result<Option<Reply>> {
     let redact = |text: &str| hook.workspace.settings.secrets.redact(text);
     let answer = end.answer.map(|text| tail(&redact(&text), 1200));
-    let task = |task: &Task| Task { id: brief(&task.id, 40), what: brief(&redact(&task.what), 200) };
+    let task = |task: &Task| Task {
+        id: brief(&task.id, 40),
+        what: brief(&redact(&task.what), 200),
+    };
     hook.update(|session| {
         session.window = end.window.or(session.window);
         hook.workspace.state.catch_up(session, CATCH_UP);
         hook.earn_receipt(session);
         let turn = session.meter.turns.max(session.prompted);
         session.answer = answer.map(|text| (turn, text));
-        session.background = end.background.map(|tasks| (turn, tasks.iter().map(task).collect()));
+        session.background = end
+            .background
+            .map(|tasks| (turn, tasks.iter().map(task).collect()));
         session.scheduled = end.scheduled.iter().map(hash).collect();
         None
     })

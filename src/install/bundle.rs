@@ -2,7 +2,12 @@
 
 use serde_json::json;
 
-pub const SKILLS: [&str; 4] = ["handoff", "handoffplan", "compact-handoff", "compact-handoffplan"];
+pub const SKILLS: [&str; 4] = [
+    "handoff",
+    "handoffplan",
+    "compact-handoff",
+    "compact-handoffplan",
+];
 pub const SNIPPET: &str = include_str!("../../CLAUDE_md-snippet.md");
 const MOD: &str = include_str!("../../hooks/register.ts");
 /// The line of the mod that names the binary. In the plugin it is found on PATH.
@@ -27,12 +32,22 @@ pub fn files(binary: &str) -> Vec<(&'static str, String)> {
     // A skill's folder that has a manifest also loads as a mod, with no marketplace.
     let manifest = json!({ "name": "handoff-swap", "version": env!("CARGO_PKG_VERSION"), "description": "Replaces the conversation with a handoff" });
     let swap = [
-        ("compact-handoff/.claude-plugin/plugin.json", format!("{manifest:#}\n")),
-        ("compact-handoff/hooks/hooks.json", format!("{:#}\n", json!({ "modules": ["./register.ts"] }))),
+        (
+            "compact-handoff/.claude-plugin/plugin.json",
+            format!("{manifest:#}\n"),
+        ),
+        (
+            "compact-handoff/hooks/hooks.json",
+            format!("{:#}\n", json!({ "modules": ["./register.ts"] })),
+        ),
         (
             "compact-handoff/hooks/register.ts",
             MOD.replace(MOD_BINARY, &format!("const BINARY = {}", json!(binary))),
         ),
     ];
-    skills.into_iter().map(|(path, text)| (path, text.to_owned())).chain(swap).collect()
+    skills
+        .into_iter()
+        .map(|(path, text)| (path, text.to_owned()))
+        .chain(swap)
+        .collect()
 }

@@ -13,7 +13,10 @@ pub struct Change {
 }
 
 enum Action {
-    Edit { old: Option<String>, new: Option<String> },
+    Edit {
+        old: Option<String>,
+        new: Option<String>,
+    },
     Backup(String),
     MoveTo(PathBuf),
 }
@@ -37,19 +40,33 @@ impl Change {
     }
 
     pub fn backup(path: PathBuf, text: &str) -> Self {
-        Self { path, action: Action::Backup(text.to_owned()), detail: Detail::Name }
+        Self {
+            path,
+            action: Action::Backup(text.to_owned()),
+            detail: Detail::Name,
+        }
     }
 
     pub fn move_aside(path: &Path, to: PathBuf) -> Self {
-        Self { path: path.to_owned(), action: Action::MoveTo(to), detail: Detail::Name }
+        Self {
+            path: path.to_owned(),
+            action: Action::MoveTo(to),
+            detail: Detail::Name,
+        }
     }
 
     pub fn without_diff(self) -> Self {
-        Self { detail: Detail::Name, ..self }
+        Self {
+            detail: Detail::Name,
+            ..self
+        }
     }
 
     pub fn quiet(self) -> Self {
-        Self { detail: Detail::None, ..self }
+        Self {
+            detail: Detail::None,
+            ..self
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -68,11 +85,19 @@ impl Change {
     }
 
     pub fn diff(&self) -> Option<String> {
-        let (Action::Edit { old, new }, Detail::Diff) = (&self.action, &self.detail) else { return None };
+        let (Action::Edit { old, new }, Detail::Diff) = (&self.action, &self.detail) else {
+            return None;
+        };
         let name = self.path.display().to_string();
         let mut options = diffy::DiffOptions::new();
-        options.set_original_filename(name.clone()).set_modified_filename(name);
-        Some(options.create_patch(old.as_deref().unwrap_or(""), new.as_deref().unwrap_or("")).to_string())
+        options
+            .set_original_filename(name.clone())
+            .set_modified_filename(name);
+        Some(
+            options
+                .create_patch(old.as_deref().unwrap_or(""), new.as_deref().unwrap_or(""))
+                .to_string(),
+        )
     }
 
     pub fn make(&self) -> Result<()> {
@@ -83,8 +108,12 @@ impl Change {
             Action::Edit { new: None, .. } => {
                 files::remove(&self.path)?;
                 // Only empty folders go, and none above skills/.
-                let inside =
-                    |folder: &&Path| folder.ancestors().take(4).any(|above| above.ends_with("skills"));
+                let inside = |folder: &&Path| {
+                    folder
+                        .ancestors()
+                        .take(4)
+                        .any(|above| above.ends_with("skills"))
+                };
                 self.path
                     .ancestors()
                     .skip(1)
@@ -92,7 +121,9 @@ impl Change {
                     .for_each(|folder| drop(std::fs::remove_dir(folder)));
                 Ok(())
             }
-            Action::Edit { new: Some(text), .. } => {
+            Action::Edit {
+                new: Some(text), ..
+            } => {
                 // Through a link, so that a file kept in a dotfiles repository stays there.
                 let real = dunce::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
                 ensure!(

@@ -34,7 +34,11 @@ struct Doctor<'a> {
 }
 
 pub fn run(workspace: &Workspace) -> Vec<Check> {
-    let mut doctor = Doctor { workspace, files: Vec::new(), checks: Vec::new() };
+    let mut doctor = Doctor {
+        workspace,
+        files: Vec::new(),
+        checks: Vec::new(),
+    };
     let mut sessions = workspace.state.sessions();
     sessions.sort_by_key(|session| std::cmp::Reverse(session.last_seen()));
     doctor.settings();
@@ -43,8 +47,8 @@ pub fn run(workspace: &Workspace) -> Vec<Check> {
     doctor.host(version);
     doctor.folders();
     if let Some(binary) = binary {
-        let outcome =
-            sample_run(&binary).map(|()| "each event ran, and the sample's words came back".to_owned());
+        let outcome = sample_run(&binary)
+            .map(|()| "each event ran, and the sample's words came back".to_owned());
         doctor.outcome(
             "sample run",
             outcome,
@@ -57,11 +61,21 @@ pub fn run(workspace: &Workspace) -> Vec<Check> {
 
 impl Doctor<'_> {
     fn pass(&mut self, name: &'static str, detail: impl Into<String>) {
-        self.checks.push(Check { name, ok: true, detail: detail.into(), fix: None });
+        self.checks.push(Check {
+            name,
+            ok: true,
+            detail: detail.into(),
+            fix: None,
+        });
     }
 
     fn fail(&mut self, name: &'static str, detail: impl Into<String>, fix: impl Into<String>) {
-        self.checks.push(Check { name, ok: false, detail: detail.into(), fix: Some(fix.into()) });
+        self.checks.push(Check {
+            name,
+            ok: false,
+            detail: detail.into(),
+            fix: Some(fix.into()),
+        });
     }
 
     fn outcome(&mut self, name: &'static str, outcome: Result<String>, fix: &str) {
@@ -79,8 +93,9 @@ impl Doctor<'_> {
     }
 
     fn settings(&mut self) {
-        for path in
-            host::settings_files(&self.workspace.project.root).into_iter().chain([host::managed_settings()])
+        for path in host::settings_files(&self.workspace.project.root)
+            .into_iter()
+            .chain([host::managed_settings()])
         {
             match super::read_exact(&path) {
                 Ok(text) => {
@@ -94,9 +109,17 @@ impl Doctor<'_> {
                             "fix that line: no comments or trailing commas",
                         );
                     }
-                    self.files.extend(text.as_deref().and_then(settings::value).map(|value| (path, value)));
+                    self.files.extend(
+                        text.as_deref()
+                            .and_then(settings::value)
+                            .map(|value| (path, value)),
+                    );
                 }
-                Err(error) => self.fail("settings", format!("{error:#}"), "make it a readable UTF-8 file"),
+                Err(error) => self.fail(
+                    "settings",
+                    format!("{error:#}"),
+                    "make it a readable UTF-8 file",
+                ),
             }
         }
         let ours = &self.workspace.settings;
@@ -109,34 +132,56 @@ impl Doctor<'_> {
             .files
             .iter()
             .filter_map(|(path, value)| {
-                Some(format!("{} in {}", settings::hook_blocker(value)?, path.display()))
+                Some(format!(
+                    "{} in {}",
+                    settings::hook_blocker(value)?,
+                    path.display()
+                ))
             })
             .collect();
-        for blocker in blockers
-            .into_iter()
-            .chain(ours.disable.then(|| "HANDOFF_DISABLE, or the setting `disable`,".to_owned()))
-        {
-            self.fail("hooks enabled", format!("{blocker} keeps the hooks from running"), "remove it");
+        for blocker in blockers.into_iter().chain(
+            ours.disable
+                .then(|| "HANDOFF_DISABLE, or the setting `disable`,".to_owned()),
+        ) {
+            self.fail(
+                "hooks enabled",
+                format!("{blocker} keeps the hooks from running"),
+                "remove it",
+            );
         }
         self.pass_if_clean("hooks enabled", "nothing switches them off");
     }
 
     /// Returns the binary that the host would run.
     fn registration(&mut self) -> Option<String> {
-        let has_plugin = self.files.iter().any(|(_, value)| settings::enables_plugin(value));
+        let has_plugin = self
+            .files
+            .iter()
+            .any(|(_, value)| settings::enables_plugin(value));
         let of_event = |event: &str| {
-            self.files.iter().flat_map(|(_, value)| settings::registered(value, event)).collect::<Vec<_>>()
+            self.files
+                .iter()
+                .flat_map(|(_, value)| settings::registered(value, event))
+                .collect::<Vec<_>>()
         };
         let binary = event::NAMES
             .iter()
             .flat_map(|event| of_event(event))
             .next()
             .or_else(|| has_plugin.then(|| "handoff".to_owned()));
-        let missing: Vec<&str> =
-            event::NAMES.into_iter().filter(|event| of_event(event).is_empty() && !has_plugin).collect();
-        let is_double = event::NAMES.iter().any(|event| of_event(event).len() + usize::from(has_plugin) > 1);
+        let missing: Vec<&str> = event::NAMES
+            .into_iter()
+            .filter(|event| of_event(event).is_empty() && !has_plugin)
+            .collect();
+        let is_double = event::NAMES
+            .iter()
+            .any(|event| of_event(event).len() + usize::from(has_plugin) > 1);
         if !missing.is_empty() {
-            self.fail("registration", format!("no hook for {}", missing.join(", ")), REINSTALL);
+            self.fail(
+                "registration",
+                format!("no hook for {}", missing.join(", ")),
+                REINSTALL,
+            );
         }
         if is_double {
             let fix = "keep one: `handoff uninstall`, `handoff uninstall --project` or `claude plugin uninstall handoff`; `handoff install` drops repeats within a file";
@@ -148,14 +193,22 @@ impl Doctor<'_> {
         }
         self.pass_if_clean(
             "registration",
-            if has_plugin { "every event, through the plugin" } else { "every event, once" },
+            if has_plugin {
+                "every event, through the plugin"
+            } else {
+                "every event, once"
+            },
         );
         let binary = binary?;
         let Some(path) = env::find_program(&binary).filter(|path| path.is_file()) else {
             self.fail(
                 "binary",
                 format!("the hooks run `{binary}`, which is not there"),
-                if has_plugin { "put handoff on PATH" } else { REINSTALL },
+                if has_plugin {
+                    "put handoff on PATH"
+                } else {
+                    REINSTALL
+                },
             );
             return None;
         };
@@ -164,9 +217,12 @@ impl Doctor<'_> {
                 .and_then(|program| program.text(DEADLINE))
                 .unwrap_or_default()
         };
-        let others =
-            [Some(path.clone()), env::find_program("handoff")].into_iter().flatten().filter(|path| {
-                version(&path.to_string_lossy()).trim() != concat!("handoff ", env!("CARGO_PKG_VERSION"))
+        let others = [Some(path.clone()), env::find_program("handoff")]
+            .into_iter()
+            .flatten()
+            .filter(|path| {
+                version(&path.to_string_lossy()).trim()
+                    != concat!("handoff ", env!("CARGO_PKG_VERSION"))
             });
         for other in others.take(1).collect::<Vec<_>>() {
             self.fail(
@@ -179,8 +235,10 @@ impl Doctor<'_> {
         let registers = |target: &Target| {
             settings::read(&target.settings).is_some_and(|value| settings::has_our_hooks(&value))
         };
-        if let Some(target) =
-            Target::user().into_iter().chain([Target::project(&self.workspace.project.root)]).find(registers)
+        if let Some(target) = Target::user()
+            .into_iter()
+            .chain([Target::project(&self.workspace.project.root)])
+            .find(registers)
         {
             self.skills_and_rules(&target, &binary);
         }
@@ -189,10 +247,17 @@ impl Doctor<'_> {
 
     fn skills_and_rules(&mut self, target: &Target, binary: &str) {
         let differs = |(name, text): &(&str, String)| {
-            files::read_text(&target.skills().join(name), files::DRAFT_BYTES).ok().flatten().as_ref()
+            files::read_text(&target.skills().join(name), files::DRAFT_BYTES)
+                .ok()
+                .flatten()
+                .as_ref()
                 != Some(text)
         };
-        match bundle::files(binary).into_iter().filter(differs).map(|(name, _)| name).collect::<Vec<_>>()[..]
+        match bundle::files(binary)
+            .into_iter()
+            .filter(differs)
+            .map(|(name, _)| name)
+            .collect::<Vec<_>>()[..]
         {
             [] => self.pass("skills", "all four, and the mod, are current"),
             ref names => self.fail(
@@ -202,10 +267,19 @@ impl Doctor<'_> {
             ),
         }
         let mut missing = settings::rules(&target.skills());
-        missing.retain(|rule| !self.files.iter().any(|(_, value)| settings::allows(value, rule)));
+        missing.retain(|rule| {
+            !self
+                .files
+                .iter()
+                .any(|(_, value)| settings::allows(value, rule))
+        });
         match missing.is_empty() {
             true => self.pass("permission rules", "saving and resuming need no prompt"),
-            false => self.fail("permission rules", format!("missing: {}", missing.join(", ")), REINSTALL),
+            false => self.fail(
+                "permission rules",
+                format!("missing: {}", missing.join(", ")),
+                REINSTALL,
+            ),
         }
     }
 
@@ -227,7 +301,10 @@ impl Doctor<'_> {
             return None;
         };
         let record = transcript::read(&path, &self.workspace.settings.secrets);
-        let version = record.as_ref().ok().and_then(|record| record.host_version.clone());
+        let version = record
+            .as_ref()
+            .ok()
+            .and_then(|record| record.host_version.clone());
         let outcome = record.and_then(|record| {
             // A session that nobody typed in has a few rows and no message.
             let is_understood = !record.said.is_empty()
@@ -237,7 +314,10 @@ impl Doctor<'_> {
                 "found none of the user's words in {}",
                 path.display()
             );
-            Ok(format!("read {} from the latest transcript", count(record.turns, "turn")))
+            Ok(format!(
+                "read {} from the latest transcript",
+                count(record.turns, "turn")
+            ))
         });
         self.outcome(
             "transcript format",
@@ -253,17 +333,25 @@ impl Doctor<'_> {
         let Some(text) = asked.ok().or(from_transcript) else {
             return self.pass("Claude Code", "not on PATH, so its version is unknown");
         };
-        let (version, dotted) =
-            (host::version(&text), |version: [u32; 3]| version.map(|part| part.to_string()).join("."));
+        let (version, dotted) = (host::version(&text), |version: [u32; 3]| {
+            version.map(|part| part.to_string()).join(".")
+        });
         let needs = [
             (host::EXEC_FORM_SINCE, "the hooks (exec form) need"),
-            (host::PID_SINCE, "delivery after /clear and crash notices need"),
+            (
+                host::PID_SINCE,
+                "delivery after /clear and crash notices need",
+            ),
             (host::MODS_SINCE, "the swap (a mod) needs"),
         ];
         for (since, feature) in needs.into_iter().filter(|(since, _)| version < *since) {
             self.fail(
                 "Claude Code",
-                format!("version {} is too old: {feature} {}", dotted(version), dotted(since)),
+                format!(
+                    "version {} is too old: {feature} {}",
+                    dotted(version),
+                    dotted(since)
+                ),
                 "upgrade it: `claude update`",
             );
         }
@@ -271,14 +359,25 @@ impl Doctor<'_> {
     }
 
     fn folders(&mut self) {
-        let Workspace { state, project, settings, store, .. } = self.workspace;
-        let handoffs =
-            settings.dir.as_ref().map_or_else(|| project.main.join(".handoff"), |dir| project.root.join(dir));
+        let Workspace {
+            state,
+            project,
+            settings,
+            store,
+            ..
+        } = self.workspace;
+        let handoffs = settings.dir.as_ref().map_or_else(
+            || project.main.join(".handoff"),
+            |dir| project.root.join(dir),
+        );
         for (folder, fix) in [
             (&state.0, "make it writable, or set HANDOFF_STATE_DIR"),
             (&handoffs, "make it a writable folder, or set `dir`"),
         ] {
-            let nearest = folder.ancestors().find(|part| part.symlink_metadata().is_ok()).unwrap_or(folder);
+            let nearest = folder
+                .ancestors()
+                .find(|part| part.symlink_metadata().is_ok())
+                .unwrap_or(folder);
             match tempfile::tempfile_in(nearest) {
                 Err(error) => self.fail(
                     "folders",
@@ -287,7 +386,10 @@ impl Doctor<'_> {
                 ),
                 Ok(_) if *folder == handoffs && !store.is_safe(folder) => self.fail(
                     "folders",
-                    format!("{} is a link, which handoff does not follow", folder.display()),
+                    format!(
+                        "{} is a link, which handoff does not follow",
+                        folder.display()
+                    ),
                     fix,
                 ),
                 Ok(_) => {}
@@ -295,7 +397,11 @@ impl Doctor<'_> {
         }
         self.pass_if_clean(
             "folders",
-            &format!("{} and {} are writable", state.0.display(), handoffs.display()),
+            &format!(
+                "{} and {} are writable",
+                state.0.display(),
+                handoffs.display()
+            ),
         );
     }
 
@@ -308,7 +414,12 @@ impl Doctor<'_> {
                 .max()
                 .map_or("never".to_owned(), |time| ago(*time, now))
         };
-        self.pass("last fired", event::NAMES.map(|event| format!("{event} {}", last(event))).join(", "));
+        self.pass(
+            "last fired",
+            event::NAMES
+                .map(|event| format!("{event} {}", last(event)))
+                .join(", "),
+        );
         let recent: Vec<_> = log::read(state)
             .into_iter()
             .filter(|(time, _)| now.duration_since(*time).as_hours() < 24)
@@ -339,10 +450,11 @@ fn sample_run(binary: &str) -> Result<()> {
         let (input, transcript) = event::sample(name, folder, words);
         files::write(&folder.join("sample.jsonl"), transcript)?;
         let mut program = Program::new(binary, folder, ["hook"])?.input(input);
-        program
-            .command
-            .env_clear()
-            .envs(["PATH", "SYSTEMROOT"].iter().filter_map(|name| Some((name, env::path(name)?))));
+        program.command.env_clear().envs(
+            ["PATH", "SYSTEMROOT"]
+                .iter()
+                .filter_map(|name| Some((name, env::path(name)?))),
+        );
         program
             .command
             .env("HANDOFF_STATE_DIR", &state.0)
@@ -351,10 +463,15 @@ fn sample_run(binary: &str) -> Result<()> {
             .env("HOME", folder);
         let output = program.text(DEADLINE)?;
         ensure!(
-            state.session("sample").is_some_and(|session| session.fired.contains_key(name)),
+            state
+                .session("sample")
+                .is_some_and(|session| session.fired.contains_key(name)),
             "{name} left no trace"
         );
-        ensure!(name != event::NAMES[0] || output.contains(words), "{name} gave no briefing");
+        ensure!(
+            name != event::NAMES[0] || output.contains(words),
+            "{name} gave no briefing"
+        );
     }
     Ok(())
 }

@@ -47,7 +47,11 @@ struct Manifest {
 impl Target {
     pub fn user() -> Result<Self> {
         let folder = host::config_dir()?;
-        Ok(Self { settings: folder.join("settings.json"), memory: folder.join("CLAUDE.md"), folder })
+        Ok(Self {
+            settings: folder.join("settings.json"),
+            memory: folder.join("CLAUDE.md"),
+            folder,
+        })
     }
 
     /// The local settings file, since the registration holds a path of this machine's.
@@ -67,14 +71,20 @@ impl Target {
         let (mut plan, mut manifest) = (Plan::default(), self.manifest()?);
         let old = read_exact(&self.settings)?;
         let text = old.as_deref().unwrap_or("{}\n");
-        let new = settings::install(text, binary, &settings::rules(&self.skills()), &mut manifest.added)
-            .with_context(|| self.unreadable())?;
+        let new = settings::install(
+            text,
+            binary,
+            &settings::rules(&self.skills()),
+            &mut manifest.added,
+        )
+        .with_context(|| self.unreadable())?;
         plan.warnings.extend(settings::rejected_line(&new).map(|line| {
             format!("{}:{line}: Claude Code reads only strict JSON and will reject this file; remove the comment or trailing comma there", self.settings.display())
         }));
         self.plan_skills(&mut plan, &mut manifest, binary, force)?;
         if Some(&new) != old.as_ref() {
-            let is_upgrade = manifest.written.is_some() && manifest.written == old.as_ref().map(hash);
+            let is_upgrade =
+                manifest.written.is_some() && manifest.written == old.as_ref().map(hash);
             let is_first = !self.is_installed(text);
             if let Some(old) = old.as_ref().filter(|_| !is_upgrade) {
                 plan.changes.push(Change::backup(self.backup_file(), old));
@@ -83,10 +93,14 @@ impl Target {
             manifest.written = (is_upgrade || is_first).then(|| hash(&new));
         }
         let mut last = Vec::from_iter(Change::edit(&self.settings, old, Some(new)));
-        let memory =
-            read_exact(&self.memory).or_else(|error| if with_snippet { Err(error) } else { Ok(None) })?;
+        let memory = read_exact(&self.memory)
+            .or_else(|error| if with_snippet { Err(error) } else { Ok(None) })?;
         // An upgrade refreshes the block wherever it already stands.
-        if with_snippet || memory.as_ref().is_some_and(|text| snippet::remove(text) != *text) {
+        if with_snippet
+            || memory
+                .as_ref()
+                .is_some_and(|text| snippet::remove(text) != *text)
+        {
             manifest.made_memory |= memory.is_none();
             last.extend(Change::edit(
                 &self.memory,
@@ -97,8 +111,12 @@ impl Target {
         // The manifest goes before what it describes, so that a kill in between leaves nothing unaccounted for.
         let record = String::from_utf8(files::to_json(&manifest)?)?;
         plan.changes.extend(
-            Change::edit(&self.manifest_file(), read_exact(&self.manifest_file())?, Some(record))
-                .map(Change::quiet),
+            Change::edit(
+                &self.manifest_file(),
+                read_exact(&self.manifest_file())?,
+                Some(record),
+            )
+            .map(Change::quiet),
         );
         plan.changes.extend(last);
         Ok(plan)
@@ -107,12 +125,15 @@ impl Target {
     pub fn uninstall(&self, binary: &str) -> Result<Plan> {
         let (mut plan, mut manifest) = (Plan::default(), self.manifest()?);
         if !self.manifest_file().exists() {
-            manifest.files =
-                bundle::files(binary).into_iter().map(|(name, text)| (name.to_owned(), hash(text))).collect();
+            manifest.files = bundle::files(binary)
+                .into_iter()
+                .map(|(name, text)| (name.to_owned(), hash(text)))
+                .collect();
             manifest.added.rules = settings::rules(&self.skills());
         }
         if let Some(old) = read_exact(&self.settings)? {
-            let edited = settings::uninstall(&old, &manifest.added).with_context(|| self.unreadable())?;
+            let edited =
+                settings::uninstall(&old, &manifest.added).with_context(|| self.unreadable())?;
             // Without a manifest, rules that stand beside no hook of ours are the user's own.
             let is_installed = self.is_installed(&old);
             let backup = read_exact(&self.backup_file())?;
@@ -124,47 +145,72 @@ impl Target {
                 .clone()
                 .filter(|text| manifest.written == Some(hash(&old)) && same(text))
                 .unwrap_or_else(|| edited.clone());
-            let is_empty = manifest.made_settings && restored.split_whitespace().collect::<String>() == "{}";
+            let is_empty =
+                manifest.made_settings && restored.split_whitespace().collect::<String>() == "{}";
             let spare = backup.filter(|text| *text == restored);
             plan.changes.extend(
                 Change::edit(&self.settings, Some(old), (!is_empty).then_some(restored))
                     .filter(|_| is_installed),
             );
-            plan.changes.extend(Change::edit(&self.backup_file(), spare, None).map(Change::quiet));
+            plan.changes
+                .extend(Change::edit(&self.backup_file(), spare, None).map(Change::quiet));
         }
         if let Some(old) = read_exact(&self.memory).ok().flatten() {
-            let new = Some(snippet::remove(&old)).filter(|text| !(text.is_empty() && manifest.made_memory));
-            plan.changes.extend(Change::edit(&self.memory, Some(old), new));
+            let new = Some(snippet::remove(&old))
+                .filter(|text| !(text.is_empty() && manifest.made_memory));
+            plan.changes
+                .extend(Change::edit(&self.memory, Some(old), new));
         }
         self.remove_skill_files(&mut plan, &manifest.files)?;
         plan.changes.extend(
-            Change::edit(&self.manifest_file(), read_exact(&self.manifest_file())?, None).map(Change::quiet),
+            Change::edit(
+                &self.manifest_file(),
+                read_exact(&self.manifest_file())?,
+                None,
+            )
+            .map(Change::quiet),
         );
         Ok(plan)
     }
 
-    fn plan_skills(&self, plan: &mut Plan, manifest: &mut Manifest, binary: &str, force: bool) -> Result<()> {
+    fn plan_skills(
+        &self,
+        plan: &mut Plan,
+        manifest: &mut Manifest,
+        binary: &str,
+        force: bool,
+    ) -> Result<()> {
         let bundle = bundle::files(binary);
         let mut in_the_way = Vec::new();
         for skill in bundle::SKILLS {
             let folder = self.skills().join(skill);
             let mut changes = Vec::new();
             let mut is_foreign = folder.symlink_metadata().is_ok() && !folder.is_dir();
-            let own: Vec<_> =
-                bundle.iter().filter(|(name, _)| name.split('/').next() == Some(skill)).collect();
+            let own: Vec<_> = bundle
+                .iter()
+                .filter(|(name, _)| name.split('/').next() == Some(skill))
+                .collect();
             for (name, text) in &own {
                 let old = files::read_text(&self.skills().join(name), files::DRAFT_BYTES)?;
-                is_foreign |= old
-                    .as_ref()
-                    .is_some_and(|old| old != text && manifest.files.get(*name) != Some(&hash(old)));
-                changes.extend(Change::edit(&self.skills().join(name), old, Some(text.clone())));
+                is_foreign |= old.as_ref().is_some_and(|old| {
+                    old != text && manifest.files.get(*name) != Some(&hash(old))
+                });
+                changes.extend(Change::edit(
+                    &self.skills().join(name),
+                    old,
+                    Some(text.clone()),
+                ));
             }
             if is_foreign {
                 // Outside skills/, where the host would still load it.
                 let aside = (1..)
-                    .map(|number| self.folder.join(format!("skills-moved-aside/{skill}-{number}")))
+                    .map(|number| {
+                        self.folder
+                            .join(format!("skills-moved-aside/{skill}-{number}"))
+                    })
                     .find(|path| path.symlink_metadata().is_err());
-                plan.changes.extend(aside.map(|aside| Change::move_aside(&folder, aside)));
+                plan.changes
+                    .extend(aside.map(|aside| Change::move_aside(&folder, aside)));
                 changes = own
                     .iter()
                     .filter_map(|(name, text)| {
@@ -173,14 +219,18 @@ impl Target {
                     .collect();
                 in_the_way.push(folder.display().to_string());
             }
-            plan.changes.extend(changes.into_iter().map(Change::without_diff));
+            plan.changes
+                .extend(changes.into_iter().map(Change::without_diff));
         }
         ensure!(
             force || in_the_way.is_empty(),
             "{} is someone else's skill, or was edited; nothing was changed. `handoff install --force` moves it aside",
             in_the_way.join(" and ")
         );
-        let current = bundle.iter().map(|(name, text)| ((*name).to_owned(), hash(text))).collect();
+        let current = bundle
+            .iter()
+            .map(|(name, text)| ((*name).to_owned(), hash(text)))
+            .collect();
         let mut outdated = std::mem::replace(&mut manifest.files, current);
         outdated.retain(|name, _| !manifest.files.contains_key(name));
         self.remove_skill_files(plan, &outdated)
@@ -189,16 +239,20 @@ impl Target {
     fn remove_skill_files(&self, plan: &mut Plan, hashes: &BTreeMap<String, String>) -> Result<()> {
         // A project's manifest can come with a clone, so it may name only files within our skills.
         let is_ours = |name: &str| {
-            name.split_once('/').is_some_and(|(skill, _)| bundle::SKILLS.contains(&skill))
+            name.split_once('/')
+                .is_some_and(|(skill, _)| bundle::SKILLS.contains(&skill))
                 && !name.contains("..")
         };
         for (name, sum) in hashes.iter().filter(|(name, _)| is_ours(name)) {
             let path = self.skills().join(name);
             match files::read_text(&path, files::DRAFT_BYTES)? {
-                Some(text) if hash(&text) != *sum => {
-                    plan.warnings.push(format!("{} is not as handoff wrote it, so it stays", path.display()))
-                }
-                text => plan.changes.extend(Change::edit(&path, text, None).map(Change::without_diff)),
+                Some(text) if hash(&text) != *sum => plan.warnings.push(format!(
+                    "{} is not as handoff wrote it, so it stays",
+                    path.display()
+                )),
+                text => plan
+                    .changes
+                    .extend(Change::edit(&path, text, None).map(Change::without_diff)),
             }
         }
         Ok(())
@@ -225,24 +279,39 @@ impl Target {
     }
 
     fn unreadable(&self) -> String {
-        format!("nothing was changed; fix {} and try again", self.settings.display())
+        format!(
+            "nothing was changed; fix {} and try again",
+            self.settings.display()
+        )
     }
 }
 
 /// The running binary, as it is registered.
 pub fn binary() -> Result<String> {
     let path = std::env::current_exe().context("cannot tell where this binary is")?;
-    let path = dunce::simplified(&path).to_str().context("this binary's path is not Unicode; move it")?;
-    Ok(if cfg!(windows) { path.replace('\\', "/") } else { path.to_owned() })
+    let path = dunce::simplified(&path)
+        .to_str()
+        .context("this binary's path is not Unicode; move it")?;
+    Ok(if cfg!(windows) {
+        path.replace('\\', "/")
+    } else {
+        path.to_owned()
+    })
 }
 
 /// A file's text with its BOM and line ends as they are.
 fn read_exact(path: &Path) -> Result<Option<String>> {
-    let text = files::read(path, files::DRAFT_BYTES)?
-        .map(|bytes| String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')));
+    let text = files::read(path, files::DRAFT_BYTES)?.map(|bytes| {
+        String::from_utf8(bytes)
+            .ok()
+            .filter(|text| !text.contains('\0'))
+    });
     text.map(|text| {
         text.with_context(|| {
-            format!("{} is not UTF-8, so Claude Code cannot read it either; save it as UTF-8", path.display())
+            format!(
+                "{} is not UTF-8, so Claude Code cannot read it either; save it as UTF-8",
+                path.display()
+            )
         })
     })
     .transpose()

@@ -17,9 +17,13 @@ pub fn add(text: &str) -> String {
 
 /// Undoes `add`, to the byte.
 pub fn remove(text: &str) -> String {
-    let Some((before, after)) = around(text) else { return text.to_owned() };
+    let Some((before, after)) = around(text) else {
+        return text.to_owned();
+    };
     let after = after.strip_prefix(newline(text)).unwrap_or(after);
-    let shorter = before.strip_suffix(newline(text)).filter(|rest| after.is_empty() || rest.ends_with('\n'));
+    let shorter = before
+        .strip_suffix(newline(text))
+        .filter(|rest| after.is_empty() || rest.ends_with('\n'));
     format!("{}{after}", shorter.unwrap_or(before))
 }
 

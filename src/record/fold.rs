@@ -5,8 +5,8 @@ use std::collections::{HashMap, VecDeque};
 use super::queue::Queue;
 use super::rewind::Tree;
 use super::{
-    Answer, Edit, Ending, Event, Input, Kind, Lines, Outcome, Position, QueueStep, Receipt, Record, Run,
-    Said, Task, Todo,
+    Answer, Edit, Ending, Event, Input, Kind, Lines, Outcome, Position, QueueStep, Receipt, Record,
+    Run, Said, Task, Todo,
 };
 use crate::secrets::Secrets;
 use crate::text::{brief, head, tail};
@@ -56,18 +56,31 @@ impl<'a> Fold<'a> {
         self.record.started = self.record.started.or(position.at);
         match event {
             Event::Node { id, parent } => self.tree.node(id, parent),
-            Event::Place { folder, branch, host_version } => {
+            Event::Place {
+                folder,
+                branch,
+                host_version,
+            } => {
                 self.record.folder = self.record.folder.take().or(folder);
                 (self.record.branch, self.record.host_version) = (branch, host_version);
             }
-            Event::Said(input) if input.is_turn || input.kind == Kind::Plan => self.prompt(input, position),
+            Event::Said(input) if input.is_turn || input.kind == Kind::Plan => {
+                self.prompt(input, position)
+            }
             Event::Said(input) => {
                 self.queue.machine_arrived(&input.text);
                 self.say(input, position);
             }
             Event::Machine(text) => self.queue.machine_arrived(&text),
             Event::PlanApproved(text) => {
-                let plan = self.said(Input { kind: Kind::Plan, text, ..Input::default() }, position);
+                let plan = self.said(
+                    Input {
+                        kind: Kind::Plan,
+                        text,
+                        ..Input::default()
+                    },
+                    position,
+                );
                 self.record.approved_plans.push(plan);
             }
             Event::Queue(step) => self.step(step, position),
@@ -88,7 +101,10 @@ impl<'a> Fold<'a> {
                     self.open_calls.push((call.id, call.summary));
                 }
             }
-            Event::Returned { outcome: Outcome::Lost, .. } => {}
+            Event::Returned {
+                outcome: Outcome::Lost,
+                ..
+            } => {}
             Event::Returned { id, outcome } => {
                 self.open_calls.retain(|call| call.0 != id);
                 self.outcome(outcome, position);
@@ -116,8 +132,14 @@ impl<'a> Fold<'a> {
             *text = secrets.redact(text);
         }
         record.said.sort_by_key(|said| said.line);
-        record.unreturned = self.open_calls.iter().map(|call| brief(&secrets.redact(&call.1), 300)).collect();
-        record.last_answer = self.answer.map(|text| tail(&secrets.redact(&text), ANSWER_CHARS));
+        record.unreturned = self
+            .open_calls
+            .iter()
+            .map(|call| brief(&secrets.redact(&call.1), 300))
+            .collect();
+        record.last_answer = self
+            .answer
+            .map(|text| tail(&secrets.redact(&text), ANSWER_CHARS));
         Record { lines, ..record }
     }
 
@@ -125,12 +147,18 @@ impl<'a> Fold<'a> {
         for (dropped, position) in self.queue.prompt_arrived(&input.text) {
             self.undelivered(dropped, position, false);
         }
-        let answer = self.answer.take().filter(|_| self.record.ending == Ending::Answered);
+        let answer = self
+            .answer
+            .take()
+            .filter(|_| self.record.ending == Ending::Answered);
         let mut question = answer.map(|text| tail(&self.secrets.redact(&text), QUESTION_CHARS));
         let replaced = self.tree.prompt(|replaced| {
             // After a rewind, the user is replying to what the first abandoned prompt replied to.
             question = replaced.map_or(question.take(), |prompt| prompt.question.clone());
-            Prompt { line: position.line, question: question.clone() }
+            Prompt {
+                line: position.line,
+                question: question.clone(),
+            }
         });
         if let Some(Prompt { line, .. }) = replaced {
             for list in [&mut self.record.said, &mut self.record.approved_plans] {
@@ -141,8 +169,9 @@ impl<'a> Fold<'a> {
             }
         }
         let length = input.text.chars().count();
-        let is_reply =
-            |question: &String| length <= 15 || (length <= 160 && tail(question, 200).contains(['?', '？']));
+        let is_reply = |question: &String| {
+            length <= 15 || (length <= 160 && tail(question, 200).contains(['?', '？']))
+        };
         let asked = question.filter(|question| input.kind == Kind::Typed && is_reply(question));
         self.open_calls.clear();
         self.record.ending = Ending::Working;
@@ -157,9 +186,10 @@ impl<'a> Fold<'a> {
             }
             QueueStep::Next => return self.queue.take_next(),
             QueueStep::TakenBack => return self.queue.clear(),
-            QueueStep::Remove(text) => {
-                self.queue.remove(Some(text.as_str()).filter(|text| !text.is_empty())).map(|item| item.0)
-            }
+            QueueStep::Remove(text) => self
+                .queue
+                .remove(Some(text.as_str()).filter(|text| !text.is_empty()))
+                .map(|item| item.0),
             QueueStep::Disowned(text) => return self.disown(text),
             QueueStep::Shown(input) => self.queue.shown(input.text.clone()).then_some(input),
         };
@@ -171,7 +201,11 @@ impl<'a> Fold<'a> {
     fn disown(&mut self, text: String) {
         let redacted = self.secrets.redact(&text);
         if self.queue.disown(text)
-            && let Some(at) = self.record.said.iter().rposition(|said| said.text == redacted)
+            && let Some(at) = self
+                .record
+                .said
+                .iter()
+                .rposition(|said| said.text == redacted)
         {
             self.record.turns -= usize::from(self.record.said.remove(at).kind == Kind::Queued);
         }
@@ -179,7 +213,13 @@ impl<'a> Fold<'a> {
 
     fn undelivered(&mut self, input: Input, position: Position, waiting: bool) {
         if input.kind == Kind::Queued {
-            let said = self.said(Input { kind: Kind::Undelivered, ..input }, position);
+            let said = self.said(
+                Input {
+                    kind: Kind::Undelivered,
+                    ..input
+                },
+                position,
+            );
             self.record.said.push(Said { waiting, ..said });
         }
     }
@@ -192,7 +232,11 @@ impl<'a> Fold<'a> {
 
     fn said(&self, input: Input, position: Position) -> Said {
         let redact = |text: &str| self.secrets.redact(text);
-        let answer = |Answer { question, answer, picked }| Answer {
+        let answer = |Answer {
+                          question,
+                          answer,
+                          picked,
+                      }| Answer {
             question: redact(&question),
             answer: redact(&answer),
             picked,
@@ -213,16 +257,32 @@ impl<'a> Fold<'a> {
 
     fn outcome(&mut self, outcome: Outcome, Position { line, at }: Position) {
         match outcome {
-            Outcome::Ran { command, failed, exit_code, mut output, background } => {
+            Outcome::Ran {
+                command,
+                failed,
+                exit_code,
+                mut output,
+                background,
+            } => {
                 let turn = self.record.turns;
-                self.record.receipts.extend(Receipt::from_run(&command, &output, turn));
+                self.record
+                    .receipts
+                    .extend(Receipt::from_run(&command, &output, turn));
                 background.into_iter().for_each(|task| self.launch(task));
                 if output.len() > RAW_OUTPUT_BYTES {
                     output = output_end(self.secrets, &output);
                 }
                 let raw = &mut self.raw[usize::from(failed)];
                 raw.push_back(self.record.commands.len());
-                self.record.commands.push(Run { command, failed, exit_code, line, turn, at, output });
+                self.record.commands.push(Run {
+                    command,
+                    failed,
+                    exit_code,
+                    line,
+                    turn,
+                    at,
+                    output,
+                });
                 if let Some(old) = (raw.len() > OUTPUTS).then(|| raw.pop_front()).flatten() {
                     self.record.commands[old].output = String::new();
                 }
@@ -232,11 +292,19 @@ impl<'a> Fold<'a> {
                 let at = *self.edits.entry(path.clone()).or_insert(edits.len());
                 match edits.get_mut(at) {
                     Some(edit) => edit.last_line = line,
-                    None => edits.push(Edit { path, line, last_line: line }),
+                    None => edits.push(Edit {
+                        path,
+                        line,
+                        last_line: line,
+                    }),
                 }
             }
             Outcome::Todos(todos) => self.record.todos = todos,
-            Outcome::TodoChanged { id, content, status } => self.change_todo(id, content, status),
+            Outcome::TodoChanged {
+                id,
+                content,
+                status,
+            } => self.change_todo(id, content, status),
             Outcome::Launched(task) => self.launch(task),
             Outcome::Stopped(id) => self.record.background.retain(|task| task.id != id),
             Outcome::Lost | Outcome::Other => {}
@@ -244,18 +312,29 @@ impl<'a> Fold<'a> {
     }
 
     fn launch(&mut self, task: Task) {
-        self.record
-            .background
-            .push(Task { id: head(&task.id, 40), what: brief(&self.secrets.redact(&task.what), 200) });
+        self.record.background.push(Task {
+            id: head(&task.id, 40),
+            what: brief(&self.secrets.redact(&task.what), 200),
+        });
     }
 
     fn change_todo(&mut self, id: String, content: Option<String>, status: Option<String>) {
-        match (self.tasks.iter_mut().find(|task| task.0 == id), content, status) {
+        match (
+            self.tasks.iter_mut().find(|task| task.0 == id),
+            content,
+            status,
+        ) {
             (Some((_, todo)), content, status) => {
                 todo.content = content.unwrap_or(std::mem::take(&mut todo.content));
                 todo.status = status.unwrap_or(std::mem::take(&mut todo.status));
             }
-            (None, Some(content), None) => self.tasks.push((id, Todo { content, status: "pending".into() })),
+            (None, Some(content), None) => self.tasks.push((
+                id,
+                Todo {
+                    content,
+                    status: "pending".into(),
+                },
+            )),
             (None, ..) => {}
         }
         self.tasks.retain(|task| task.1.status != "deleted");
@@ -267,7 +346,8 @@ impl<'a> Fold<'a> {
 fn output_end(secrets: &Secrets, output: &str) -> String {
     let mut end = String::new();
     for c in tail(&secrets.redact(output), 3 * OUTPUT_CHARS).chars() {
-        if !"-=_^~*─━".contains(c) || end.chars().rev().take_while(|last| *last == c).count() < 3 {
+        if !"-=_^~*─━".contains(c) || end.chars().rev().take_while(|last| *last == c).count() < 3
+        {
             end.push(c);
         }
     }

@@ -42,15 +42,23 @@ impl Meter {
                 self.queue.settle();
                 self.unanswered = None;
             }
-            Event::Usage { tokens, model } => (self.tokens, self.model) = (Some(tokens), Some(model)),
+            Event::Usage { tokens, model } => {
+                (self.tokens, self.model) = (Some(tokens), Some(model))
+            }
             Event::Place { branch, .. } => self.branch = branch,
             Event::Compacted { automatic_at } => {
                 self.compactions += 1;
                 self.tokens = None;
                 self.compacted_at = automatic_at.or(self.compacted_at);
             }
-            Event::Returned { outcome: Outcome::Ran { command, output, .. }, .. } => {
-                self.receipts.extend(Receipt::from_run(&command, &output, self.turns));
+            Event::Returned {
+                outcome: Outcome::Ran {
+                    command, output, ..
+                },
+                ..
+            } => {
+                self.receipts
+                    .extend(Receipt::from_run(&command, &output, self.turns));
             }
             _ => {}
         }
@@ -58,7 +66,9 @@ impl Meter {
 
     fn step(&mut self, step: QueueStep) {
         match step {
-            QueueStep::Add { text, input } => self.queue.add(hash(text), input.map(|input| input.is_turn)),
+            QueueStep::Add { text, input } => {
+                self.queue.add(hash(text), input.map(|input| input.is_turn))
+            }
             QueueStep::Next => self.queue.take_next(),
             QueueStep::TakenBack => self.queue.clear(),
             QueueStep::Remove(text) => {
@@ -66,7 +76,9 @@ impl Meter {
                 self.turns += usize::from(self.queue.remove(key.as_deref()) == Some(true));
             }
             QueueStep::Disowned(text) => {
-                self.turns = self.turns.saturating_sub(self.queue.disown(hash(text)).into())
+                self.turns = self
+                    .turns
+                    .saturating_sub(self.queue.disown(hash(text)).into())
             }
             QueueStep::Shown(input) => {
                 self.turns += usize::from(self.queue.shown(hash(input.text)) && input.is_turn)

@@ -155,8 +155,12 @@ pub struct Lines {
 impl Record {
     /// What the user said and approved, in order, without what they rewound.
     pub fn words(&self) -> Vec<&Said> {
-        let mut words: Vec<&Said> =
-            self.said.iter().chain(&self.approved_plans).filter(|said| !said.rewound).collect();
+        let mut words: Vec<&Said> = self
+            .said
+            .iter()
+            .chain(&self.approved_plans)
+            .filter(|said| !said.rewound)
+            .collect();
         words.sort_by_key(|said| said.line);
         words
     }
@@ -166,7 +170,11 @@ impl Record {
         let finished = |said: &&Said| {
             said.turn < self.turns || self.ending != Ending::Working || said.kind == Kind::Plan
         };
-        let words = self.words().into_iter().filter(finished).filter(|said| said.is_content());
+        let words = self
+            .words()
+            .into_iter()
+            .filter(finished)
+            .filter(|said| said.is_content());
         self.calls > 0
             || self.compactions > 0
             || words.map(|said| said.text.chars().count()).sum::<usize>() > 10
@@ -174,7 +182,11 @@ impl Record {
 
     /// Forgets all that came before turn `first`.
     pub fn keep_from_turn(&mut self, first: usize) {
-        let line = self.said.iter().find(|said| said.turn >= first).map_or(usize::MAX, |said| said.line);
+        let line = self
+            .said
+            .iter()
+            .find(|said| said.turn >= first)
+            .map_or(usize::MAX, |said| said.line);
         self.said.retain(|said| said.turn >= first);
         self.approved_plans.retain(|said| said.turn >= first);
         self.commands.retain(|run| run.turn >= first);
@@ -184,7 +196,12 @@ impl Record {
     /// The last five different commands that failed, oldest first.
     pub fn failures(&self) -> Vec<&Run> {
         let mut runs: Vec<&Run> = Vec::new();
-        for run in self.commands.iter().rev().filter(|run| run.failed && own_verb(&run.command).is_none()) {
+        for run in self
+            .commands
+            .iter()
+            .rev()
+            .filter(|run| run.failed && own_verb(&run.command).is_none())
+        {
             if runs.len() < 5 && runs.iter().all(|seen| seen.command != run.command) {
                 runs.insert(0, run);
             }
@@ -194,7 +211,10 @@ impl Record {
 
     /// What is worth keeping on disk: everything that a briefing can show.
     pub fn for_storage(&self) -> Record {
-        Record { commands: self.failures().into_iter().cloned().collect(), ..self.clone() }
+        Record {
+            commands: self.failures().into_iter().cloned().collect(),
+            ..self.clone()
+        }
     }
 
     /// Restores words that an earlier reading had and the transcript has since lost.
@@ -205,9 +225,14 @@ impl Record {
         }
         let known: std::collections::HashSet<_> =
             self.said.iter().map(|said| (said.at, &said.text)).collect();
-        let lost = |said: &Said| said.kind != Kind::Undelivered && !known.contains(&(said.at, &said.text));
-        let lost: Vec<Said> =
-            earlier.said.into_iter().filter(lost).map(|said| Said { line: 0, ..said }).collect();
+        let lost =
+            |said: &Said| said.kind != Kind::Undelivered && !known.contains(&(said.at, &said.text));
+        let lost: Vec<Said> = earlier
+            .said
+            .into_iter()
+            .filter(lost)
+            .map(|said| Said { line: 0, ..said })
+            .collect();
         self.said.splice(..0, lost);
     }
 }
@@ -215,9 +240,12 @@ impl Record {
 impl Said {
     /// False for a command without arguments, and for one of ours that only picks a mode.
     pub fn is_content(&self) -> bool {
-        let (name, arguments) = self.text.split_once(char::is_whitespace).unwrap_or((&self.text, ""));
-        let mode =
-            name.contains("handoff") && ["write", "resume", "read", "review", "cancel"].contains(&arguments);
+        let (name, arguments) = self
+            .text
+            .split_once(char::is_whitespace)
+            .unwrap_or((&self.text, ""));
+        let mode = name.contains("handoff")
+            && ["write", "resume", "read", "review", "cancel"].contains(&arguments);
         self.kind != Kind::Slash || !(arguments.is_empty() || mode)
     }
 }

@@ -18,14 +18,23 @@ pub struct Queue<T> {
 
 impl<T> Default for Queue<T> {
     fn default() -> Self {
-        Self { items: Vec::new(), taken: 0, halves: Vec::new() }
+        Self {
+            items: Vec::new(),
+            taken: 0,
+            halves: Vec::new(),
+        }
     }
 }
 
 impl<T> Queue<T> {
     pub fn add(&mut self, key: String, message: Option<T>) {
         if self.items.len() == LIMIT {
-            self.items.remove(self.items.iter().position(|item| item.1.is_none()).unwrap_or(0));
+            self.items.remove(
+                self.items
+                    .iter()
+                    .position(|item| item.1.is_none())
+                    .unwrap_or(0),
+            );
         }
         self.items.push((key, message));
     }
@@ -41,7 +50,9 @@ impl<T> Queue<T> {
 
     /// The person's message that this delivers, unless it was counted when shown.
     pub fn remove(&mut self, key: Option<&str>) -> Option<T> {
-        let at = key.map_or((!self.items.is_empty()).then_some(0), |key| self.position(key))?;
+        let at = key.map_or((!self.items.is_empty()).then_some(0), |key| {
+            self.position(key)
+        })?;
         let (key, message) = self.items.remove(at);
         message.filter(|_| self.is_first_half(key, false))
     }
@@ -73,7 +84,12 @@ impl<T> Queue<T> {
     /// A person's prompt started a turn. Returns the messages it overtook, which a restart dropped.
     pub fn prompt_arrived(&mut self, key: &str) -> Vec<T> {
         self.halves.clear();
-        let first_human = || self.items.iter().position(|item| item.1.is_some()).filter(|_| self.taken > 0);
+        let first_human = || {
+            self.items
+                .iter()
+                .position(|item| item.1.is_some())
+                .filter(|_| self.taken > 0)
+        };
         let overtaken = match self.position(key).or_else(first_human) {
             Some(at) => {
                 self.items.remove(at);
@@ -82,7 +98,10 @@ impl<T> Queue<T> {
             None => self.items.len(),
         };
         self.taken = self.taken.saturating_sub(1);
-        self.items.drain(..overtaken).filter_map(|item| item.1).collect()
+        self.items
+            .drain(..overtaken)
+            .filter_map(|item| item.1)
+            .collect()
     }
 
     /// The model answered, so whatever was taken has arrived in some form.
@@ -100,7 +119,10 @@ impl<T> Queue<T> {
     }
 
     fn is_first_half(&mut self, key: String, shown: bool) -> bool {
-        let twin = self.halves.iter().position(|half| half.0 == key && half.1 != shown);
+        let twin = self
+            .halves
+            .iter()
+            .position(|half| half.0 == key && half.1 != shown);
         match twin {
             Some(at) => drop(self.halves.remove(at)),
             None if self.halves.len() < LIMIT => self.halves.push((key, shown)),

@@ -41,7 +41,13 @@ impl Action {
 impl Receipt {
     pub fn line(&self) -> String {
         let swap = if self.swap { "+swap" } else { "" };
-        format!("Receipt: {}{swap} {} {} {}", self.action.name(), self.hash, self.at, self.path.display())
+        format!(
+            "Receipt: {}{swap} {} {} {}",
+            self.action.name(),
+            self.hash,
+            self.at,
+            self.path.display()
+        )
     }
 
     /// Reads the receipt from a run of one of our commands. Only the first line counts: later ones can
@@ -49,13 +55,24 @@ impl Receipt {
     pub fn from_run(command: &str, output: &str, turn: usize) -> Option<Receipt> {
         own_verb(command).filter(|verb| ["save", "sleep", "resume", "recover"].contains(verb))?;
         let json: Option<serde_json::Value> = serde_json::from_str(output).ok();
-        let output = json.as_ref().map_or(Some(output), |json| json["receipt"].as_str())?;
-        let mut parts = output.lines().next()?.strip_prefix("Receipt: ")?.splitn(4, ' ');
+        let output = json
+            .as_ref()
+            .map_or(Some(output), |json| json["receipt"].as_str())?;
+        let mut parts = output
+            .lines()
+            .next()?
+            .strip_prefix("Receipt: ")?
+            .splitn(4, ' ');
         let (action, hash, at, path) = (parts.next()?, parts.next()?, parts.next()?, parts.next()?);
         let name = action.trim_end_matches("+swap");
         Some(Receipt {
-            action: Action::ALL.into_iter().find(|action| action.name() == name)?,
-            hash: hash.bytes().all(|byte| byte.is_ascii_hexdigit()).then(|| hash.to_owned())?,
+            action: Action::ALL
+                .into_iter()
+                .find(|action| action.name() == name)?,
+            hash: hash
+                .bytes()
+                .all(|byte| byte.is_ascii_hexdigit())
+                .then(|| hash.to_owned())?,
             path: path.into(),
             turn,
             at: at.parse().ok()?,
@@ -68,14 +85,21 @@ impl Receipt {
 pub fn own_verb(command: &str) -> Option<&str> {
     let mut command = command.lines().next()?.trim();
     if command.starts_with("cd ") {
-        command = command.split_once("&&").filter(|(cd, _)| !cd.contains([';', '|']))?.1.trim_start();
+        command = command
+            .split_once("&&")
+            .filter(|(cd, _)| !cd.contains([';', '|']))?
+            .1
+            .trim_start();
     }
     let (program, rest) = match command.chars().next()? {
         quote @ ('"' | '\'') => command[1..].split_once(quote)?,
         _ => command.split_once(' ').unwrap_or((command, "")),
     };
     let name = program.rsplit(['/', '\\']).next()?;
-    let verb = rest.split_whitespace().find(|word| !word.starts_with('-')).unwrap_or("status");
+    let verb = rest
+        .split_whitespace()
+        .find(|word| !word.starts_with('-'))
+        .unwrap_or("status");
     ["handoff", "handoff.exe"].contains(&name).then_some(verb)
 }
 
@@ -94,11 +118,21 @@ mod tests {
             swap: true,
         };
         let line = receipt.line();
-        for command in ["handoff save <<'END'\n# x", "cd /a && '/o pt/handoff' save d.md"] {
-            assert_eq!(Receipt::from_run(command, &line, 3).as_ref(), Some(&receipt));
+        for command in [
+            "handoff save <<'END'\n# x",
+            "cd /a && '/o pt/handoff' save d.md",
+        ] {
+            assert_eq!(
+                Receipt::from_run(command, &line, 3).as_ref(),
+                Some(&receipt)
+            );
         }
         assert_eq!(
-            Receipt::from_run("handoff save --json", &serde_json::json!({"receipt": line}).to_string(), 3),
+            Receipt::from_run(
+                "handoff save --json",
+                &serde_json::json!({"receipt": line}).to_string(),
+                3
+            ),
             Some(receipt)
         );
         for command in [
@@ -110,6 +144,9 @@ mod tests {
         ] {
             assert_eq!(Receipt::from_run(command, &line, 3), None, "{command}");
         }
-        assert_eq!(Receipt::from_run("handoff resume", &format!("error\n{line}"), 3), None);
+        assert_eq!(
+            Receipt::from_run("handoff resume", &format!("error\n{line}"), 3),
+            None
+        );
     }
 }

@@ -19,7 +19,14 @@ pub struct Tree<T> {
 
 impl<T> Default for Tree<T> {
     fn default() -> Self {
-        Self { depths: HashMap::default(), prompts: Vec::new(), row: 0, depth: None, floor: 0, linked: false }
+        Self {
+            depths: HashMap::default(),
+            prompts: Vec::new(),
+            row: 0,
+            depth: None,
+            floor: 0,
+            linked: false,
+        }
     }
 }
 
@@ -32,7 +39,8 @@ impl<T> Tree<T> {
             None => (self.linked && self.prompts.len() == 1).then_some(0),
         };
         self.linked |= parent.is_some();
-        self.depths.insert(id, self.depth.unwrap_or(self.prompts.len()));
+        self.depths
+            .insert(id, self.depth.unwrap_or(self.prompts.len()));
     }
 
     pub fn compacted(&mut self) {
@@ -43,7 +51,11 @@ impl<T> Tree<T> {
 
     /// Adds the current row as a prompt. Returns the first of the prompts that it replaces.
     pub fn prompt(&mut self, remember: impl FnOnce(Option<&T>) -> T) -> Option<T> {
-        let depth = self.depth.take().unwrap_or(usize::MAX).clamp(self.floor, self.prompts.len());
+        let depth = self
+            .depth
+            .take()
+            .unwrap_or(usize::MAX)
+            .clamp(self.floor, self.prompts.len());
         let replaced = self.prompts.drain(depth..).next();
         self.prompts.push(remember(replaced.as_ref()));
         self.depths.insert(self.row, self.prompts.len());

@@ -30,8 +30,10 @@ pub struct Hit {
 
 impl Secrets {
     pub fn add(&mut self, pattern: &str) -> Result<(), String> {
-        let regex =
-            RegexBuilder::new(pattern).size_limit(1 << 20).build().map_err(|error| error.to_string())?;
+        let regex = RegexBuilder::new(pattern)
+            .size_limit(1 << 20)
+            .build()
+            .map_err(|error| error.to_string())?;
         if regex.is_match(b"") {
             return Err(format!("`{pattern}` matches empty text"));
         }
@@ -48,22 +50,40 @@ impl Secrets {
                 continue;
             }
             let regex = regex.get_or_init(|| {
-                RegexBuilder::new(rule.pattern).unicode(false).build().expect("a test compiles every rule")
+                RegexBuilder::new(rule.pattern)
+                    .unicode(false)
+                    .build()
+                    .expect("a test compiles every rule")
             });
-            for captures in regex.captures_iter(text.as_bytes()).filter(|captures| (rule.accept)(captures)) {
+            for captures in regex
+                .captures_iter(text.as_bytes())
+                .filter(|captures| (rule.accept)(captures))
+            {
                 let found = VALUE_GROUPS.iter().find_map(|name| captures.name(name));
-                hits.push(Hit { kind: rule.kind, range: found.unwrap_or(captures.get_match()).range() });
+                hits.push(Hit {
+                    kind: rule.kind,
+                    range: found.unwrap_or(captures.get_match()).range(),
+                });
             }
         }
-        for found in self.custom.iter().flat_map(|regex| regex.find_iter(text.as_bytes())) {
-            hits.push(Hit { kind: "a match of a `redact` pattern", range: found.range() });
+        for found in self
+            .custom
+            .iter()
+            .flat_map(|regex| regex.find_iter(text.as_bytes()))
+        {
+            hits.push(Hit {
+                kind: "a match of a `redact` pattern",
+                range: found.range(),
+            });
         }
         hits.sort_by_key(|hit| hit.range.start);
         let mut merged: Vec<Hit> = Vec::new();
         for Hit { kind, range } in hits {
             let range = text.floor_char_boundary(range.start)..text.ceil_char_boundary(range.end);
             match merged.last_mut() {
-                Some(last) if range.start <= last.range.end => last.range.end = last.range.end.max(range.end),
+                Some(last) if range.start <= last.range.end => {
+                    last.range.end = last.range.end.max(range.end)
+                }
                 _ => merged.push(Hit { kind, range }),
             }
         }
@@ -100,8 +120,10 @@ impl Cues {
 
     fn has(&self, cue: &str) -> bool {
         let name = cue.strip_suffix('=').unwrap_or(cue);
-        let is_signed =
-            |rest: &str| rest.trim_start_matches(['\\', '"', '\'', ' ', '\t']).starts_with([':', '=']);
+        let is_signed = |rest: &str| {
+            rest.trim_start_matches(['\\', '"', '\'', ' ', '\t'])
+                .starts_with([':', '='])
+        };
         Self::slots(name).all(|slot| self.pairs[slot])
             && self.lower.contains(name)
             && (name == cue || self.lower.split(name).skip(1).any(is_signed))
@@ -123,7 +145,10 @@ mod tests {
         // Built here, so that no scanner takes this file for a leak.
         let body = "a1B2c3D4e5".repeat(4);
         let starts = "sk-ant-api03- sk-proj- sk- sk_live_ rk_test_ whsec_ ghp_ github_pat_ glpat- AIza ya29. xoxb- npm_ hf_";
-        let mut tokens: Vec<String> = starts.split(' ').map(|start| format!("{start}{body}")).collect();
+        let mut tokens: Vec<String> = starts
+            .split(' ')
+            .map(|start| format!("{start}{body}"))
+            .collect();
         tokens.push(format!("AKIA{}", "A1B2".repeat(4)));
         tokens.push(format!("eyJ{body}.eyJ{body}.{body}"));
         let (begin, end) = (
@@ -170,9 +195,18 @@ mod tests {
             assert_eq!(clean, shape.replacen('@', REDACTED, 1));
             assert!(Secrets::default().find(&clean).is_empty(), "{clean}");
         }
-        assert_eq!(Secrets::default().redact("Cookie: sid=abcdef; b=2\nnext"), "Cookie: [REDACTED]\nnext");
-        assert_eq!(Secrets::default().redact("password: correcthorse"), "password: [REDACTED]");
-        assert_eq!(Secrets::default().redact("password=\"two wörds\""), "password=\"[REDACTED]\"");
+        assert_eq!(
+            Secrets::default().redact("Cookie: sid=abcdef; b=2\nnext"),
+            "Cookie: [REDACTED]\nnext"
+        );
+        assert_eq!(
+            Secrets::default().redact("password: correcthorse"),
+            "password: [REDACTED]"
+        );
+        assert_eq!(
+            Secrets::default().redact("password=\"two wörds\""),
+            "password=\"[REDACTED]\""
+        );
     }
 
     #[test]
@@ -203,7 +237,10 @@ mod tests {
     fn users_add_patterns() {
         let mut secrets = Secrets::default();
         secrets.add(r"\w+\.corp\.internal").unwrap();
-        assert_eq!(secrets.redact("ssh db7.corp.internal now"), "ssh [REDACTED] now");
+        assert_eq!(
+            secrets.redact("ssh db7.corp.internal now"),
+            "ssh [REDACTED] now"
+        );
         assert!(secrets.add("x*").is_err() && secrets.add("(").is_err());
     }
 }

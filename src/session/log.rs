@@ -20,9 +20,15 @@ pub fn path(state: &StateDir) -> PathBuf {
 
 pub fn append(state: &StateDir, message: &str) {
     let path = path(state);
-    let line =
-        format!("{:.0} {}\n", Timestamp::now(), brief(&printable(&Secrets::default().redact(message)), 400));
-    if path.metadata().is_ok_and(|metadata| metadata.len() > LOG_BYTES) {
+    let line = format!(
+        "{:.0} {}\n",
+        Timestamp::now(),
+        brief(&printable(&Secrets::default().redact(message)), 400)
+    );
+    if path
+        .metadata()
+        .is_ok_and(|metadata| metadata.len() > LOG_BYTES)
+    {
         let _ = files::rename(&path, &path.with_extension("log.old"));
     }
     let file = files::create_dir(&state.0)
@@ -32,7 +38,10 @@ pub fn append(state: &StateDir, message: &str) {
 
 /// Oldest first.
 pub fn read(state: &StateDir) -> Vec<(Timestamp, String)> {
-    let text = files::read_text(&path(state), files::DRAFT_BYTES).ok().flatten().unwrap_or_default();
+    let text = files::read_text(&path(state), files::DRAFT_BYTES)
+        .ok()
+        .flatten()
+        .unwrap_or_default();
     text.lines()
         .filter_map(|line| line.split_once(' '))
         .filter_map(|(time, message)| Some((time.parse().ok()?, message.to_owned())))

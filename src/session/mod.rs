@@ -77,8 +77,14 @@ pub enum Life {
 /// A session id that is safe in a file name.
 pub fn safe_id(id: &str) -> String {
     let is_safe = (1..=100).contains(&id.len())
-        && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-    if is_safe { id.to_owned() } else { text::hash(id) }
+        && id
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    if is_safe {
+        id.to_owned()
+    } else {
+        text::hash(id)
+    }
 }
 
 impl StateDir {
@@ -115,22 +121,35 @@ impl StateDir {
         // Not an unknown key: it is written anew.
         session.other.remove("format");
         let result = change(&mut session);
-        Put { skip_sync: true, ..Put::default() }.write(&path, files::to_json(&session)?)?;
+        Put {
+            skip_sync: true,
+            ..Put::default()
+        }
+        .write(&path, files::to_json(&session)?)?;
         Ok(result)
     }
 
     /// Reads what the transcript gained, and copies the receipts in it. Returns whether the end was reached.
     pub fn catch_up(&self, session: &mut Session, patience: Duration) -> bool {
-        let Some(path) = &session.transcript else { return false };
-        let done = self.or_log(transcript::advance(path, &mut session.cursor, &mut session.meter, patience));
+        let Some(path) = &session.transcript else {
+            return false;
+        };
+        let done = self.or_log(transcript::advance(
+            path,
+            &mut session.cursor,
+            &mut session.meter,
+            patience,
+        ));
         for receipt in std::mem::take(&mut session.meter.receipts) {
             self.or_log(self.receipts().add(&session.id, &receipt));
         }
-        if let (Some(tokens), Some(key)) = (session.meter.compacted_at.take(), session.model_key()) {
+        if let (Some(tokens), Some(key)) = (session.meter.compacted_at.take(), session.model_key())
+        {
             let mut seen = self.compactions();
             seen.tokens.insert(key, tokens);
             self.or_log(
-                files::to_json(&seen).and_then(|json| files::write(&self.0.join("compactions.json"), json)),
+                files::to_json(&seen)
+                    .and_then(|json| files::write(&self.0.join("compactions.json"), json)),
             );
         }
         done == Some(true)
@@ -138,7 +157,10 @@ impl StateDir {
 
     /// The context size at the last automatic compaction of this session's model.
     pub fn last_compaction(&self, session: &Session) -> Option<u64> {
-        self.compactions().tokens.get(&session.model_key()?).copied()
+        self.compactions()
+            .tokens
+            .get(&session.model_key()?)
+            .copied()
     }
 
     pub fn snapshot_file(&self, id: &str) -> PathBuf {
@@ -151,7 +173,11 @@ impl StateDir {
 
     /// Every file about a session, receipts aside.
     pub fn files_of(&self, id: &str) -> [PathBuf; 3] {
-        [self.snapshot_file(id), self.file("sessions", id, "json"), self.file("sessions", id, "lock")]
+        [
+            self.snapshot_file(id),
+            self.file("sessions", id, "json"),
+            self.file("sessions", id, "lock"),
+        ]
     }
 
     /// Removes sessions that have been silent for 30 days, and receipts as old whose handoff is gone. Only
@@ -159,16 +185,21 @@ impl StateDir {
     pub fn prune(&self, sessions: &[Session]) {
         let is_old = |path: &Path| files::is_older(path, KEEP);
         let old_sessions = sessions.iter().filter(|session| {
-            session.id == safe_id(&session.id) && is_old(&self.file("sessions", &session.id, "json"))
+            session.id == safe_id(&session.id)
+                && is_old(&self.file("sessions", &session.id, "json"))
         });
-        let mut doomed: Vec<PathBuf> =
-            old_sessions.flat_map(|session| self.files_of(&session.id).into_iter().skip(1)).collect();
-        for id in files::names(&self.0.join("snapshots")).iter().filter_map(|name| name.strip_suffix(".json"))
+        let mut doomed: Vec<PathBuf> = old_sessions
+            .flat_map(|session| self.files_of(&session.id).into_iter().skip(1))
+            .collect();
+        for id in files::names(&self.0.join("snapshots"))
+            .iter()
+            .filter_map(|name| name.strip_suffix(".json"))
         {
             let path = self.snapshot_file(id);
             if is_old(&path)
-                && files::read_json(&path)
-                    .is_ok_and(|found| found.is_some_and(|snapshot: Snapshot| snapshot.session == id))
+                && files::read_json(&path).is_ok_and(|found| {
+                    found.is_some_and(|snapshot: Snapshot| snapshot.session == id)
+                })
             {
                 doomed.push(path);
             }
@@ -177,16 +208,23 @@ impl StateDir {
         for path in doomed {
             self.or_log(files::remove(&path));
         }
-        ["sessions", "snapshots", "receipts"].iter().for_each(|folder| files::sweep(&self.0.join(folder)));
+        ["sessions", "snapshots", "receipts"]
+            .iter()
+            .for_each(|folder| files::sweep(&self.0.join(folder)));
     }
 
     /// For a failure that should cost only its own part of the work.
     pub fn or_log<T>(&self, result: Result<T>) -> Option<T> {
-        result.map_err(|error| log::append(self, &format!("{error:#}"))).ok()
+        result
+            .map_err(|error| log::append(self, &format!("{error:#}")))
+            .ok()
     }
 
     fn compactions(&self) -> Compactions {
-        files::read_json(&self.0.join("compactions.json")).ok().flatten().unwrap_or_default()
+        files::read_json(&self.0.join("compactions.json"))
+            .ok()
+            .flatten()
+            .unwrap_or_default()
     }
 
     fn file(&self, folder: &str, id: &str, extension: &str) -> PathBuf {
@@ -231,7 +269,11 @@ impl Session {
 
     /// One model has different compaction points under different windows.
     fn model_key(&self) -> Option<String> {
-        let large = if self.window.is_some_and(|window| window > 200_000) { "+large" } else { "" };
+        let large = if self.window.is_some_and(|window| window > 200_000) {
+            "+large"
+        } else {
+            ""
+        };
         Some(format!("{}{large}", text::slug(self.meter.model.as_ref()?)))
     }
 }

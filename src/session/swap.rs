@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 use crate::briefing::nudge::is_filling;
 
 /// What the mod submits after a swap. No person typed it.
-pub const CONTINUE: &str =
-    "The conversation was replaced by the handoff briefing above. Carry on with the work from there.";
+pub const CONTINUE: &str = "The conversation was replaced by the handoff briefing above. Carry on with the work from there.";
 
 /// Whether the mod submitted this prompt. Its hook event looks like a typed one's.
 pub fn is_from_mod(prompt: &str) -> bool {
-    prompt == CONTINUE || ["/compact-handoff auto", "/handoff:compact-handoff auto"].contains(&prompt)
+    prompt == CONTINUE
+        || ["/compact-handoff auto", "/handoff:compact-handoff auto"].contains(&prompt)
 }
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
@@ -65,7 +65,10 @@ impl Swap {
             (self.due, self.delivered, self.crossed) = (true, false, true);
             return Step::Replace;
         }
-        let Some((tokens, threshold)) = report.tokens.zip(report.threshold).filter(|_| !report.aborted)
+        let Some((tokens, threshold)) = report
+            .tokens
+            .zip(report.threshold)
+            .filter(|_| !report.aborted)
         else {
             return Step::Nothing;
         };
@@ -99,7 +102,13 @@ mod tests {
     #[test]
     fn a_request_is_good_for_its_own_turn_only() {
         let mut swap = Swap::default();
-        assert_eq!(swap.turn_ended(TurnReport { aborted: true, ..report(2, 0, Some(1)) }), Step::Nothing);
+        assert_eq!(
+            swap.turn_ended(TurnReport {
+                aborted: true,
+                ..report(2, 0, Some(1))
+            }),
+            Step::Nothing
+        );
         assert_eq!(swap.turn_ended(report(3, 0, Some(1))), Step::Nothing);
         assert_eq!(swap.turn_ended(report(5, 0, Some(4))), Step::Replace);
         assert_eq!(swap.turn_ended(report(5, 0, Some(4))), Step::Nothing);
@@ -109,7 +118,16 @@ mod tests {
     fn the_automatic_swap_cannot_loop() {
         let mut swap = Swap::default();
         let steps = [80, 80, 10, 80, 80].map(|tokens| swap.turn_ended(report(1, tokens, None)));
-        assert_eq!(steps, [Step::Save, Step::Nothing, Step::Nothing, Step::Warn, Step::Nothing]);
+        assert_eq!(
+            steps,
+            [
+                Step::Save,
+                Step::Nothing,
+                Step::Nothing,
+                Step::Warn,
+                Step::Nothing
+            ]
+        );
         swap.human_prompt(Timestamp::UNIX_EPOCH);
         assert_eq!(
             [69, 70].map(|tokens| swap.turn_ended(report(2, tokens, None))),

@@ -37,7 +37,12 @@ pub fn read(path: &Path, secrets: &Secrets) -> Result<Record> {
 }
 
 /// Feeds the meter what is new. Returns false if `patience` ran out first; the next call goes on from there.
-pub fn advance(path: &Path, cursor: &mut Cursor, meter: &mut Meter, patience: Duration) -> Result<bool> {
+pub fn advance(
+    path: &Path,
+    cursor: &mut Cursor,
+    meter: &mut Meter,
+    patience: Duration,
+) -> Result<bool> {
     let mut file = match files::open(path) {
         // The host creates it only after the first prompt.
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(true),
@@ -77,9 +82,15 @@ pub fn advance(path: &Path, cursor: &mut Cursor, meter: &mut Meter, patience: Du
 /// Calls `each` with every line, in order. Each thread reads a chunk, parses it, and waits for its turn.
 fn parse_in_parallel(file: File, each: impl FnMut(&Line) + Send) -> io::Result<()> {
     let is_large = file.metadata()?.len() > 4 * CHUNK_BYTES;
-    let cores = is_large.then(std::thread::available_parallelism).and_then(Result::ok).map_or(1, usize::from);
+    let cores = is_large
+        .then(std::thread::available_parallelism)
+        .and_then(Result::ok)
+        .map_or(1, usize::from);
     // A turn ends when its sender is dropped, which a panic does too.
-    let (source, each) = (Mutex::new((BufReader::new(file), mpsc::channel::<()>().1)), Mutex::new(each));
+    let (source, each) = (
+        Mutex::new((BufReader::new(file), mpsc::channel::<()>().1)),
+        Mutex::new(each),
+    );
     let work = || {
         let mut chunk = Vec::new();
         while let Ok(mut source) = source.lock() {
@@ -91,7 +102,9 @@ fn parse_in_parallel(file: File, each: impl FnMut(&Line) + Send) -> io::Result<(
             drop(source);
             let parsed: Vec<Line> = lines(&chunk).map(Line::parse).collect();
             let _ = previous.recv();
-            each.lock().into_iter().for_each(|mut each| parsed.iter().for_each(&mut *each));
+            each.lock()
+                .into_iter()
+                .for_each(|mut each| parsed.iter().for_each(&mut *each));
         }
         io::Result::Ok(())
     };
@@ -99,9 +112,11 @@ fn parse_in_parallel(file: File, each: impl FnMut(&Line) + Send) -> io::Result<(
         let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
         let helpers: Vec<_> = (1..cores.min(THREADS)).filter_map(spawn).collect();
         work()?;
-        helpers
-            .into_iter()
-            .try_for_each(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        helpers.into_iter().try_for_each(|helper| {
+            helper
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
     })
 }
 
@@ -111,14 +126,25 @@ fn read_chunk(input: &mut impl BufRead, chunk: &mut Vec<u8>) -> io::Result<u64> 
     if (input.by_ref().take(CHUNK_BYTES).read_to_end(chunk)? as u64) < CHUNK_BYTES {
         return Ok(chunk.len() as u64);
     }
-    let rest = input.by_ref().take(LINE_BYTES as u64 + 1).read_until(b'\n', chunk)?;
-    let skipped = if rest > LINE_BYTES && !chunk.ends_with(b"\n") { input.skip_until(b'\n')? } else { 0 };
+    let rest = input
+        .by_ref()
+        .take(LINE_BYTES as u64 + 1)
+        .read_until(b'\n', chunk)?;
+    let skipped = if rest > LINE_BYTES && !chunk.ends_with(b"\n") {
+        input.skip_until(b'\n')?
+    } else {
+        0
+    };
     Ok((chunk.len() + skipped) as u64)
 }
 
 /// Each with its line end.
 fn lines(chunk: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let ends = memchr::memchr_iter(b'\n', chunk).map(|at| at + 1).chain([chunk.len()]);
-    ends.scan(0, |start, end| Some(&chunk[std::mem::replace(start, end)..end]))
-        .filter(|line| !line.is_empty())
+    let ends = memchr::memchr_iter(b'\n', chunk)
+        .map(|at| at + 1)
+        .chain([chunk.len()]);
+    ends.scan(0, |start, end| {
+        Some(&chunk[std::mem::replace(start, end)..end])
+    })
+    .filter(|line| !line.is_empty())
 }

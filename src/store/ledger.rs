@@ -25,7 +25,11 @@ struct Slip {
 impl Ledger {
     pub fn add(&self, session: &str, receipt: &Receipt) -> Result<()> {
         files::write(
-            &self.0.join(format!("{}.{}.{session}", receipt.hash, receipt.action.name())),
+            &self.0.join(format!(
+                "{}.{}.{session}",
+                receipt.hash,
+                receipt.action.name()
+            )),
             files::to_json(receipt)?,
         )
     }
@@ -35,12 +39,18 @@ impl Ledger {
     }
 
     pub fn of_session(&self, session: &str) -> Vec<Receipt> {
-        self.slips().filter(|slip| slip.session == session).filter_map(|slip| slip.read()).collect()
+        self.slips()
+            .filter(|slip| slip.session == session)
+            .filter_map(|slip| slip.read())
+            .collect()
     }
 
     /// The files of the receipts that `pick` chooses by hash and session.
     pub fn files(&self, pick: impl Fn(&str, &str) -> bool) -> Vec<PathBuf> {
-        self.slips().filter(|slip| pick(&slip.hash, &slip.session)).map(|slip| slip.path).collect()
+        self.slips()
+            .filter(|slip| pick(&slip.hash, &slip.session))
+            .map(|slip| slip.path)
+            .collect()
     }
 
     /// The same, choosing by content.
@@ -54,16 +64,22 @@ impl Ledger {
     /// Old receipts for files that are gone. The others stay, or an old thread's rules would turn unchecked.
     pub fn orphans(&self, age: Duration) -> Vec<PathBuf> {
         let is_orphan = |slip: &Slip| {
-            files::is_older(&slip.path, age) && slip.read().is_some_and(|receipt| !receipt.path.exists())
+            files::is_older(&slip.path, age)
+                && slip.read().is_some_and(|receipt| !receipt.path.exists())
         };
-        self.slips().filter(is_orphan).map(|slip| slip.path).collect()
+        self.slips()
+            .filter(is_orphan)
+            .map(|slip| slip.path)
+            .collect()
     }
 
     fn slips(&self) -> impl Iterator<Item = Slip> {
         files::names(&self.0).into_iter().filter_map(|name| {
             let mut parts = name.splitn(3, '.');
             let (hash, action, session) = (parts.next()?, parts.next()?, parts.next()?);
-            let action = Action::ALL.into_iter().find(|known| known.name() == action)?;
+            let action = Action::ALL
+                .into_iter()
+                .find(|known| known.name() == action)?;
             Some(Slip {
                 hash: hash.to_owned(),
                 action,
@@ -76,7 +92,9 @@ impl Ledger {
 
 impl Slip {
     fn read(&self) -> Option<Receipt> {
-        files::read_json(&self.path).ok()?.filter(|receipt: &Receipt| receipt.hash == self.hash)
+        files::read_json(&self.path)
+            .ok()?
+            .filter(|receipt: &Receipt| receipt.hash == self.hash)
     }
 }
 
@@ -86,7 +104,11 @@ impl Index {
     }
 
     pub fn add(&mut self, receipts: &[Receipt]) {
-        self.0.extend(receipts.iter().map(|receipt| (receipt.hash.clone(), receipt.action)));
+        self.0.extend(
+            receipts
+                .iter()
+                .map(|receipt| (receipt.hash.clone(), receipt.action)),
+        );
     }
 
     pub fn union(mut self, other: Index) -> Index {

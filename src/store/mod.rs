@@ -56,13 +56,18 @@ impl Entry {
     }
 
     pub fn plan_file_of(&self, id: &str) -> PathBuf {
-        self.path.with_file_name("plans").join(format!("{}.md", dialect::id_stem(id)))
+        self.path
+            .with_file_name("plans")
+            .join(format!("{}.md", dialect::id_stem(id)))
     }
 }
 
 impl Store {
     pub fn new(project: &Project, dir: Option<&Path>) -> Self {
-        Self { project: project.clone(), dir: dir.map(Path::to_owned) }
+        Self {
+            project: project.clone(),
+            dir: dir.map(Path::to_owned),
+        }
     }
 
     /// A handoff in any dialect, and its text.
@@ -86,7 +91,10 @@ impl Store {
             path.display()
         );
         handoff.meta.time = handoff.meta.time.or_else(|| files::modified(path));
-        let archived = path.ancestors().nth(2).is_some_and(|folder| folder.ends_with("archive"));
+        let archived = path
+            .ancestors()
+            .nth(2)
+            .is_some_and(|folder| folder.ends_with("archive"));
         let entry = Entry {
             path: path.to_owned(),
             hash: text::hash(&text),
@@ -100,19 +108,26 @@ impl Store {
 
     /// The handoff that a receipt is for, if its bytes are still the same.
     pub fn read_receipted(&self, receipt: &Receipt) -> Option<(Entry, String)> {
-        self.read(&receipt.path).ok().filter(|(entry, _)| entry.hash == receipt.hash)
+        self.read(&receipt.path)
+            .ok()
+            .filter(|(entry, _)| entry.hash == receipt.hash)
     }
 
     /// Our handoffs, the archive, and other tools' handoffs in their usual places.
     pub fn everything(&self) -> Shelf {
         let ours = self.folders();
-        let archives = ours.iter().flat_map(|folder| files::subfolders(&folder.join("archive")));
+        let archives = ours
+            .iter()
+            .flat_map(|folder| files::subfolders(&folder.join("archive")));
         let foreign = dialect::FOLDERS
             .iter()
             .map(|folder| self.project.root.join(folder))
             .filter(|folder| self.is_safe(folder));
         let foreign = foreign.flat_map(|folder| {
-            files::subfolders(&folder).into_iter().filter(|sub| !sub.ends_with("plans")).chain([folder])
+            files::subfolders(&folder)
+                .into_iter()
+                .filter(|sub| !sub.ends_with("plans"))
+                .chain([folder])
         });
         let folders: Vec<PathBuf> = ours
             .iter()
@@ -121,28 +136,35 @@ impl Store {
             .chain(foreign)
             .filter(|folder| self.is_safe(folder))
             .collect();
-        let is_handoff = |name: &str| !name.starts_with("PLAN_") && !name.eq_ignore_ascii_case("README.md");
+        let is_handoff =
+            |name: &str| !name.starts_with("PLAN_") && !name.eq_ignore_ascii_case("README.md");
         // A `dir` of "." must not turn every Markdown file at the top into a handoff.
         let in_folder = |folder: &PathBuf| {
             let at_top = *folder == self.project.root;
-            markdown_in(folder, move |name| is_handoff(name) && (!at_top || name.starts_with("20")))
+            markdown_in(folder, move |name| {
+                is_handoff(name) && (!at_top || name.starts_with("20"))
+            })
         };
-        let at_top = markdown_in(&self.project.root, |name| name.eq_ignore_ascii_case(root_copy::NAME));
+        let at_top = markdown_in(&self.project.root, |name| {
+            name.eq_ignore_ascii_case(root_copy::NAME)
+        });
         self.shelve(folders.iter().flat_map(in_folder).chain(at_top))
     }
 
     /// Our handoffs whose names, which start with their time, sort at or after `start`.
     pub fn since(&self, start: &str) -> Shelf {
         self.shelve(
-            self.folders()
-                .iter()
-                .flat_map(|folder| markdown_in(folder, |name| name >= start && name.starts_with("20"))),
+            self.folders().iter().flat_map(|folder| {
+                markdown_in(folder, |name| name >= start && name.starts_with("20"))
+            }),
         )
     }
 
     pub fn by_id(&self, id: &str) -> Option<Entry> {
         let name = format!("{}.md", dialect::id_stem(id));
-        self.folders().iter().find_map(|folder| Some(self.read(&folder.join(&name)).ok()?.0))
+        self.folders()
+            .iter()
+            .find_map(|folder| Some(self.read(&folder.join(&name)).ok()?.0))
     }
 
     /// Whether a path is in the project or the store, once links are resolved.
@@ -150,7 +172,10 @@ impl Store {
         let real = |path: &Path| dunce::canonicalize(path).ok();
         self.project.contains(path)
             || real(path).is_some_and(|path| {
-                self.folders().iter().filter_map(|folder| real(folder)).any(|folder| path.starts_with(folder))
+                self.folders()
+                    .iter()
+                    .filter_map(|folder| real(folder))
+                    .any(|folder| path.starts_with(folder))
             })
     }
 
@@ -159,22 +184,44 @@ impl Store {
     pub fn places(&self, is_ignored: impl Fn(&Path) -> bool) -> Vec<Place> {
         let Project { root, main, .. } = &self.project;
         let chosen = self.dir.as_ref().map(|dir| {
-            if root != main && is_ignored(&dir.join("x.md")) { main.join(dir) } else { root.join(dir) }
+            if root != main && is_ignored(&dir.join("x.md")) {
+                main.join(dir)
+            } else {
+                root.join(dir)
+            }
         });
         let place = |root: &PathBuf| Place {
             root: root.clone(),
             folder: chosen.clone().unwrap_or_else(|| root.join(".handoff")),
         };
-        let mut places =
-            vec![place(main), place(root), Place { root: root.clone(), folder: root.join(".handoff") }];
-        places.dedup_by(|place, other| (&place.root, &place.folder) == (&other.root, &other.folder));
+        let mut places = vec![
+            place(main),
+            place(root),
+            Place {
+                root: root.clone(),
+                folder: root.join(".handoff"),
+            },
+        ];
+        places
+            .dedup_by(|place, other| (&place.root, &place.folder) == (&other.root, &other.folder));
         places
     }
 
     /// Stores the record first, so that a handoff never lacks one. Never replaces a file.
-    pub fn add(&self, place: &Place, id: &str, text: &str, record: Option<&[u8]>) -> Result<PathBuf> {
-        let new = || Put { only_if_absent: true, ..Put::default() };
-        let record_file = self.private(&place.root, "records")?.join(format!("{id}.json"));
+    pub fn add(
+        &self,
+        place: &Place,
+        id: &str,
+        text: &str,
+        record: Option<&[u8]>,
+    ) -> Result<PathBuf> {
+        let new = || Put {
+            only_if_absent: true,
+            ..Put::default()
+        };
+        let record_file = self
+            .private(&place.root, "records")?
+            .join(format!("{id}.json"));
         ensure!(
             self.is_safe(&place.folder),
             "{} is a link, which could lead anywhere; remove it, or set `dir`",
@@ -203,7 +250,11 @@ impl Store {
             .iter()
             .filter(|path| path.symlink_metadata().is_err())
         {
-            let written = Put { only_if_absent: true, ..Put::default() }.write(ignore, "*\n");
+            let written = Put {
+                only_if_absent: true,
+                ..Put::default()
+            }
+            .write(ignore, "*\n");
             if !ignore.exists() {
                 written?;
             }
@@ -213,12 +264,16 @@ impl Store {
 
     /// The first of this project's private folders of that name that can be made.
     pub fn any_private(&self, name: &str) -> Result<PathBuf> {
-        self.private(&self.project.main, name).or_else(|_| self.private(&self.project.root, name))
+        self.private(&self.project.main, name)
+            .or_else(|_| self.private(&self.project.root, name))
     }
 
     /// The receipts in the project. A clone can bring these, so they only silence notices.
     pub fn ledgers(&self) -> Vec<Ledger> {
-        self.private_paths("receipts").into_iter().map(Ledger).collect()
+        self.private_paths("receipts")
+            .into_iter()
+            .map(Ledger)
+            .collect()
     }
 
     /// Where a file of `.handoff/` may be.
@@ -233,7 +288,9 @@ impl Store {
     /// The record beside a handoff, if it is the one that the handoff was stamped with.
     pub fn record(&self, entry: &Entry) -> Option<Record> {
         let hash = entry.handoff.meta.record.as_ref()?;
-        self.record_files(entry).iter().find_map(|path| files::read_json_with_hash(path, hash))
+        self.record_files(entry)
+            .iter()
+            .find_map(|path| files::read_json_with_hash(path, hash))
     }
 
     pub fn record_files(&self, entry: &Entry) -> Vec<PathBuf> {
@@ -242,7 +299,9 @@ impl Store {
 
     /// Whether a path reaches its place without a link that the project supplied.
     pub fn is_safe(&self, path: &Path) -> bool {
-        self.roots().into_iter().all(|root| files::has_no_link(root, path))
+        self.roots()
+            .into_iter()
+            .all(|root| files::has_no_link(root, path))
     }
 
     fn roots(&self) -> Vec<&Path> {
@@ -252,9 +311,19 @@ impl Store {
     }
 
     fn folders(&self) -> Vec<PathBuf> {
-        let names = self.dir.as_deref().into_iter().chain([Path::new(".handoff")]);
-        let mut folders: Vec<PathBuf> =
-            names.flat_map(|name| self.roots().into_iter().rev().map(move |root| root.join(name))).collect();
+        let names = self
+            .dir
+            .as_deref()
+            .into_iter()
+            .chain([Path::new(".handoff")]);
+        let mut folders: Vec<PathBuf> = names
+            .flat_map(|name| {
+                self.roots()
+                    .into_iter()
+                    .rev()
+                    .map(move |root| root.join(name))
+            })
+            .collect();
         folders.dedup();
         folders.retain(|folder| self.is_safe(folder));
         folders
@@ -280,8 +349,8 @@ impl Store {
     /// A `dir` outside the project may serve several.
     fn is_for_project(&self, entry: &Entry) -> bool {
         let worktree = entry.handoff.meta.worktree.as_deref().map(Path::new);
-        let is_inside =
-            entry.path.starts_with(&self.project.root) || entry.path.starts_with(&self.project.main);
+        let is_inside = entry.path.starts_with(&self.project.root)
+            || entry.path.starts_with(&self.project.main);
         (is_inside && !entry.path.iter().any(|part| part == ".."))
             || worktree.is_none_or(|folder| {
                 folder == self.project.root || !folder.exists() || self.project.is_sibling(folder)

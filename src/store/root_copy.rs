@@ -21,26 +21,40 @@ pub fn original(text: &str) -> Option<&str> {
 }
 
 /// `others` describes the other live threads.
-pub fn write(store: &Store, git: &Git, text: &str, stored_at: &Path, others: &[String]) -> Result<()> {
+pub fn write(
+    store: &Store,
+    git: &Git,
+    text: &str,
+    stored_at: &Path,
+    others: &[String],
+) -> Result<()> {
     let _lock = lock(store)?;
     let (path, read) = paths(store);
     if path.symlink_metadata().is_ok() && (ours(&path).is_none() || git.tracks(NAME)) {
-        bail!("{NAME} was left as it is, since handoff did not write it, or it was edited or committed");
+        bail!(
+            "{NAME} was left as it is, since handoff did not write it, or it was edited or committed"
+        );
     }
     if let Some(git_dir) = &store.project.git_dir {
         let excluded = exclude(&git_dir.join("info/exclude"));
         if excluded.is_err() && !git.ignores(&path) {
-            excluded
-                .with_context(|| format!("{NAME} was not written, since it could not be hidden from git"))?;
+            excluded.with_context(|| {
+                format!("{NAME} was not written, since it could not be hidden from git")
+            })?;
         }
     }
-    let mut copy = format!("{text}{FOOTER}This is a copy of {}.\n", store.project.name(stored_at));
+    let mut copy = format!(
+        "{text}{FOOTER}This is a copy of {}.\n",
+        store.project.name(stored_at)
+    );
     if !others.is_empty() {
         copy += "\nOther live threads:\n";
         copy.extend(others.iter().map(|thread| format!("- {thread}\n")));
     }
     put(store, &path, &copy)?;
-    ours(&read).map_or(Ok(false), |_| files::remove(&read)).map(drop)
+    ours(&read)
+        .map_or(Ok(false), |_| files::remove(&read))
+        .map(drop)
 }
 
 /// Renames the copy, if it is of the handoff with this hash, so that the next agent does not start on it too.
@@ -52,14 +66,20 @@ pub fn mark_read(store: &Store, git: &Git, handoff_hash: &str) -> Result<()> {
     };
     if is_due() && !git.tracks(NAME) {
         let _lock = lock(store)?;
-        return if is_due() { files::rename(&path, &read) } else { Ok(()) };
+        return if is_due() {
+            files::rename(&path, &read)
+        } else {
+            Ok(())
+        };
     }
     Ok(())
 }
 
 /// Whether the copy in this checkout is of the handoff with this hash.
 pub fn is_of(store: &Store, handoff_hash: &str) -> bool {
-    <[PathBuf; 2]>::from(paths(store)).iter().any(|path| ours(path).as_deref() == Some(handoff_hash))
+    <[PathBuf; 2]>::from(paths(store))
+        .iter()
+        .any(|path| ours(path).as_deref() == Some(handoff_hash))
 }
 
 /// Removes a handoff's copies, and its line from the copies of others. Returns the files removed.
@@ -72,19 +92,25 @@ pub fn withdraw(store: &Store, entry: &Entry) -> Result<Vec<PathBuf>> {
         .map(Path::new)
         .filter(|folder| store.project.is_sibling(folder));
     let mut removed = Vec::new();
-    for path in
-        store.roots().into_iter().chain(saved_in).flat_map(|root| [root.join(NAME), root.join(READ_NAME)])
+    for path in store
+        .roots()
+        .into_iter()
+        .chain(saved_in)
+        .flat_map(|root| [root.join(NAME), root.join(READ_NAME)])
     {
         let text = read(&path).unwrap_or_default();
-        let Some((handoff, footer)) = signed_part(&text).and_then(|part| part.rsplit_once(FOOTER)) else {
+        let Some((handoff, footer)) = signed_part(&text).and_then(|part| part.rsplit_once(FOOTER))
+        else {
             continue;
         };
         if hash(handoff) == entry.hash {
             files::remove(&path)?;
             removed.push(path);
         } else if footer.contains(entry.id()) {
-            let footer: String =
-                footer.split_inclusive('\n').filter(|line| !line.contains(entry.id())).collect();
+            let footer: String = footer
+                .split_inclusive('\n')
+                .filter(|line| !line.contains(entry.id()))
+                .collect();
             put(store, &path, &format!("{handoff}{FOOTER}{footer}"))?;
         }
     }
@@ -93,26 +119,33 @@ pub fn withdraw(store: &Store, entry: &Entry) -> Result<Vec<PathBuf>> {
 
 /// Signs a copy and moves it into place from the ignored folder, so that a kill leaves no stray file at the top.
 fn put(store: &Store, path: &Path, copy: &str) -> Result<()> {
-    let staged = store.private(path.parent().unwrap_or(path), "locks")?.join(format!(
-        "{}{}",
-        files::TEMP_PREFIX,
-        std::process::id()
-    ));
+    let staged = store
+        .private(path.parent().unwrap_or(path), "locks")?
+        .join(format!("{}{}", files::TEMP_PREFIX, std::process::id()));
     files::write(&staged, format!("{copy}<!-- {} -->\n", hash(copy)))?;
     files::rename(&staged, path)
 }
 
 fn read(path: &Path) -> Option<String> {
-    files::read_text(path, files::HANDOFF_BYTES).ok()?.filter(|_| !path.is_symlink())
+    files::read_text(path, files::HANDOFF_BYTES)
+        .ok()?
+        .filter(|_| !path.is_symlink())
 }
 
 fn paths(store: &Store) -> (PathBuf, PathBuf) {
-    (store.project.root.join(NAME), store.project.root.join(READ_NAME))
+    (
+        store.project.root.join(NAME),
+        store.project.root.join(READ_NAME),
+    )
 }
 
 fn lock(store: &Store) -> Result<std::fs::File> {
     let path = store.private(&store.project.root, "locks")?.join("root");
-    anyhow::ensure!(!path.is_symlink(), "{} is a link; remove it", path.display());
+    anyhow::ensure!(
+        !path.is_symlink(),
+        "{} is a link; remove it",
+        path.display()
+    );
     files::lock(&path, Duration::from_secs(10))
 }
 
@@ -138,8 +171,17 @@ fn exclude(file: &Path) -> Result<()> {
         return Ok(());
     }
     bytes.extend(
-        if text.is_empty() || text.ends_with('\n') { "" } else { "\n" }.bytes().chain(missing.bytes()),
+        if text.is_empty() || text.ends_with('\n') {
+            ""
+        } else {
+            "\n"
+        }
+        .bytes()
+        .chain(missing.bytes()),
     );
-    Put { permissions: file.metadata().ok().map(|metadata| metadata.permissions()), ..Put::default() }
-        .write(file, bytes)
+    Put {
+        permissions: file.metadata().ok().map(|metadata| metadata.permissions()),
+        ..Put::default()
+    }
+    .write(file, bytes)
 }

@@ -21,13 +21,20 @@ impl Shelf {
         // Other tools name a parent by its file, and our id for it ends in a hash.
         let foreign = entries.iter().filter(|entry| !entry.is_native());
         let by_stem: HashMap<String, String> = foreign
-            .filter_map(|entry| Some((entry.id().rsplit_once('-')?.0.to_lowercase(), entry.id().to_owned())))
+            .filter_map(|entry| {
+                Some((
+                    entry.id().rsplit_once('-')?.0.to_lowercase(),
+                    entry.id().to_owned(),
+                ))
+            })
             .collect();
         let (mut superseded, mut gaps) = (HashSet::new(), HashMap::new());
         for entry in &mut entries {
             let is_native = entry.is_native();
             let meta = &mut entry.handoff.meta;
-            let Some(parent) = &mut meta.supersedes else { continue };
+            let Some(parent) = &mut meta.supersedes else {
+                continue;
+            };
             let named = parent.to_lowercase();
             if let Some(id) = by_stem
                 .get(&named)
@@ -45,7 +52,9 @@ impl Shelf {
         }
         for entry in &mut entries {
             let meta = &entry.handoff.meta;
-            let before_gap = gaps.get(&meta.thread).is_some_and(|seq| meta.seq.saturating_add(1) < *seq);
+            let before_gap = gaps
+                .get(&meta.thread)
+                .is_some_and(|seq| meta.seq.saturating_add(1) < *seq);
             entry.live = !entry.archived && !superseded.contains(&meta.id) && !before_gap;
         }
         Self { entries, skipped }
@@ -56,7 +65,9 @@ impl Shelf {
     }
 
     pub fn children(&self, id: &str) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().filter(move |entry| entry.handoff.meta.supersedes.as_deref() == Some(id))
+        self.entries
+            .iter()
+            .filter(move |entry| entry.handoff.meta.supersedes.as_deref() == Some(id))
     }
 
     /// The handoff with this id, else the live ends of the thread of this name, else those whose id holds it.
@@ -67,9 +78,15 @@ impl Shelf {
             &|entry| entry.live && entry.handoff.meta.thread.eq_ignore_ascii_case(&name),
             &|entry| entry.id().to_lowercase().contains(&name),
         ];
-        let mut found =
-            tests.iter().map(|test| self.entries.iter().filter(|entry| test(entry)).collect::<Vec<_>>());
-        found.find(|entries| !entries.is_empty()).unwrap_or_default()
+        let mut found = tests.iter().map(|test| {
+            self.entries
+                .iter()
+                .filter(|entry| test(entry))
+                .collect::<Vec<_>>()
+        });
+        found
+            .find(|entries| !entries.is_empty())
+            .unwrap_or_default()
     }
 
     /// Each thread's handoffs, oldest first. The thread with the latest save comes first.
@@ -77,13 +94,15 @@ impl Shelf {
         let mut threads: Vec<Vec<&Entry>> = Vec::new();
         let mut places = HashMap::new();
         for entry in &self.entries {
-            let at = *places.entry(&entry.handoff.meta.thread).or_insert(threads.len());
+            let at = *places
+                .entry(&entry.handoff.meta.thread)
+                .or_insert(threads.len());
             threads.resize_with(threads.len().max(at + 1), Vec::new);
             threads[at].push(entry);
         }
-        threads
-            .iter_mut()
-            .for_each(|thread| thread.sort_by_key(|entry| (entry.handoff.meta.seq, entry.handoff.meta.time)));
+        threads.iter_mut().for_each(|thread| {
+            thread.sort_by_key(|entry| (entry.handoff.meta.seq, entry.handoff.meta.time))
+        });
         threads
     }
 }

@@ -16,9 +16,15 @@ const ANCESTORS: usize = 12;
 
 impl Workspace {
     /// For a context that takes over from a session: all of its record, and the handoff of `receipt`.
-    pub fn brief_session(&self, snapshot: Snapshot, receipt: Option<&Receipt>, occasion: &str) -> Briefing {
+    pub fn brief_session(
+        &self,
+        snapshot: Snapshot,
+        receipt: Option<&Receipt>,
+        occasion: &str,
+    ) -> Briefing {
         let found = receipt.and_then(|receipt| self.store.read_receipted(receipt));
-        let name = |receipt: &Receipt| Some(receipt.path.file_stem()?.to_string_lossy().into_owned());
+        let name =
+            |receipt: &Receipt| Some(receipt.path.file_stem()?.to_string_lossy().into_owned());
         let mut briefing = Briefing {
             occasion: occasion.to_owned(),
             now: self.now,
@@ -39,9 +45,15 @@ impl Workspace {
     pub fn brief_handoff(&self, entry: &Entry, occasion: &str) -> Briefing {
         let session = entry.handoff.meta.session.clone().unwrap_or_default();
         let snapshot = self.snapshot(&session, || self.record_of(entry));
-        let briefing =
-            self.brief_session(snapshot, Some(&self.receipt(entry, Action::Received, 0)), occasion);
-        Briefing { command: format!("handoff show {} --words", entry.id()), ..briefing }
+        let briefing = self.brief_session(
+            snapshot,
+            Some(&self.receipt(entry, Action::Received, 0)),
+            occasion,
+        );
+        Briefing {
+            command: format!("handoff show {} --words", entry.id()),
+            ..briefing
+        }
     }
 
     pub fn receipt(&self, entry: &Entry, action: Action, turn: usize) -> Receipt {
@@ -59,7 +71,11 @@ impl Workspace {
     /// handoff: anyone else's record would put words in their mouth.
     pub fn record_of(&self, entry: &Entry) -> Record {
         let meta = &entry.handoff.meta;
-        let Some(session) = meta.session.as_ref().filter(|_| self.vouches(&entry.hash, Action::Saved)) else {
+        let Some(session) = meta
+            .session
+            .as_ref()
+            .filter(|_| self.vouches(&entry.hash, Action::Saved))
+        else {
             return Record::default();
         };
         let mut record = self.record(session, meta.transcript.as_deref().map(Path::new));
@@ -71,14 +87,18 @@ impl Workspace {
         {
             record = stored;
         }
-        meta.record_from.into_iter().for_each(|turn| record.keep_from_turn(turn));
+        meta.record_from
+            .into_iter()
+            .for_each(|turn| record.keep_from_turn(turn));
         record
     }
 
     fn shown(&self, entry: Entry, text: String) -> Shown {
         let (drift, is_own) = (self.drift(&entry), self.vouches(&entry.hash, Action::Saved));
         let read = |path: &Path| {
-            files::read_text(path, files::HANDOFF_BYTES).ok()?.filter(|_| self.store.is_safe(path))
+            files::read_text(path, files::HANDOFF_BYTES)
+                .ok()?
+                .filter(|_| self.store.is_safe(path))
         };
         let own_plan = read(&entry.plan_file());
         let plan_file = own_plan
@@ -95,7 +115,9 @@ impl Workspace {
             text,
             drift,
             is_own,
-            plan_path: plan_file.filter(|path| path.is_file()).map(|path| self.project.name(&path)),
+            plan_path: plan_file
+                .filter(|path| path.is_file())
+                .map(|path| self.project.name(&path)),
             plan: own_plan
                 .filter(|text| self.vouches(&hash(text), Action::Planned))
                 .map(|text| plan::parse(&text)),
@@ -109,11 +131,18 @@ impl Workspace {
         });
         let mut sessions = vec![Some(session.to_owned())];
         let mut records = Vec::new();
-        for entry in chain.take(ANCESTORS).filter(|entry| self.vouches(&entry.hash, Action::Saved)) {
+        for entry in chain
+            .take(ANCESTORS)
+            .filter(|entry| self.vouches(&entry.hash, Action::Saved))
+        {
             // A session's latest record holds all that its earlier ones did.
             if !sessions.contains(&entry.handoff.meta.session) {
                 sessions.push(entry.handoff.meta.session.clone());
-                records.extend(self.store.record(&entry).map(|record| (entry.id().to_owned(), record)));
+                records.extend(
+                    self.store
+                        .record(&entry)
+                        .map(|record| (entry.id().to_owned(), record)),
+                );
             }
         }
         records.reverse();

@@ -67,27 +67,49 @@ impl Workspace {
     /// By any receipt, the project's included.
     pub fn was_received(&self, entry: &Entry) -> bool {
         let in_project = self.all.get_or_init(|| {
-            self.store.ledgers().iter().fold(Index::default(), |all, ledger| all.union(ledger.index()))
+            self.store
+                .ledgers()
+                .iter()
+                .fold(Index::default(), |all, ledger| all.union(ledger.index()))
         });
         in_project.has(&entry.hash, Action::Received) || self.vouches(&entry.hash, Action::Received)
     }
 
     /// `None` if git cannot tell; `Some(None)` on a detached HEAD.
     pub fn branch(&self) -> Option<Option<String>> {
-        let read = || self.project.git_dir.as_ref().and_then(|_| self.git.branch().ok());
+        let read = || {
+            self.project
+                .git_dir
+                .as_ref()
+                .and_then(|_| self.git.branch().ok())
+        };
         self.branch
-            .get_or_init(|| read().map(|branch| branch.map(|name| self.settings.secrets.redact(&name))))
+            .get_or_init(|| {
+                read().map(|branch| branch.map(|name| self.settings.secrets.redact(&name)))
+            })
             .clone()
     }
 
     pub fn author(&self) -> Option<String> {
-        let read = || self.git.author().or_else(|| env::var("USER")).or_else(|| env::var("USERNAME"));
-        self.author.get_or_init(|| read().map(|name| brief(&printable(&name), 80))).clone()
+        let read = || {
+            self.git
+                .author()
+                .or_else(|| env::var("USER"))
+                .or_else(|| env::var("USERNAME"))
+        };
+        self.author
+            .get_or_init(|| read().map(|name| brief(&printable(&name), 80)))
+            .clone()
     }
 
     /// Whether a handoff belongs to no other worktree of this repository.
     pub fn is_in_worktree(&self, entry: &Entry) -> bool {
-        entry.handoff.meta.worktree.as_ref().is_none_or(|folder| !self.project.is_sibling(Path::new(folder)))
+        entry
+            .handoff
+            .meta
+            .worktree
+            .as_ref()
+            .is_none_or(|folder| !self.project.is_sibling(Path::new(folder)))
     }
 
     pub fn is_on_branch(&self, branch: Option<&String>) -> bool {
@@ -97,8 +119,11 @@ impl Workspace {
     /// Whether a handoff is this user's, for this worktree and branch, and no session has had it yet.
     pub fn is_waiting(&self, entry: &Entry) -> bool {
         let meta = &entry.handoff.meta;
-        let is_mine =
-            || !entry.is_native() || self.vouches(&entry.hash, Action::Saved) || meta.author == self.author();
+        let is_mine = || {
+            !entry.is_native()
+                || self.vouches(&entry.hash, Action::Saved)
+                || meta.author == self.author()
+        };
         entry.live
             && !self.was_received(entry)
             && self.is_in_worktree(entry)
@@ -113,10 +138,22 @@ impl Workspace {
 
     /// A session's record, with what its last snapshot and its hooks know besides.
     pub fn record(&self, session: &str, path: Option<&Path>) -> Record {
-        let read = |path: &Path| self.state.or_log(transcript::read(path, &self.settings.secrets));
-        let mut record = path.filter(|path| path.exists()).and_then(read).unwrap_or_default();
-        self.state.snapshot(session).into_iter().for_each(|earlier| record.restore(earlier.record));
-        self.state.session(session).into_iter().for_each(|noted| noted.complete(&mut record));
+        let read = |path: &Path| {
+            self.state
+                .or_log(transcript::read(path, &self.settings.secrets))
+        };
+        let mut record = path
+            .filter(|path| path.exists())
+            .and_then(read)
+            .unwrap_or_default();
+        self.state
+            .snapshot(session)
+            .into_iter()
+            .for_each(|earlier| record.restore(earlier.record));
+        self.state
+            .session(session)
+            .into_iter()
+            .for_each(|noted| noted.complete(&mut record));
         record
     }
 
@@ -129,12 +166,27 @@ impl Workspace {
             (record(), git.join(), tasks.join())
         });
         let git = git.ok().and_then(|git| self.state.or_log(git)).flatten();
-        let tasks = tasks.ok().and_then(|tasks| self.state.or_log(tasks)).unwrap_or_default();
-        Snapshot { session: session.to_owned(), time: self.now, record, git, tasks }
+        let tasks = tasks
+            .ok()
+            .and_then(|tasks| self.state.or_log(tasks))
+            .unwrap_or_default();
+        Snapshot {
+            session: session.to_owned(),
+            time: self.now,
+            record,
+            git,
+            tasks,
+        }
     }
 
     pub fn keep(snapshot: &Snapshot, path: &Path) -> Result<()> {
-        let Snapshot { session, time, record, git, tasks } = snapshot;
+        let Snapshot {
+            session,
+            time,
+            record,
+            git,
+            tasks,
+        } = snapshot;
         let stored = Snapshot {
             session: session.clone(),
             time: *time,
@@ -148,9 +200,16 @@ impl Workspace {
 
 /// The receipt for the handoff that a session last saved or received.
 pub fn latest(receipts: impl IntoIterator<Item = Receipt>) -> Option<Receipt> {
-    receipts.into_iter().filter(|receipt| receipt.action != Action::Planned).max_by_key(|receipt| receipt.at)
+    receipts
+        .into_iter()
+        .filter(|receipt| receipt.action != Action::Planned)
+        .max_by_key(|receipt| receipt.at)
 }
 
 pub fn latest_save(receipts: impl IntoIterator<Item = Receipt>) -> Option<Receipt> {
-    latest(receipts.into_iter().filter(|receipt| receipt.action == Action::Saved))
+    latest(
+        receipts
+            .into_iter()
+            .filter(|receipt| receipt.action == Action::Saved),
+    )
 }

@@ -40,8 +40,10 @@ impl Workspace {
                 row.text = row.text.replacen(named.trim_end_matches('/'), &name, 1);
             }
             missing.extend(
-                (row.stamp.file.is_none() && fields::is_path(&named) && !Path::new(&named).is_absolute())
-                    .then_some(named),
+                (row.stamp.file.is_none()
+                    && fields::is_path(&named)
+                    && !Path::new(&named).is_absolute())
+                .then_some(named),
             );
         }
         missing
@@ -65,9 +67,13 @@ impl Workspace {
             {
                 continue;
             }
-            let (size, modified) =
-                (path.symlink_metadata().map(|metadata| metadata.len()).ok(), files::modified(&path));
-            let fits = size.and_then(|size| budget.checked_sub(size)).filter(|_| !path.is_symlink());
+            let (size, modified) = (
+                path.symlink_metadata().map(|metadata| metadata.len()).ok(),
+                files::modified(&path),
+            );
+            let fits = size
+                .and_then(|size| budget.checked_sub(size))
+                .filter(|_| !path.is_symlink());
             budget = fits.unwrap_or(budget);
             let content = fits
                 .and_then(|_| files::read(&path, TREE_BYTES).ok()?)
@@ -75,26 +81,57 @@ impl Workspace {
             listing += &format!("{name}\0{content}\0");
             last_change = last_change.max(modified);
         }
-        Some(Tree { hash: hash(listing), last_change })
+        Some(Tree {
+            hash: hash(listing),
+            last_change,
+        })
     }
 
     pub fn drift(&self, entry: &Entry) -> Vec<Drift> {
         let (meta, body) = (&entry.handoff.meta, &entry.handoff.body);
-        let mut now = Observed { branch: self.branch(), edited: entry.edited, ..Observed::default() };
-        let later = self.store.since(meta.id.get(..10).filter(|_| entry.is_native()).unwrap_or(""));
-        now.superseded_by = later.children(&meta.id).map(|child| child.id().to_owned()).collect();
-        if let Some(saved) = meta.head.as_ref().filter(|_| self.project.git_dir.is_some()) {
-            now.history = self.git.history(saved, &self.settings.secrets).unwrap_or(History::NoAnswer);
+        let mut now = Observed {
+            branch: self.branch(),
+            edited: entry.edited,
+            ..Observed::default()
+        };
+        let later = self.store.since(
+            meta.id
+                .get(..10)
+                .filter(|_| entry.is_native())
+                .unwrap_or(""),
+        );
+        now.superseded_by = later
+            .children(&meta.id)
+            .map(|child| child.id().to_owned())
+            .collect();
+        if let Some(saved) = meta
+            .head
+            .as_ref()
+            .filter(|_| self.project.git_dir.is_some())
+        {
+            now.history = self
+                .git
+                .history(saved, &self.settings.secrets)
+                .unwrap_or(History::NoAnswer);
         }
         if meta.tree.is_some() && !body.rows(Section::Evidence).is_empty() {
-            now.tree_changed = Some(self.tree(meta.head.as_deref()).map(|tree| tree.hash) != meta.tree);
+            now.tree_changed =
+                Some(self.tree(meta.head.as_deref()).map(|tree| tree.hash) != meta.tree);
         }
-        for named in body.rows(Section::State).iter().take(50).map(|row| fields::path(&row.text)) {
+        for named in body
+            .rows(Section::State)
+            .iter()
+            .take(50)
+            .map(|row| fields::path(&row.text))
+        {
             let path = self.project.root.join(&named);
             // A handoff from elsewhere learns nothing about files outside the project, not even that they exist.
             if self.project.contains(&path) {
                 now.files.insert(named, Some(measure(&path)));
-            } else if !path.exists() && path.starts_with(&self.project.root) && !named.contains("..") {
+            } else if !path.exists()
+                && path.starts_with(&self.project.root)
+                && !named.contains("..")
+            {
                 now.files.insert(named, None);
             }
         }
@@ -103,13 +140,22 @@ impl Workspace {
 }
 
 fn measure(path: &Path) -> FileStamp {
-    let Ok(file) = files::open(path) else { return FileStamp::default() };
+    let Ok(file) = files::open(path) else {
+        return FileStamp::default();
+    };
     let size = file.metadata().map(|metadata| metadata.len()).ok();
     let mut bytes = Vec::new();
     if size > Some(STATE_BYTES) || file.take(STATE_BYTES).read_to_end(&mut bytes).is_err() {
-        return FileStamp { bytes: size, ..FileStamp::default() };
+        return FileStamp {
+            bytes: size,
+            ..FileStamp::default()
+        };
     }
     let lines = memchr::memchr_iter(b'\n', &bytes).count()
         + usize::from(bytes.last().is_some_and(|last| *last != b'\n'));
-    FileStamp { lines: Some(lines as u64), bytes: size, hash: Some(hash(&bytes)) }
+    FileStamp {
+        lines: Some(lines as u64),
+        bytes: size,
+        hash: Some(hash(&bytes)),
+    }
 }

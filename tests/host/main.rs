@@ -14,5 +14,7 @@ mod world;
 const BRIEFING: &str = "# Briefing from handoff";
 
 fn save(flags: &str, draft: &str) -> model::Reply {
-    model::bash(&format!("handoff save {flags} <<'HANDOFF_END'\n{draft}\nHANDOFF_END"))
+    model::bash(&format!(
+        "handoff save {flags} <<'HANDOFF_END'\n{draft}\nHANDOFF_END"
+    ))
 }

@@ -30,11 +30,17 @@ pub struct Model {
 }
 
 pub fn text(text: &str) -> Reply {
-    Reply { block: json!({ "type": "text", "text": text }), tokens: 1000 }
+    Reply {
+        block: json!({ "type": "text", "text": text }),
+        tokens: 1000,
+    }
 }
 
 pub fn tool(name: &str, input: Value) -> Reply {
-    Reply { block: json!({ "type": "tool_use", "name": name, "input": input }), tokens: 1000 }
+    Reply {
+        block: json!({ "type": "tool_use", "name": name, "input": input }),
+        tokens: 1000,
+    }
 }
 
 pub fn bash(command: &str) -> Reply {
@@ -68,7 +74,10 @@ impl Model {
 
     /// Queues replies. A request with none left gets "ok", or a summary that holds nothing.
     pub fn script(&self, kind: Kind, replies: &[Reply]) {
-        self.script.lock().unwrap().extend(replies.iter().map(|reply| (kind, reply.clone())));
+        self.script
+            .lock()
+            .unwrap()
+            .extend(replies.iter().map(|reply| (kind, reply.clone())));
     }
 
     /// The conversation in each request of a kind, as text.
@@ -91,32 +100,49 @@ impl Model {
             .take_while(|line| !line.is_empty())
             .map(|line| line.to_lowercase())
             .collect();
-        let mut body =
-            vec![
-                0;
-                head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok()).unwrap_or(0)
-            ];
+        let mut body = vec![
+            0;
+            head.iter()
+                .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok())
+                .unwrap_or(0)
+        ];
         reader.read_exact(&mut body).ok()?;
         if head.first()?.split([' ', '?']).nth(1) != Some("/v1/messages") {
             return stream
-                .write_all(b"HTTP/1.1 404 Not Found\r\nconnection: close\r\ncontent-length: 0\r\n\r\n")
+                .write_all(
+                    b"HTTP/1.1 404 Not Found\r\nconnection: close\r\ncontent-length: 0\r\n\r\n",
+                )
                 .ok();
         }
         let body: Value = serde_json::from_slice(&body).ok()?;
         let conversation = strings(&body["messages"]);
         let kind = match () {
             () if conversation.contains("create a detailed summary") => Kind::Summary,
-            () if head.iter().any(|line| line.starts_with("x-claude-code-agent-id")) => Kind::Subagent,
+            () if head
+                .iter()
+                .any(|line| line.starts_with("x-claude-code-agent-id")) =>
+            {
+                Kind::Subagent
+            }
             () if body["tools"][0].is_object() => Kind::Turn,
             () => Kind::Side,
         };
         self.requests.lock().unwrap().push((kind, conversation));
         let scripted = {
             let mut script = self.script.lock().unwrap();
-            script.iter().position(|entry| entry.0 == kind).and_then(|at| script.remove(at))
+            script
+                .iter()
+                .position(|entry| entry.0 == kind)
+                .and_then(|at| script.remove(at))
         };
         let reply = scripted.map_or_else(
-            || text(if kind == Kind::Summary { "<summary>Nothing.</summary>" } else { "ok" }),
+            || {
+                text(if kind == Kind::Summary {
+                    "<summary>Nothing.</summary>"
+                } else {
+                    "ok"
+                })
+            },
             |entry| entry.1,
         );
         write!(
@@ -132,7 +158,10 @@ fn strings(value: &Value) -> String {
     match value {
         Value::String(text) => format!("{text}\n"),
         Value::Array(items) => items.iter().map(strings).collect(),
-        Value::Object(_) => [&value["content"], &value["text"]].into_iter().map(strings).collect(),
+        Value::Object(_) => [&value["content"], &value["text"]]
+            .into_iter()
+            .map(strings)
+            .collect(),
         _ => String::new(),
     }
 }

@@ -37,15 +37,22 @@ impl Rig {
         let (mut world, model) = (World::new(), Model::start());
         let variables = [
             ("ANTHROPIC_API_KEY", "made-up"),
-            ("ANTHROPIC_BASE_URL", &format!("http://127.0.0.1:{}", model.port)),
+            (
+                "ANTHROPIC_BASE_URL",
+                &format!("http://127.0.0.1:{}", model.port),
+            ),
             ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
             // The host then compacts at about 167,000 tokens.
             ("CLAUDE_CODE_DISABLE_1M_CONTEXT", "1"),
             ("DISABLE_AUTOUPDATER", "1"),
             ("SHELL", "/bin/bash"),
         ];
-        world.env.extend(variables.map(|(name, value)| (name.into(), value.into())));
-        world.env.insert("TMPDIR".into(), world.home.parent().unwrap().into());
+        world
+            .env
+            .extend(variables.map(|(name, value)| (name.into(), value.into())));
+        world
+            .env
+            .insert("TMPDIR".into(), world.home.parent().unwrap().into());
         Self { world, model }
     }
 
@@ -70,26 +77,40 @@ impl Rig {
             .process_group(0)
             .spawn()
             .unwrap();
-        let (lines, (sender, events)) =
-            (BufReader::new(host.stdout.take().unwrap()).lines(), mpsc::channel());
+        let (lines, (sender, events)) = (
+            BufReader::new(host.stdout.take().unwrap()).lines(),
+            mpsc::channel(),
+        );
         std::thread::spawn(move || {
             lines
                 .map_while(Result::ok)
                 .filter_map(|line| serde_json::from_str(&line).ok())
                 .try_for_each(|event| sender.send(event))
         });
-        Terminal { model: self.model.clone(), host, events, session: String::new() }
+        Terminal {
+            model: self.model.clone(),
+            host,
+            events,
+            session: String::new(),
+        }
     }
 
     /// Waits for the host to write `part` to a transcript.
     pub fn await_transcript(&self, part: &str) {
         let folder = self.world.home.join("claude/projects");
-        wait_until(part, || tree(&folder).values().any(|text| text.contains(part)));
+        wait_until(part, || {
+            tree(&folder).values().any(|text| text.contains(part))
+        });
     }
 
     /// Waits for a request that holds `part`, and returns its conversation.
     pub fn await_request(&self, part: &str) -> String {
-        let find = || self.model.sent(Kind::Turn).into_iter().rfind(|sent| sent.contains(part));
+        let find = || {
+            self.model
+                .sent(Kind::Turn)
+                .into_iter()
+                .rfind(|sent| sent.contains(part))
+        };
         wait_until(part, || find().is_some());
         find().unwrap()
     }
@@ -111,8 +132,14 @@ impl Terminal {
     /// Waits for a turn to end. A permission prompt fails the test.
     pub fn finish(&mut self) {
         loop {
-            let event = self.events.recv_timeout(PATIENCE).expect("the turn never ended");
-            assert_ne!(event["type"], "control_request", "the host asked for permission: {event}");
+            let event = self
+                .events
+                .recv_timeout(PATIENCE)
+                .expect("the turn never ended");
+            assert_ne!(
+                event["type"], "control_request",
+                "the host asked for permission: {event}"
+            );
             if event["type"] == "result" {
                 self.session = event["session_id"].as_str().unwrap().to_owned();
                 return;
@@ -143,5 +170,6 @@ pub fn wait_until(what: &str, is_so: impl Fn() -> bool) {
 }
 
 fn claude() -> String {
-    std::env::var("HANDOFF_TEST_CLAUDE").expect("HANDOFF_TEST_CLAUDE must be the path of Claude Code")
+    std::env::var("HANDOFF_TEST_CLAUDE")
+        .expect("HANDOFF_TEST_CLAUDE must be the path of Claude Code")
 }

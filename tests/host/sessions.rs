@@ -13,16 +13,29 @@ fn save_then_clear_delivers_the_handoff_with_no_permission_prompt() {
     let rig = Rig::new();
     let mut terminal = rig.open(&[]);
     terminal.send("Add rate limiting. Never touch auth.", &[]);
-    let example = rig.world.home.join("claude/skills/handoff/references/example.md");
+    let example = rig
+        .world
+        .home
+        .join("claude/skills/handoff/references/example.md");
     let draft = format!("{DRAFT}## Rules\n- No auth | \"never touch auth\"");
     let sent = terminal.send(
         "/handoff it's late",
-        &[bash("handoff draft"), tool("Read", json!({ "file_path": example })), save("", &draft)],
+        &[
+            bash("handoff draft"),
+            tool("Read", json!({ "file_path": example })),
+            save("", &draft),
+        ],
     );
-    sent.has(&["Bare /handoff: write", "THE USER'S WORDS", "Rate-limit the public API", "1 quote found"]);
+    sent.has(&[
+        "Bare /handoff: write",
+        "THE USER'S WORDS",
+        "Rate-limit the public API",
+        "1 quote found",
+    ]);
     terminal.send("/clear", &[]);
     let sent = terminal.send("go on", &[]);
-    sent.has(&[BRIEFING, "### First\n- Fix test_burst", "the user wrote on"]).lacks(&["THE USER'S WORDS"]);
+    sent.has(&[BRIEFING, "### First\n- Fix test_burst", "the user wrote on"])
+        .lacks(&["THE USER'S WORDS"]);
     assert_eq!(rig.world.git("status --porcelain"), "");
     rig.world.run(&["doctor"]).ok().text.lacks(&["Stop never"]);
 }
@@ -35,16 +48,23 @@ fn a_long_draft_travels_as_a_file_and_a_new_session_resumes_it() {
     rig.open(&[])
         .send(
             "/handoff write",
-            &[bash("handoff draft"), tool("Write", file), bash("handoff save .handoff/drafts/d.md")],
+            &[
+                bash("handoff draft"),
+                tool("Write", file),
+                bash("handoff save .handoff/drafts/d.md"),
+            ],
         )
         .has(&["Receipt: saved"]);
-    rig.open(&[]).send("/handoff", &[bash("handoff resume")]).has(&[
-        "A handoff waits",
-        "Bare /handoff: resume",
-        "Fix test_burst",
-    ]);
-    let in_words = [tool("Skill", json!({ "skill": "handoff" })), bash("handoff status")];
-    rig.open(&[]).send("pick up where we were", &in_words).has(&["Bare /handoff: nothing", "Last resumed"]);
+    rig.open(&[])
+        .send("/handoff", &[bash("handoff resume")])
+        .has(&["A handoff waits", "Bare /handoff: resume", "Fix test_burst"]);
+    let in_words = [
+        tool("Skill", json!({ "skill": "handoff" })),
+        bash("handoff status"),
+    ];
+    rig.open(&[])
+        .send("pick up where we were", &in_words)
+        .has(&["Bare /handoff: nothing", "Last resumed"]);
 }
 
 #[test]
@@ -53,12 +73,20 @@ fn two_terminals_each_get_their_own() {
     let rig = Rig::new();
     let (mut left, mut right) = (rig.open(&[]), rig.open(&[]));
     left.send("/handoff write", &[save("", "# Port side\n## First\n- go")]);
-    right.send("/handoff write", &[save("", "# Starboard side\n## First\n- go")]);
+    right.send(
+        "/handoff write",
+        &[save("", "# Starboard side\n## First\n- go")],
+    );
     left.begin("/clear", &[]);
     right.send("/clear", &[]);
     left.finish();
-    left.send("go", &[]).has(&["Port side"]).lacks(&["Starboard"]);
-    right.send("go", &[]).has(&["Starboard side"]).lacks(&["Port side"]);
+    left.send("go", &[])
+        .has(&["Port side"])
+        .lacks(&["Starboard"]);
+    right
+        .send("go", &[])
+        .has(&["Starboard side"])
+        .lacks(&["Port side"]);
 }
 
 #[test]
@@ -67,14 +95,14 @@ fn clear_without_a_save_gives_the_model_nothing() {
     let rig = Rig::new();
     rig.world.save(&[], DRAFT);
     let mut terminal = rig.open(&[]);
-    terminal.send("Think about zebras.", &[]).has(&["A handoff waits"]);
+    terminal
+        .send("Think about zebras.", &[])
+        .has(&["A handoff waits"]);
     terminal.send("/clear", &[]);
-    terminal.send("fresh start", &[]).has(&["fresh start"]).lacks(&[
-        "zebras",
-        BRIEFING,
-        "A handoff waits",
-        "rate limiting",
-    ]);
+    terminal
+        .send("fresh start", &[])
+        .has(&["fresh start"])
+        .lacks(&["zebras", BRIEFING, "A handoff waits", "rate limiting"]);
 }
 
 #[test]
@@ -84,7 +112,10 @@ fn nudges_arrive_at_turns_25_and_35_and_at_no_other() {
     let mut terminal = rig.open(&[]);
     let mut seen = 0;
     let is_nudged = |turn: &usize| {
-        let total = terminal.send(&format!("step {turn}"), &[]).matches("Session state: ").count();
+        let total = terminal
+            .send(&format!("step {turn}"), &[])
+            .matches("Session state: ")
+            .count();
         std::mem::replace(&mut seen, total) != total
     };
     assert_eq!((1..=38).filter(is_nudged).collect::<Vec<_>>(), [25, 35]);
@@ -97,10 +128,17 @@ fn a_spoken_rule_and_git_state_outlast_three_compactions() {
     rig.world.git("switch -qc feature-x");
     rig.world.write("limit.py", "LIMIT = 20\n");
     let mut terminal = rig.open(&[]);
-    let expected = [BRIEFING, "Never deploy on Fridays.", "Branch `feature-x`", "M `limit.py`"];
+    let expected = [
+        BRIEFING,
+        "Never deploy on Fridays.",
+        "Branch `feature-x`",
+        "M `limit.py`",
+    ];
     terminal.send("Never deploy on Fridays.", &[]);
     terminal.send("Some work.", &[text("ok").at(120_000)]);
-    terminal.send("More work.", &[]).has(&["Session state: the context holds 120k"]);
+    terminal
+        .send("More work.", &[])
+        .has(&["Session state: the context holds 120k"]);
     terminal.send("/compact", &[]);
     terminal.send("After the first.", &[]).has(&expected);
     terminal
@@ -110,7 +148,13 @@ fn a_spoken_rule_and_git_state_outlast_three_compactions() {
         .lacks(&["never returned"]);
     terminal.send("Fill it again.", &[text("ok").at(180_000)]);
     let sent = terminal.send("After the third.", &[]);
-    assert_eq!((rig.model.sent(Kind::Summary).len(), sent.has(&expected).matches(BRIEFING).count()), (3, 1));
+    assert_eq!(
+        (
+            rig.model.sent(Kind::Summary).len(),
+            sent.has(&expected).matches(BRIEFING).count()
+        ),
+        (3, 1)
+    );
 }
 
 #[test]
@@ -118,14 +162,24 @@ fn a_spoken_rule_and_git_state_outlast_three_compactions() {
 fn a_subagents_compaction_gets_nothing() {
     let rig = Rig::new();
     let mut terminal = rig.open(&[]);
-    rig.model.script(Kind::Subagent, &[bash("ls"), bash("ls"), bash("ls").at(180_000), text("done")]);
+    rig.model.script(
+        Kind::Subagent,
+        &[bash("ls"), bash("ls"), bash("ls").at(180_000), text("done")],
+    );
     terminal.send(
         "Words for the main agent only.",
-        &[tool("Agent", json!({ "description": "Look", "prompt": "List files." }))],
+        &[tool(
+            "Agent",
+            json!({ "description": "Look", "prompt": "List files." }),
+        )],
     );
-    wait_until("the subagent's last request", || rig.model.sent(Kind::Subagent).len() >= 4);
+    wait_until("the subagent's last request", || {
+        rig.model.sent(Kind::Subagent).len() >= 4
+    });
     assert_eq!(rig.model.sent(Kind::Summary).len(), 1);
-    rig.model.sent(Kind::Subagent)[3].has(&["being continued"]).lacks(&[BRIEFING, "main agent only"]);
+    rig.model.sent(Kind::Subagent)[3]
+        .has(&["being continued"])
+        .lacks(&[BRIEFING, "main agent only"]);
     assert!(!rig.world.has("../state/snapshots"));
 }
 
@@ -135,7 +189,10 @@ fn a_spoken_rule_outlasts_a_kill_in_mid_call() {
     let rig = Rig::new();
     let mut terminal = rig.open(&["--allowedTools=Bash"]);
     terminal.send("Never deploy on Fridays.", &[]);
-    terminal.begin("Run the migration.", &[bash("sleep 1; sleep 20 # migrating")]);
+    terminal.begin(
+        "Run the migration.",
+        &[bash("sleep 1; sleep 20 # migrating")],
+    );
     rig.await_transcript("# migrating");
     terminal.begin("Skip the users table.", &[]);
     rig.await_transcript("Skip the users table.");
@@ -143,7 +200,9 @@ fn a_spoken_rule_outlasts_a_kill_in_mid_call() {
     neighbour.send("hello", &[]).lacks(&["handoff recover"]);
     let crashed = terminal.session.clone();
     drop(terminal);
-    let sent = rig.open(&[]).send("What happened?", &[bash("handoff recover")]);
+    let sent = rig
+        .open(&[])
+        .send("What happened?", &[bash("handoff recover")]);
     sent.has(&[
         "stopped without ending",
         "Never deploy on Fridays.",

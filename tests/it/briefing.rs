@@ -9,9 +9,16 @@ use crate::world::{DRAFT, Text, World, tree};
 fn it_reads_as_history_with_the_current_request_on_top() {
     let world = World::new();
     let chat = Chat::new(&world, "s");
-    chat.say("Never touch auth.").answer("Shall I close the ticket?").say("yes");
-    chat.tool("Edit", json!({ "file_path": world.project.join("limit.py") }), "ok", false)
-        .bash("./test.sh", "Exit code 1\nFAIL test_burst\nbye");
+    chat.say("Never touch auth.")
+        .answer("Shall I close the ticket?")
+        .say("yes");
+    chat.tool(
+        "Edit",
+        json!({ "file_path": world.project.join("limit.py") }),
+        "ok",
+        false,
+    )
+    .bash("./test.sh", "Exit code 1\nFAIL test_burst\nbye");
     chat.tool("TodoWrite", json!({ "todos": [{ "content": "Add header", "status": "pending" }, { "content": "Old", "status": "completed" }] }), "ok", false);
     chat.say("Now fix the burst test.");
     world.write("limit.py", "LIMIT = 20\n");
@@ -55,8 +62,13 @@ fn an_offer_does_not_look_approved() {
     chat.turn("Look at the table.");
     chat.hook("UserPromptSubmit", json!({ "prompt": "And the index?" }));
     // The host has not written the last answer yet, and only Stop has it.
-    chat.say("And the index?").hook("Stop", json!({ "last_assistant_message": "Shall I drop it?" }));
-    chat.compact().has(&["has not replied", "[agent] Shall I drop it?"]).lacks(&["in the middle of"]);
+    chat.say("And the index?").hook(
+        "Stop",
+        json!({ "last_assistant_message": "Shall I drop it?" }),
+    );
+    chat.compact()
+        .has(&["has not replied", "[agent] Shall I drop it?"])
+        .lacks(&["in the middle of"]);
 }
 
 #[test]
@@ -67,33 +79,53 @@ fn pastes_shrink_first_and_the_oldest_words_outlast_the_rest() {
         "Why this? <pasted_content id=\"a\">{}</pasted_content id=\"a\"> Keep it short.",
         "log line\n".repeat(5000)
     ));
-    chat.compact().has(&["Why this?", "Keep it short.", "shortened: `handoff show s`"]);
+    chat.compact()
+        .has(&["Why this?", "Keep it short.", "shortened: `handoff show s`"]);
     for number in 0..200 {
         chat.say(&format!("Request {number}: {}", "😀".repeat(40)));
     }
     chat.compact()
-        .has(&["Use tabs, always.", "Request 198:", "messages left out", "Branch `main`"])
+        .has(&[
+            "Use tabs, always.",
+            "Request 198:",
+            "messages left out",
+            "Branch `main`",
+        ])
         .lacks(&["Request 50:"]);
-    chat.world.run(&["show", "s"]).ok().text.has(&["Request 50:"]).lacks(&["left out"]);
+    chat.world
+        .run(&["show", "s"])
+        .ok()
+        .text
+        .has(&["Request 50:"])
+        .lacks(&["left out"]);
 }
 
 #[test]
 fn rules_are_never_trimmed() {
     let chat = Chat::new(&World::new(), "s");
-    let rules: Vec<String> =
-        (0..10).map(|number| format!("Rule {number} is {}final", "very ".repeat(40))).collect();
+    let rules: Vec<String> = (0..10)
+        .map(|number| format!("Rule {number} is {}final", "very ".repeat(40)))
+        .collect();
     for rule in &rules {
         chat.say(rule);
     }
     chat.save(&format!(
         "{DRAFT}## Rules\n{}",
-        rules.iter().map(|rule| format!("- {rule} | \"{rule}\"\n")).collect::<String>()
+        rules
+            .iter()
+            .map(|rule| format!("- {rule} | \"{rule}\"\n"))
+            .collect::<String>()
     ));
     for number in 0..100 {
         chat.say(&format!("Later {number} {}", "words ".repeat(60)));
     }
     let briefing = chat.compact();
-    assert!(rules.iter().all(|rule| briefing.contains(&format!("- {rule} [r"))), "{briefing}");
+    assert!(
+        rules
+            .iter()
+            .all(|rule| briefing.contains(&format!("- {rule} [r"))),
+        "{briefing}"
+    );
     briefing.has(&["100 turns ago"]);
 }
 
@@ -118,9 +150,13 @@ fn no_secret_is_stored_or_printed_even_where_text_is_cut() {
     let chat = Chat::new(&world, "s");
     for padding in (150..330).step_by(20) {
         let text = format!("{} {key} {}", "a".repeat(padding), "b".repeat(padding));
-        chat.say(&text).bash(&text, &format!("Exit code 1\n{text}")).answer(&text).say("ok");
+        chat.say(&text)
+            .bash(&text, &format!("Exit code 1\n{text}"))
+            .answer(&text)
+            .say("ok");
     }
-    chat.say("Use db7.corp.example").call("Bash", json!({ "command": key }));
+    chat.say("Use db7.corp.example")
+        .call("Bash", json!({ "command": key }));
     chat.hook(
         "Stop",
         json!({ "last_assistant_message": key, "background_tasks": [{ "id": "b", "command": key }] }),
@@ -133,12 +169,17 @@ fn no_secret_is_stored_or_printed_even_where_text_is_cut() {
         .into_values()
         .chain(tree(&world.project.join(".handoff")).into_values())
         .collect();
-    (printed + &stored).has(&["[REDACTED]"]).lacks(&["Zq9x", "db7"]);
+    (printed + &stored)
+        .has(&["[REDACTED]"])
+        .lacks(&["Zq9x", "db7"]);
 }
 
 #[test]
 fn at_a_compaction_a_result_that_is_not_yet_written_is_no_lost_call() {
     let chat = Chat::new(&World::new(), "s");
-    chat.say("Run the migration.").call("Bash", json!({ "command": "./migrate.sh" }));
-    chat.compact().has(&["Run the migration."]).lacks(&["never returned"]);
+    chat.say("Run the migration.")
+        .call("Bash", json!({ "command": "./migrate.sh" }));
+    chat.compact()
+        .has(&["Run the migration."])
+        .lacks(&["never returned"]);
 }

@@ -23,7 +23,11 @@ pub struct Chat {
 
 /// A process to be the host's. It ends when it is killed or dropped.
 pub fn terminal(world: &World) -> (World, Child) {
-    let child = world.command("git").args(["hash-object", "--stdin"]).spawn().unwrap();
+    let child = world
+        .command("git")
+        .args(["hash-object", "--stdin"])
+        .spawn()
+        .unwrap();
     (world.with("CLAUDE_PID", child.id().to_string()), child)
 }
 
@@ -34,8 +38,15 @@ pub fn context(out: Out) -> String {
     if out.text.is_empty() {
         return String::new();
     }
-    assert!(out.json()["systemMessage"].as_str().is_some_and(|line| !line.contains('\n')));
-    let context = out.json()["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or("").to_owned();
+    assert!(
+        out.json()["systemMessage"]
+            .as_str()
+            .is_some_and(|line| !line.contains('\n'))
+    );
+    let context = out.json()["hookSpecificOutput"]["additionalContext"]
+        .as_str()
+        .unwrap_or("")
+        .to_owned();
     assert!(context.encode_utf16().count() <= 9_500);
     context
 }
@@ -63,7 +74,11 @@ impl Chat {
     pub fn event(&self, name: &str, mut fields: Value) -> String {
         let common = json!({ "hook_event_name": name, "session_id": self.id, "transcript_path": self.transcript, "cwd": self.world.project });
         for (key, value) in common.as_object().unwrap() {
-            fields.as_object_mut().unwrap().entry(key).or_insert(value.clone());
+            fields
+                .as_object_mut()
+                .unwrap()
+                .entry(key)
+                .or_insert(value.clone());
         }
         fields.to_string()
     }
@@ -79,21 +94,32 @@ impl Chat {
     }
 
     pub fn append(&self, bytes: impl AsRef<[u8]>) {
-        OpenOptions::new().append(true).open(&self.transcript).unwrap().write_all(bytes.as_ref()).unwrap();
+        OpenOptions::new()
+            .append(true)
+            .open(&self.transcript)
+            .unwrap()
+            .write_all(bytes.as_ref())
+            .unwrap();
     }
 
     pub fn row(&self, kind: &str, mut row: Value) {
         let number = self.rows.get() + 1;
         self.rows.set(number);
-        let parent =
-            Some(self.parent.replace(number)).filter(|parent| *parent > 0).map(|parent| format!("u{parent}"));
+        let parent = Some(self.parent.replace(number))
+            .filter(|parent| *parent > 0)
+            .map(|parent| format!("u{parent}"));
         let common = json!({ "type": kind, "uuid": format!("u{number}"), "parentUuid": parent, "timestamp": jiff::Timestamp::now(), "cwd": self.world.project, "version": "2.1.358" });
-        row.as_object_mut().unwrap().extend(common.as_object().unwrap().clone());
+        row.as_object_mut()
+            .unwrap()
+            .extend(common.as_object().unwrap().clone());
         self.append(format!("{row}\n"));
     }
 
     pub fn say(&self, text: &str) -> &Self {
-        self.row("user", json!({ "message": { "content": text }, "gitBranch": "main" }));
+        self.row(
+            "user",
+            json!({ "message": { "content": text }, "gitBranch": "main" }),
+        );
         self
     }
 
@@ -111,12 +137,20 @@ impl Chat {
 
     pub fn tool(&self, name: &str, input: Value, output: &str, is_error: bool) -> &Self {
         let result = json!({ "type": "tool_result", "tool_use_id": self.call(name, input), "content": output, "is_error": is_error });
-        self.row("user", json!({ "message": { "content": [result] }, "gitBranch": "main" }));
+        self.row(
+            "user",
+            json!({ "message": { "content": [result] }, "gitBranch": "main" }),
+        );
         self
     }
 
     pub fn bash(&self, command: &str, output: &str) -> &Self {
-        self.tool("Bash", json!({ "command": command }), output, output.starts_with("Exit code"))
+        self.tool(
+            "Bash",
+            json!({ "command": command }),
+            output,
+            output.starts_with("Exit code"),
+        )
     }
 
     pub fn queue(&self, operation: &str, text: Option<&str>) -> &Self {
@@ -137,7 +171,10 @@ impl Chat {
     /// Runs `handoff` as the model would.
     pub fn handoff(&self, arguments: &[&str], input: &str) -> Out {
         let out = self.world.pipe(arguments, input);
-        self.bash(&format!("handoff {} <<'END'\n{input}\nEND", arguments.join(" ")), &out.text);
+        self.bash(
+            &format!("handoff {} <<'END'\n{input}\nEND", arguments.join(" ")),
+            &out.text,
+        );
         out
     }
 
@@ -148,7 +185,13 @@ impl Chat {
     }
 
     pub fn compact(&self) -> String {
-        assert_eq!(self.world.pipe(&["hook"], self.event("PreCompact", json!({}))).ok().text, "");
+        assert_eq!(
+            self.world
+                .pipe(&["hook"], self.event("PreCompact", json!({})))
+                .ok()
+                .text,
+            ""
+        );
         let briefing = self.start("compact");
         self.row("system", json!({ "subtype": "compact_boundary", "compactMetadata": { "trigger": "auto", "preTokens": self.tokens.get() } }));
         self.row(
@@ -177,5 +220,9 @@ impl Chat {
 
 /// One field of each object in a list.
 pub fn column<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
-    list.as_array().into_iter().flatten().map(|item| item[key].as_str().unwrap_or("")).collect()
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .map(|item| item[key].as_str().unwrap_or(""))
+        .collect()
 }

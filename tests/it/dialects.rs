@@ -27,7 +27,11 @@ fn every_dialect_is_found_opened_whole_and_continued() {
         let listed = &world.json(&["list"])["threads"][0]["handoffs"][0];
         assert_eq!(
             [&listed["dialect"], &listed["objective"], &listed["first"]],
-            [dialect, "move thumbnails to a worker", "write the worker loop"]
+            [
+                dialect,
+                "move thumbnails to a worker",
+                "write the worker loop"
+            ]
         );
         let chat = Chat::new(&world, "s");
         assert_eq!(chat.world.json(&["status"])["mode"], "resume");
@@ -37,7 +41,10 @@ fn every_dialect_is_found_opened_whole_and_continued() {
             .has(&sample(dialect).lines().map(str::trim).collect::<Vec<_>>());
         let saved = chat.save(DRAFT);
         assert_eq!(saved["supersedes"], listed["id"]);
-        assert_eq!(Chat::new(&world, "t").world.json(&["resume"])["id"], saved["id"]);
+        assert_eq!(
+            Chat::new(&world, "t").world.json(&["resume"])["id"],
+            saved["id"]
+        );
         assert_eq!(world.read(place), text);
     }
 }
@@ -46,24 +53,42 @@ fn every_dialect_is_found_opened_whole_and_continued() {
 fn foreign_rows_are_carried_unchecked_and_drift_is_told() {
     let world = World::new();
     world.write("HANDOFF.md", sample("root"));
-    world.run(&["check"]).exits(1).has(&["The branch was `thumbs`", "`abc1234` is not in this repository"]);
+    world.run(&["check"]).exits(1).has(&[
+        "The branch was `thumbs`",
+        "`abc1234` is not in this repository",
+    ]);
     world.run(&["resume"]).ok();
     let sections = &world.json(&["show", &world.save(&[], DRAFT)])["sections"];
     assert_eq!(
-        [&sections["rules"][0]["text"], &sections["rules"][0]["proof"]],
+        [
+            &sections["rules"][0]["text"],
+            &sections["rules"][0]["proof"]
+        ],
         ["keep the old URLs working", "unchecked"]
     );
-    assert_eq!(column(&sections["dead_ends"], "text"), ["a thread per image ran out of memory"]);
+    assert_eq!(
+        column(&sections["dead_ends"], "text"),
+        ["a thread per image ran out of memory"]
+    );
     for command in ["forget", "archive"] {
-        world.run(&[command, "HANDOFF.md"]).exits(2).has(&["did not write"]);
+        world
+            .run(&[command, "HANDOFF.md"])
+            .exits(2)
+            .has(&["did not write"]);
     }
 }
 
 #[test]
 fn a_chain_supersedes_its_own_parent() {
     let world = World::new();
-    world.write("plans/handoffs/HANDOFF_thumbs_2026-01-30.md", "# Old\n**Chain:** `thumbs` seq `1`\n");
-    world.write("plans/handoffs/HANDOFF_thumbs_2026-02-01.md", sample("chain"));
+    world.write(
+        "plans/handoffs/HANDOFF_thumbs_2026-01-30.md",
+        "# Old\n**Chain:** `thumbs` seq `1`\n",
+    );
+    world.write(
+        "plans/handoffs/HANDOFF_thumbs_2026-02-01.md",
+        sample("chain"),
+    );
     assert_eq!(world.json(&["show"])["seq"], 2);
 }
 
@@ -80,13 +105,28 @@ fn the_schema_dialect_has_its_own_rules() {
         ("12\n", vec!["file_changed"]),
     ] {
         world.write("notes.txt", content);
-        assert_eq!(column(&world.json(&["check", "h.md"])["drift"], "kind"), drift);
+        assert_eq!(
+            column(&world.json(&["check", "h.md"])["drift"], "kind"),
+            drift
+        );
     }
     for (broken, finding) in [
-        (text.replace(" | supersedes: none", ""), "header is missing or malformed"),
-        (text.replace("OBJ: move thumbnails to a worker\n", ""), "no OBJ"),
+        (
+            text.replace(" | supersedes: none", ""),
+            "header is missing or malformed",
+        ),
+        (
+            text.replace("OBJ: move thumbnails to a worker\n", ""),
+            "no OBJ",
+        ),
         (text.replace("short", "long"), "context degradation"),
-        (text.replace("REJECTED\n", &format!("REJECTED\n{}", "  a | b\n".repeat(5))), "its cap is 5"),
+        (
+            text.replace(
+                "REJECTED\n",
+                &format!("REJECTED\n{}", "  a | b\n".repeat(5)),
+            ),
+            "its cap is 5",
+        ),
         (format!("{text}  and more\n"), "FIRST is longer than a line"),
         (format!("{text}FIRST\n  again\n"), "First is repeated"),
     ] {
@@ -94,7 +134,11 @@ fn the_schema_dialect_has_its_own_rules() {
     }
     let saved = Chat::new(&world, "s").say("hello").save(&text);
     assert_eq!(
-        [&saved["dialect"], &saved["first"], &saved["sections"]["proposed"][0]["proof"]],
+        [
+            &saved["dialect"],
+            &saved["first"],
+            &saved["sections"]["proposed"][0]["proof"]
+        ],
         ["native", "write the worker loop", "origin-uncertain"]
     );
 }

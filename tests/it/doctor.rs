@@ -19,39 +19,69 @@ fn finds(fault: &str, damage: impl FnOnce(&World)) {
 
 fn replace(from: &str, to: &str) -> impl FnOnce(&World) {
     move |world| {
-        drop(
-            world.write(
-                "../claude/settings.json",
-                world.read("../claude/settings.json").replacen(from, to, 1),
-            ),
-        )
+        drop(world.write(
+            "../claude/settings.json",
+            world.read("../claude/settings.json").replacen(from, to, 1),
+        ))
     }
 }
 
 #[test]
 fn a_sound_install_passes_and_the_sample_leaves_no_trace() {
-    World::new().run(&["doctor"]).exits(1).has(&["FAIL  registration", "handoff install"]);
+    World::new()
+        .run(&["doctor"])
+        .exits(1)
+        .has(&["FAIL  registration", "handoff install"]);
     let world = installed();
-    world.run(&["doctor"]).ok().text.has(&["ok  sample run", "UserPromptSubmit never"]);
+    world
+        .run(&["doctor"])
+        .ok()
+        .text
+        .has(&["ok  sample run", "UserPromptSubmit never"]);
     assert!(!world.has("../state"));
     Chat::new(&world, "s").turn("go");
-    world.run(&["doctor"]).ok().text.has(&["UserPromptSubmit just now", "read 1 turn"]);
+    world
+        .run(&["doctor"])
+        .ok()
+        .text
+        .has(&["UserPromptSubmit just now", "read 1 turn"]);
 }
 
 #[test]
 fn each_fault_is_found() {
     finds("no hook for PreCompact", replace("PreCompact", "Other"));
-    finds("which is not there", replace("\"command\": \"", "\"command\": \"/gone"));
-    finds("missing: Bash(handoff save *)", replace("handoff save", "other"));
-    finds("disableAllHooks in", replace("{", "{\"disableAllHooks\": true,"));
-    finds("registered twice", replace("{", "{\"enabledPlugins\": {\"handoff@handoff\": true},"));
-    finds("settings.json:1 is not strict JSON", replace("{", "{ // note"));
+    finds(
+        "which is not there",
+        replace("\"command\": \"", "\"command\": \"/gone"),
+    );
+    finds(
+        "missing: Bash(handoff save *)",
+        replace("handoff save", "other"),
+    );
+    finds(
+        "disableAllHooks in",
+        replace("{", "{\"disableAllHooks\": true,"),
+    );
+    finds(
+        "registered twice",
+        replace("{", "{\"enabledPlugins\": {\"handoff@handoff\": true},"),
+    );
+    finds(
+        "settings.json:1 is not strict JSON",
+        replace("{", "{ // note"),
+    );
     finds("outdated or edited: handoff/SKILL.md", |world| {
         drop(world.write("../claude/skills/handoff/SKILL.md", "old"))
     });
-    finds("`commit` must be one of", |world| drop(world.write(".handoff.toml", "commit = 'maybe'")));
-    finds("FAIL  folders", |world| drop(world.write("../state", "a file")));
-    finds("the event is not JSON", |world| drop(world.pipe(&["hook"], "{")));
+    finds("`commit` must be one of", |world| {
+        drop(world.write(".handoff.toml", "commit = 'maybe'"))
+    });
+    finds("FAIL  folders", |world| {
+        drop(world.write("../state", "a file"))
+    });
+    finds("the event is not JSON", |world| {
+        drop(world.pipe(&["hook"], "{"))
+    });
     finds("FAIL  transcript format", |world| {
         let chat = Chat::new(world, "s");
         chat.turn("go");
@@ -69,6 +99,9 @@ fn an_old_host_and_a_binary_that_does_nothing_are_found() {
         drop(world.program("claude", "echo '2.1.250 (Claude Code)'"))
     });
     finds("SessionStart left no trace", |world| {
-        replace(crate::world::BINARY, world.program("handoff", "true").to_str().unwrap())(world)
+        replace(
+            crate::world::BINARY,
+            world.program("handoff", "true").to_str().unwrap(),
+        )(world)
     });
 }

@@ -17,8 +17,12 @@ fn stored(world: &World, draft: impl AsRef<[u8]>) -> [Value; 3] {
 fn every_way_of_typing_a_draft_gives_the_same_handoff() {
     let world = World::without_git();
     world.pipe(&["lint"], EXAMPLE).ok();
-    let by_line =
-        |change: &dyn Fn(&str) -> String| EXAMPLE.lines().map(|line| change(line) + "\n").collect::<String>();
+    let by_line = |change: &dyn Fn(&str) -> String| {
+        EXAMPLE
+            .lines()
+            .map(|line| change(line) + "\n")
+            .collect::<String>()
+    };
     let headings = |change: &dyn Fn(&str) -> String| {
         by_line(&|line| line.strip_prefix("## ").map_or(line.into(), change))
     };
@@ -31,7 +35,9 @@ fn every_way_of_typing_a_draft_gives_the_same_handoff() {
         EXAMPLE.replace("\n\n", "\n"),
         EXAMPLE.replace('\n', "\n\n"),
         EXAMPLE.replace("| \"", "| “").replace("\"\n", "”\n"),
-        EXAMPLE.replace(" the ", "\n  the ").replacen("\n  the ", " the ", 1),
+        EXAMPLE
+            .replace(" the ", "\n  the ")
+            .replacen("\n  the ", " the ", 1),
         EXAMPLE
             .replace("## Next", "## Next steps")
             .replace("## Findings", "## Gotchas")
@@ -45,8 +51,10 @@ fn every_way_of_typing_a_draft_gives_the_same_handoff() {
         headings(&|name| format!("## 1. 🚀 {name} (up to 9) ##")),
     ];
     forms.extend(
-        ["* ", "+ ", "1. ", "2) ", "• ", "– ", "-\u{A0}", "-\t", "  - ", "    - "]
-            .map(|bullet| EXAMPLE.replace("\n- ", &format!("\n{bullet}"))),
+        [
+            "* ", "+ ", "1. ", "2) ", "• ", "– ", "-\u{A0}", "-\t", "  - ", "    - ",
+        ]
+        .map(|bullet| EXAMPLE.replace("\n- ", &format!("\n{bullet}"))),
     );
     let clean = stored(&world, EXAMPLE);
     for form in &forms {
@@ -55,7 +63,10 @@ fn every_way_of_typing_a_draft_gives_the_same_handoff() {
     assert_eq!(
         stored(
             &world,
-            format!("\u{FEFF}{EXAMPLE}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>()
+            format!("\u{FEFF}{EXAMPLE}")
+                .encode_utf16()
+                .flat_map(u16::to_le_bytes)
+                .collect::<Vec<u8>>()
         ),
         clean
     );
@@ -72,10 +83,21 @@ fn text_stays_text_and_unknown_sections_are_kept() {
             "{DRAFT}## Risks\n- the clock\n## Next\n- {row}\n- run:\n  ```\n  # setup\n  make\n  ```\n{notes}"
         ),
     );
-    assert_eq!(column(&sections["next"], "text"), [row, "run:\n```\n# setup\nmake\n```"]);
-    assert_eq!(sections.as_object().unwrap().keys().collect::<Vec<_>>(), ["first", "next", "risks", "notes"]);
+    assert_eq!(
+        column(&sections["next"], "text"),
+        [row, "run:\n```\n# setup\nmake\n```"]
+    );
+    assert_eq!(
+        sections.as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["first", "next", "risks", "notes"]
+    );
     world.run(&["show"]).ok().text.has(&[notes]);
-    world.run(&["resume"]).ok().text.has(&["the clock", "on demand"]).lacks(&["a comment"]);
+    world
+        .run(&["resume"])
+        .ok()
+        .text
+        .has(&["the clock", "on demand"])
+        .lacks(&["a comment"]);
 }
 
 #[test]
@@ -93,23 +115,42 @@ fn all_findings_come_at_once() {
         "d.md:21: Rejected has 6 rows and its cap is 5",
     ];
     world.run(&["lint", "d.md"]).exits(1).has(&expected);
-    world.run(&["save", "d.md"]).exits(1).has(&expected).has(&["Nothing was saved"]);
+    world
+        .run(&["save", "d.md"])
+        .exits(1)
+        .has(&expected)
+        .has(&["Nothing was saved"]);
     assert!(!world.has(".handoff"));
 }
 
 #[test]
 fn each_fault_of_the_frame_is_named() {
     let world = World::without_git();
-    let template = world.json(&["draft"])["template"].as_str().unwrap().to_owned();
+    let template = world.json(&["draft"])["template"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     for (draft, finding) in [
         (String::new(), "no title"),
         ("# T".into(), "First is missing"),
         (format!("{DRAFT}## first:\n- again"), "First is repeated"),
         (format!("{DRAFT}  - and this"), "First spans several lines"),
-        ("# T\nOne.\nTwo.\nThree.\nFour.\n## First\n- a".into(), "over three lines"),
-        (format!("{DRAFT}## Findings\n- {}", "x".repeat(7000)), "the limit is 7000"),
-        (format!("{DRAFT}## Next\n```\nmake\n## Rules\n- a | \"b\""), "never closed"),
-        (format!("---\nhandoff: 1\nid: x\nsession_length: long\n---\n{DRAFT}"), "context degradation"),
+        (
+            "# T\nOne.\nTwo.\nThree.\nFour.\n## First\n- a".into(),
+            "over three lines",
+        ),
+        (
+            format!("{DRAFT}## Findings\n- {}", "x".repeat(7000)),
+            "the limit is 7000",
+        ),
+        (
+            format!("{DRAFT}## Next\n```\nmake\n## Rules\n- a | \"b\""),
+            "never closed",
+        ),
+        (
+            format!("---\nhandoff: 1\nid: x\nsession_length: long\n---\n{DRAFT}"),
+            "context degradation",
+        ),
         (template, "still the template's"),
     ] {
         world.pipe(&["lint"], draft).exits(1).has(&[finding]);
@@ -123,8 +164,17 @@ fn compare_counts_exactly_and_labels_its_estimate() {
     world.write("b.txt", "one two three four five six\n");
     let sizes = world.json(&["compare", "a.md", "b.txt"]);
     assert_eq!(
-        [&sizes["a"]["bytes"], &sizes["a"]["words"], &sizes["b"]["bytes"], &sizes["b"]["estimated_tokens"]],
+        [
+            &sizes["a"]["bytes"],
+            &sizes["a"]["words"],
+            &sizes["b"]["bytes"],
+            &sizes["b"]["estimated_tokens"]
+        ],
         [7, 3, 28, 7]
     );
-    world.run(&["compare", "a.md", "b.txt"]).ok().text.has(&["25%", "estimate"]);
+    world
+        .run(&["compare", "a.md", "b.txt"])
+        .ok()
+        .text
+        .has(&["25%", "estimate"]);
 }

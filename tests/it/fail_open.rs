@@ -9,7 +9,13 @@ use serde_json::json;
 use crate::chat::{Chat, context};
 use crate::world::{BINARY, Out, Text, World};
 
-const EVENTS: [&str; 5] = ["UserPromptSubmit", "Stop", "PreCompact", "SessionEnd", "SessionStart"];
+const EVENTS: [&str; 5] = [
+    "UserPromptSubmit",
+    "Stop",
+    "PreCompact",
+    "SessionEnd",
+    "SessionStart",
+];
 
 /// Fires every event, and returns the briefing from the last.
 fn fire_all(chat: &Chat, fields: serde_json::Value) -> String {
@@ -41,38 +47,53 @@ fn bad_input_is_swallowed_and_logged() {
     ] {
         assert_eq!(world.pipe(&["hook"], input).ok().text, "");
     }
-    world.read("../state/errors.log").has(&["the event is not JSON"]);
+    world
+        .read("../state/errors.log")
+        .has(&["the event is not JSON"]);
 }
 
 #[test]
 fn a_bom_unknown_flags_and_unknown_fields_do_no_harm() {
     let chat = chat();
     let event = chat
-        .event("SessionStart", json!({ "source": "compact", "new": { "a": ["HALF"] } }))
+        .event(
+            "SessionStart",
+            json!({ "source": "compact", "new": { "a": ["HALF"] } }),
+        )
         .replace("HALF", "\\ud83d");
-    context(chat.world.pipe(&["--what", "hook", "--nope", "extra"], format!("\u{FEFF}{event}\r\n")))
-        .has(&["Keep the old URLs."]);
+    context(chat.world.pipe(
+        &["--what", "hook", "--nope", "extra"],
+        format!("\u{FEFF}{event}\r\n"),
+    ))
+    .has(&["Keep the old URLs."]);
 }
 
 #[test]
 fn stdin_that_never_closes_is_not_waited_for() {
     let chat = chat();
     for (input, is_briefed) in [
-        (chat.event("SessionStart", json!({ "source": "compact" })), true),
+        (
+            chat.event("SessionStart", json!({ "source": "compact" })),
+            true,
+        ),
         ("{\"half\":".into(), false),
         (String::new(), false),
     ] {
         let mut hook = chat.world.command(BINARY).arg("hook").spawn().unwrap();
         let mut stdin = hook.stdin.take().unwrap();
         stdin.write_all(input.as_bytes()).unwrap();
-        assert_eq!(context(Out::of(hook)).contains("Keep the old URLs."), is_briefed);
+        assert_eq!(
+            context(Out::of(hook)).contains("Keep the old URLs."),
+            is_briefed
+        );
     }
 }
 
 #[test]
 fn missing_paths_fall_back_on_the_session_id() {
     for path in [json!(null), json!(""), json!(7), json!("/no/such/file")] {
-        fire_all(&chat(), json!({ "transcript_path": path, "cwd": null })).has(&["Keep the old URLs."]);
+        fire_all(&chat(), json!({ "transcript_path": path, "cwd": null }))
+            .has(&["Keep the old URLs."]);
     }
 }
 
@@ -91,11 +112,25 @@ fn a_transcript_that_shrank_or_vanished_loses_no_words() {
 #[cfg(unix)]
 fn a_pipe_or_a_device_is_not_read() {
     let chat = chat();
-    assert!(chat.world.command("mkfifo").arg("../pipe").status().unwrap().success());
-    for path in [chat.world.home.join("pipe"), "/dev/zero".into(), chat.world.home.clone()] {
+    assert!(
+        chat.world
+            .command("mkfifo")
+            .arg("../pipe")
+            .status()
+            .unwrap()
+            .success()
+    );
+    for path in [
+        chat.world.home.join("pipe"),
+        "/dev/zero".into(),
+        chat.world.home.clone(),
+    ] {
         fire_all(&chat, json!({ "transcript_path": path })).has(&["Branch `main`"]);
     }
-    chat.world.read("../state/errors.log").has(&["not a regular file"]).lacks(&["ran out of time"]);
+    chat.world
+        .read("../state/errors.log")
+        .has(&["not a regular file"])
+        .lacks(&["ran out of time"]);
 }
 
 #[test]
@@ -103,7 +138,9 @@ fn a_session_id_cannot_name_a_path() {
     let chat = chat();
     fire_all(&chat, json!({ "session_id": "../../escaped\0" })).has(&["Keep the old URLs."]);
     assert!(
-        crate::world::tree(&chat.world.home).keys().all(|path| !path.to_string_lossy().contains("escaped"))
+        crate::world::tree(&chat.world.home)
+            .keys()
+            .all(|path| !path.to_string_lossy().contains("escaped"))
     );
 }
 
@@ -111,7 +148,9 @@ fn a_session_id_cannot_name_a_path() {
 fn git_may_be_absent_or_the_repository_empty() {
     let mut chat = chat();
     chat.world = chat.world.with("PATH", "");
-    fire_all(&chat, json!({})).has(&["Keep the old URLs."]).lacks(&["## Git"]);
+    fire_all(&chat, json!({}))
+        .has(&["Keep the old URLs."])
+        .lacks(&["## Git"]);
     let world = World::without_git();
     world.git("init -q");
     fire_all(&Chat::new(&world, "s"), json!({})).has(&["Branch `main` with no commit"]);
@@ -123,7 +162,9 @@ fn a_hung_git_or_tracker_costs_only_its_own_section() {
     let mut chat = chat();
     chat.world.program("git", "sleep 1000");
     chat.world = chat.world.with("HANDOFF_TRACKER", "sleep 1000");
-    chat.start("compact").has(&["Keep the old URLs."]).lacks(&["## Git"]);
+    chat.start("compact")
+        .has(&["Keep the old URLs."])
+        .lacks(&["## Git"]);
 }
 
 #[test]
@@ -144,7 +185,11 @@ fn an_unwritable_state_directory_does_not_cost_the_briefing() {
     chat.world.write("../state", "a file in the way");
     chat.say("Never touch the auth module.");
     let said = fire_all(&chat, json!({}));
-    assert_eq!(said.matches("Never touch the auth module.").count(), 1, "{said}");
+    assert_eq!(
+        said.matches("Never touch the auth module.").count(),
+        1,
+        "{said}"
+    );
 }
 
 #[test]
@@ -153,7 +198,9 @@ fn a_held_lock_is_given_up_on() {
     let lock = File::create(chat.world.write("../state/sessions/s.lock", "")).unwrap();
     lock.lock().unwrap();
     assert_eq!(chat.hook("SessionEnd", json!({})) + &chat.turn("go"), "");
-    chat.world.read("../state/errors.log").has(&["holds the lock"]);
+    chat.world
+        .read("../state/errors.log")
+        .has(&["holds the lock"]);
 }
 
 #[test]
@@ -162,7 +209,9 @@ fn a_corrupt_state_file_is_rebuilt_and_a_newer_one_is_kept() {
     chat.turn("one");
     chat.world.write("../state/sessions/s.json", "{\"form");
     chat.turn("two").has(&["turn 2"]);
-    let newer = chat.world.write("../state/sessions/s.json", "{\"format\":2}");
+    let newer = chat
+        .world
+        .write("../state/sessions/s.json", "{\"format\":2}");
     chat.turn("three");
     assert_eq!(chat.world.read(newer), "{\"format\":2}");
 }

@@ -11,14 +11,21 @@ use crate::world::{DRAFT, Text, World, fixture};
 fn format_1_opens_whole() {
     let world = World::new().with("HANDOFF_WARN_TURNS", "1");
     let read = |name: &str| fs::read_to_string(fixture(&format!("format-1/{name}"))).unwrap();
-    let id = read("handoff.md").lines().find_map(|line| line.strip_prefix("id: ")).unwrap().to_owned();
+    let id = read("handoff.md")
+        .lines()
+        .find_map(|line| line.strip_prefix("id: "))
+        .unwrap()
+        .to_owned();
     world.write(format!(".handoff/{id}.md"), read("handoff.md"));
     world.write(format!(".handoff/plans/{id}.md"), read("plan.md"));
     world.write(format!(".handoff/records/{id}.json"), read("record.json"));
     world.write("HANDOFF.md", read("root-copy.md"));
     for (path, text) in crate::world::tree(&fixture("format-1/state")) {
         world.write(
-            world.home.join("state").join(path.strip_prefix(fixture("format-1/state")).unwrap()),
+            world
+                .home
+                .join("state")
+                .join(path.strip_prefix(fixture("format-1/state")).unwrap()),
             text,
         );
     }
@@ -31,18 +38,29 @@ fn format_1_opens_whole() {
         ]
     );
     assert_eq!(
-        json!([sections["evidence"][0]["run"]["exit"], sections["state"][0]["file"]["lines"]]),
+        json!([
+            sections["evidence"][0]["run"]["exit"],
+            sections["state"][0]["file"]["lines"]
+        ]),
         json!(["1", 1])
     );
     world
         .run(&["resume"])
         .ok()
         .text
-        .has(&["the user wrote on", "Start with Phase 1", "Keep the token bucket."])
+        .has(&[
+            "the user wrote on",
+            "Start with Phase 1",
+            "Keep the token bucket.",
+        ])
         .lacks(&["edited after"]);
     assert!(world.has("HANDOFF.md.read"));
     let chat = Chat::new(&world, "fixture");
-    chat.world.run(&["show", "fixture"]).ok().text.has(&["Keep the token bucket."]);
+    chat.world
+        .run(&["show", "fixture"])
+        .ok()
+        .text
+        .has(&["Keep the token bucket."]);
     assert_eq!(chat.turn("go"), "", "the stored session was already nudged");
     assert!(!world.has("../state/errors.log"));
 }
@@ -54,7 +72,10 @@ fn the_install_manifest_of_format_1_still_uninstalls() {
         "../claude/skills/handoff/.installed.json",
         fs::read(fixture("format-1/installed.json")).unwrap(),
     );
-    world.write("../claude/settings.json", r#"{"a": 1, "permissions": {"allow": ["Skill(handoff)"]}}"#);
+    world.write(
+        "../claude/settings.json",
+        r#"{"a": 1, "permissions": {"allow": ["Skill(handoff)"]}}"#,
+    );
     world.run(&["uninstall"]).ok();
     assert_eq!(world.read("../claude/settings.json"), r#"{"a": 1}"#);
 }
@@ -66,9 +87,24 @@ fn unknown_keys_are_kept_and_a_newer_format_is_refused() {
         ".handoff/known.md",
         format!("---\nhandoff: 1\nid: known\nmood: calm\n---\n{DRAFT}## Later\n- new"),
     );
-    world.write(".handoff/future.md", format!("---\nhandoff: 2\nid: future\n---\n{DRAFT}"));
+    world.write(
+        ".handoff/future.md",
+        format!("---\nhandoff: 2\nid: future\n---\n{DRAFT}"),
+    );
     let shown = world.json(&["show"]);
-    assert_eq!([&shown["meta"]["mood"], &shown["sections"]["later"][0]["text"]], ["calm", "new"]);
-    assert_eq!(column(&world.json(&["list"])["threads"][0]["handoffs"], "id"), ["known"]);
-    world.run(&["resume", "future"]).exits(2).has(&["format 2", "upgrade handoff"]);
+    assert_eq!(
+        [
+            &shown["meta"]["mood"],
+            &shown["sections"]["later"][0]["text"]
+        ],
+        ["calm", "new"]
+    );
+    assert_eq!(
+        column(&world.json(&["list"])["threads"][0]["handoffs"], "id"),
+        ["known"]
+    );
+    world
+        .run(&["resume", "future"])
+        .exits(2)
+        .has(&["format 2", "upgrade handoff"]);
 }

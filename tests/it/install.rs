@@ -16,23 +16,46 @@ fn settings(world: &World) -> Value {
 #[test]
 fn install_registers_once_and_uninstall_leaves_nothing() {
     let world = World::new();
-    world.run(&["install", "--dry-run"]).ok().text.has(&["+", "\"SessionStart\"", "dry run"]);
+    world
+        .run(&["install", "--dry-run"])
+        .ok()
+        .text
+        .has(&["+", "\"SessionStart\"", "dry run"]);
     assert!(!world.has("../claude"));
-    world.run(&["install", "--claude-md"]).ok().text.has(&["settings.json", "SKILL.md"]);
+    world
+        .run(&["install", "--claude-md"])
+        .ok()
+        .text
+        .has(&["settings.json", "SKILL.md"]);
     let hook = &settings(&world)["hooks"]["PreCompact"][0]["hooks"][0];
     assert_eq!(hook["args"], json!(["hook"]));
     assert_eq!(
         dunce::canonicalize(hook["command"].as_str().unwrap()).unwrap(),
         dunce::canonicalize(BINARY).unwrap()
     );
-    world.read(SETTINGS).has(&["Bash(handoff save *)"]).lacks(&["Bash(handoff *)", "forget", "install"]);
-    world.read("../claude/CLAUDE.md").has(&["Never run it unasked"]);
+    world.read(SETTINGS).has(&["Bash(handoff save *)"]).lacks(&[
+        "Bash(handoff *)",
+        "forget",
+        "install",
+    ]);
+    world
+        .read("../claude/CLAUDE.md")
+        .has(&["Never run it unasked"]);
     let installed = tree(&world.home);
-    world.run(&["install"]).ok().text.has(&["nothing to change"]);
+    world
+        .run(&["install"])
+        .ok()
+        .text
+        .has(&["nothing to change"]);
     assert_eq!(tree(&world.home), installed);
     world.save(&[], DRAFT);
     world.run(&["uninstall"]).ok();
-    assert_eq!(std::fs::read_dir(world.home.join("claude")).unwrap().count(), 0);
+    assert_eq!(
+        std::fs::read_dir(world.home.join("claude"))
+            .unwrap()
+            .count(),
+        0
+    );
     world.run(&["resume"]).ok();
 }
 
@@ -61,7 +84,10 @@ fn edits_made_in_between_survive() {
     world.write(SETTINGS, THEIRS);
     world.run(&["install"]).ok();
     let mut edited = settings(&world);
-    edited["hooks"]["PreCompact"][0]["hooks"].as_array_mut().unwrap().push(json!({ "command": "later" }));
+    edited["hooks"]["PreCompact"][0]["hooks"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!({ "command": "later" }));
     edited["model"] = "changed".into();
     world.write(SETTINGS, edited.to_string());
     world.run(&["uninstall"]).ok();
@@ -75,7 +101,10 @@ fn a_lenient_file_is_edited_with_a_warning_and_a_broken_one_is_not() {
     let world = World::without_git();
     for text in ["{\n  // mine\n  \"a\": 1\n}", "{\n  \"a\": [1,\n  ]\n}"] {
         world.write(SETTINGS, text);
-        world.run(&["install"]).exits(0).has(&["settings.json:2: Claude Code reads only strict JSON"]);
+        world
+            .run(&["install"])
+            .exits(0)
+            .has(&["settings.json:2: Claude Code reads only strict JSON"]);
         world.run(&["uninstall"]).ok();
         assert_eq!(world.read(SETTINGS), text);
     }
@@ -86,7 +115,12 @@ fn a_lenient_file_is_edited_with_a_warning_and_a_broken_one_is_not() {
     ] {
         world.write(SETTINGS, text);
         world.run(&["install"]).exits(2).has(&[cause]);
-        assert_eq!(tree(&world.home.join("claude")).into_values().collect::<Vec<_>>(), [text]);
+        assert_eq!(
+            tree(&world.home.join("claude"))
+                .into_values()
+                .collect::<Vec<_>>(),
+            [text]
+        );
     }
 }
 
@@ -116,9 +150,21 @@ fn an_upgrade_replaces_our_entries_and_files() {
     world.copy_program(BINARY.as_ref(), &old);
     Out::of(feed(world.command(&old).arg("install"), "")).ok();
     world.run(&["install"]).ok().text.has(&["register.ts"]);
-    assert_eq!(world.read(SETTINGS).lacks(&["old/handoff"]).matches(BINARY).count(), 5);
+    assert_eq!(
+        world
+            .read(SETTINGS)
+            .lacks(&["old/handoff"])
+            .matches(BINARY)
+            .count(),
+        5
+    );
     world.run(&["uninstall"]).ok();
-    assert_eq!(tree(&world.home.join("claude")).into_values().collect::<Vec<_>>(), [THEIRS]);
+    assert_eq!(
+        tree(&world.home.join("claude"))
+            .into_values()
+            .collect::<Vec<_>>(),
+        [THEIRS]
+    );
 }
 
 #[test]
@@ -130,11 +176,21 @@ fn a_foreign_or_edited_skill_stops_the_install_until_forced() {
         world.run(&["install"]).exits(2).has(&["--force"]);
         assert_eq!(tree(&world.home), before);
         world.run(&["install", "--force"]).ok();
-        assert_eq!(world.read(format!("../claude/skills-moved-aside/handoff-{number}/SKILL.md")), text);
+        assert_eq!(
+            world.read(format!(
+                "../claude/skills-moved-aside/handoff-{number}/SKILL.md"
+            )),
+            text
+        );
     }
     world.write("../claude/skills/handoffplan/SKILL.md", "edited");
     world.run(&["uninstall"]).exits(0).has(&["so it stays"]);
-    assert_eq!(tree(&world.home.join("claude/skills")).into_values().collect::<Vec<_>>(), ["edited"]);
+    assert_eq!(
+        tree(&world.home.join("claude/skills"))
+            .into_values()
+            .collect::<Vec<_>>(),
+        ["edited"]
+    );
 }
 
 #[test]
@@ -143,9 +199,14 @@ fn a_project_install_stays_in_the_project() {
     world.write("CLAUDE.md", "# Mine");
     world.run(&["install", "--project", "--claude-md"]).ok();
     assert!(world.has(".claude/skills/handoff/SKILL.md") && !world.has("../claude"));
-    world.read(".claude/settings.local.json").has(&["SessionStart"]);
+    world
+        .read(".claude/settings.local.json")
+        .has(&["SessionStart"]);
     world.run(&["uninstall", "--project"]).ok();
-    assert_eq!(world.git("status --porcelain") + &world.read("CLAUDE.md"), "?? CLAUDE.md\n# Mine");
+    assert_eq!(
+        world.git("status --porcelain") + &world.read("CLAUDE.md"),
+        "?? CLAUDE.md\n# Mine"
+    );
 }
 
 /// Runs an installer from another folder: with no cargo, with a stand-in for it, then beside a binary.
@@ -156,13 +217,24 @@ fn try_installer(shell: &[&str], name: &str) {
         format!("../un packed/{name}"),
         std::fs::read(format!("{}/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap(),
     );
-    let run = |flag| Out::of(feed(world.command(shell[0]).args(&shell[1..]).arg(&script).arg(flag), ""));
+    let run = |flag| {
+        Out::of(feed(
+            world
+                .command(shell[0])
+                .args(&shell[1..])
+                .arg(&script)
+                .arg(flag),
+            "",
+        ))
+    };
     if !std::path::Path::new("/usr/bin/cargo").exists() {
         run("--force").exits(2).has(&["cargo was not found"]);
     }
     world.program(
         "cargo",
-        &format!("for last; do :; done; mkdir -p \"$last/release\" && cp '{BINARY}' \"$last/release/\""),
+        &format!(
+            "for last; do :; done; mkdir -p \"$last/release\" && cp '{BINARY}' \"$last/release/\""
+        ),
     );
     run("--dry-run").exits(0).has(&["dry run"]);
     assert!(!world.has("../claude") && !world.has("../.local/bin"));
@@ -184,5 +256,12 @@ fn install_sh() {
 #[cfg(unix)]
 #[ignore = "needs HANDOFF_TEST_PWSH, the path of PowerShell"]
 fn install_ps1() {
-    try_installer(&[&std::env::var("HANDOFF_TEST_PWSH").unwrap(), "-NoProfile", "-File"], "install.ps1");
+    try_installer(
+        &[
+            &std::env::var("HANDOFF_TEST_PWSH").unwrap(),
+            "-NoProfile",
+            "-File",
+        ],
+        "install.ps1",
+    );
 }

@@ -18,12 +18,23 @@ fn a_crash_is_announced_and_recovered_from() {
         .bash("serve", "Command running in background with ID: b1. Output");
     chat.call("Bash", json!({ "command": "./migrate.sh" }));
     chat.queue("enqueue", Some("Skip the users table."));
-    Chat::new(&world, "next-door").start("startup").lacks(&["recover"]);
+    Chat::new(&world, "next-door")
+        .start("startup")
+        .lacks(&["recover"]);
     host.kill().unwrap();
     host.wait().unwrap();
     let next = Chat::new(&world, "next");
-    assert!(next.start("startup").has(&["`handoff recover crashed`"]).len() < 500);
-    next.world.run(&["status"]).ok().text.has(&["Crashed sessions"]);
+    assert!(
+        next.start("startup")
+            .has(&["`handoff recover crashed`"])
+            .len()
+            < 500
+    );
+    next.world
+        .run(&["status"])
+        .ok()
+        .text
+        .has(&["Crashed sessions"]);
     let briefing = next.handoff(&["recover"], "").ok().text;
     briefing.has(&[
         "Fix test_burst",
@@ -35,8 +46,12 @@ fn a_crash_is_announced_and_recovered_from() {
         "never delivered] Skip the users table.",
     ]);
     assert_eq!(next.save(DRAFT)["supersedes"], saved["id"]);
-    Chat::new(&world, "later").start("startup").lacks(&["recover"]);
-    chat.start("resume").has(&["Skip the users table."]).lacks(&["Use port 81"]);
+    Chat::new(&world, "later")
+        .start("startup")
+        .lacks(&["recover"]);
+    chat.start("resume")
+        .has(&["Skip the users table."])
+        .lacks(&["Use port 81"]);
     chat.turn("Where were we?");
     assert_eq!(chat.start("resume"), "");
 }
@@ -45,7 +60,12 @@ fn a_crash_is_announced_and_recovered_from() {
 fn sessions_that_ended_unsaved_are_listed() {
     let world = World::new();
     world.run(&["recover"]).exits(1);
-    for (id, reason) in [("saved", "other"), ("quit", "other"), ("cleared", "clear"), ("limited", "other")] {
+    for (id, reason) in [
+        ("saved", "other"),
+        ("quit", "other"),
+        ("cleared", "clear"),
+        ("limited", "other"),
+    ] {
         let chat = Chat::new(&world, id);
         chat.turn(&format!("work of {id}"));
         match id {
@@ -74,22 +94,35 @@ fn sessions_that_ended_unsaved_are_listed() {
             ("quit", "ended without a save")
         ]
     );
-    world.run(&["recover", "before"]).ok().text.has(&["old work"]);
-    world.run(&["recover", "limited"]).ok().text.has(&["Usage limit reached"]);
+    world
+        .run(&["recover", "before"])
+        .ok()
+        .text
+        .has(&["old work"]);
+    world
+        .run(&["recover", "limited"])
+        .ok()
+        .text
+        .has(&["Usage limit reached"]);
 }
 
 #[test]
 fn a_snapshot_outlives_its_transcript_even_from_a_sandbox() {
     let world = World::new();
     world.run(&["snapshot"]).exits(2).has(&["--session"]);
-    for (id, state) in
-        [("free", world.home.join("state")), ("boxed", world.write("../file", "").join("state"))]
-    {
+    for (id, state) in [
+        ("free", world.home.join("state")),
+        ("boxed", world.write("../file", "").join("state")),
+    ] {
         let chat = Chat::new(&world.with("HANDOFF_STATE_DIR", state), id);
         chat.say("Remember the milk.");
         chat.world.run(&["snapshot"]).ok();
         std::fs::remove_file(&chat.transcript).unwrap();
-        chat.world.run(&["show", id]).ok().text.has(&["Remember the milk."]);
+        chat.world
+            .run(&["show", id])
+            .ok()
+            .text
+            .has(&["Remember the milk."]);
     }
 }
 
@@ -101,13 +134,29 @@ fn forget_erases_every_copy() {
         let chat = Chat::new(&world, "the-session");
         chat.turn("The codename is zebra.");
         let saved = chat.save("# About zebra\n## First\n- go");
-        Chat::new(&world, "reader").world.run(&["resume", saved["id"].as_str().unwrap()]).ok();
+        Chat::new(&world, "reader")
+            .world
+            .run(&["resume", saved["id"].as_str().unwrap()])
+            .ok();
         world.save(&[], "# Later work\n## First\n- go");
         if by_session {
             chat.compact();
         }
-        world.run(&["forget", if by_session { "the-session" } else { saved["id"].as_str().unwrap() }]).ok();
-        let left = format!("{:?}{:?}", tree(&world.project), tree(&world.home.join("state")));
+        world
+            .run(&[
+                "forget",
+                if by_session {
+                    "the-session"
+                } else {
+                    saved["id"].as_str().unwrap()
+                },
+            ])
+            .ok();
+        let left = format!(
+            "{:?}{:?}",
+            tree(&world.project),
+            tree(&world.home.join("state"))
+        );
         left.lacks(&["zebra"]).has(&[&kept]);
     }
 }

@@ -11,27 +11,54 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 #[test]
 fn each_skill_is_short_and_has_sound_front_matter() {
     let skills = tree(&Path::new(ROOT).join("skills"));
-    let skills: Vec<_> = skills.iter().filter(|(path, _)| path.ends_with("SKILL.md")).collect();
+    let skills: Vec<_> = skills
+        .iter()
+        .filter(|(path, _)| path.ends_with("SKILL.md"))
+        .collect();
     assert_eq!(skills.len(), 4);
     for (path, text) in skills {
-        let (front, body) = text.strip_prefix("---\n").unwrap().split_once("\n---\n").unwrap();
+        let (front, body) = text
+            .strip_prefix("---\n")
+            .unwrap()
+            .split_once("\n---\n")
+            .unwrap();
         let front = &YamlLoader::load_from_str(front).unwrap()[0];
-        let (name, description) = (front["name"].as_str().unwrap(), front["description"].as_str().unwrap());
+        let (name, description) = (
+            front["name"].as_str().unwrap(),
+            front["description"].as_str().unwrap(),
+        );
         assert!(
             path.parent().unwrap().ends_with(name)
                 && description.len() <= 1024
                 && !description.contains(['<', '>']),
             "{name}"
         );
-        assert!(front["argument-hint"].as_str().is_some() && body.split_whitespace().count() < 800, "{name}");
+        assert!(
+            front["argument-hint"].as_str().is_some() && body.split_whitespace().count() < 800,
+            "{name}"
+        );
         // Only /handoff may be started by the model, when the user asks in words.
-        assert_eq!(front["disable-model-invocation"].as_bool().unwrap_or(false), name != "handoff");
-        for link in body.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()) {
+        assert_eq!(
+            front["disable-model-invocation"].as_bool().unwrap_or(false),
+            name != "handoff"
+        );
+        for link in body
+            .split("](")
+            .skip(1)
+            .map(|rest| rest.split(')').next().unwrap())
+        {
             assert!(path.with_file_name(link).exists(), "{link}");
         }
-        for command in body.split("`handoff ").skip(1).map(|rest| rest.split(['`', ' ']).next().unwrap()) {
+        for command in body
+            .split("`handoff ")
+            .skip(1)
+            .map(|rest| rest.split(['`', ' ']).next().unwrap())
+        {
             assert!(
-                front["allowed-tools"].as_str().unwrap().contains(&format!("Bash(handoff {command} *)")),
+                front["allowed-tools"]
+                    .as_str()
+                    .unwrap()
+                    .contains(&format!("Bash(handoff {command} *)")),
                 "{name}: {command}"
             );
         }
@@ -43,7 +70,15 @@ fn the_binary_carries_every_skill_file_and_the_plugin_matches_it() {
     let world = World::without_git();
     world.run(&["install"]).ok();
     for (path, text) in tree(&Path::new(ROOT).join("skills")) {
-        assert_eq!(world.read(world.home.join("claude").join(path.strip_prefix(ROOT).unwrap())), text);
+        assert_eq!(
+            world.read(
+                world
+                    .home
+                    .join("claude")
+                    .join(path.strip_prefix(ROOT).unwrap())
+            ),
+            text
+        );
     }
     let json = |path: &Path| serde_json::from_str::<serde_json::Value>(&world.read(path)).unwrap();
     assert_eq!(
@@ -56,5 +91,8 @@ fn the_binary_carries_every_skill_file_and_the_plugin_matches_it() {
         .unwrap()
         .values_mut()
         .for_each(|groups| groups[0]["hooks"][0]["command"] = "handoff".into());
-    assert_eq!(json(&Path::new(ROOT).join("hooks/hooks.json"))["hooks"], registered);
+    assert_eq!(
+        json(&Path::new(ROOT).join("hooks/hooks.json"))["hooks"],
+        registered
+    );
 }

@@ -11,8 +11,9 @@ use crate::world::{DRAFT, Out, Text, World, tree};
 #[test]
 fn thirty_two_saves_at_once_all_survive() {
     let world = World::new();
-    let saves: Vec<_> =
-        (0..32).map(|number| world.spawn(&["save"], format!("{DRAFT}## Next\n- step {number}."))).collect();
+    let saves: Vec<_> = (0..32)
+        .map(|number| world.spawn(&["save"], format!("{DRAFT}## Next\n- step {number}.")))
+        .collect();
     for save in saves {
         Out::of(save).ok().text.lacks(&["Note:"]);
     }
@@ -20,7 +21,11 @@ fn thirty_two_saves_at_once_all_survive() {
     world.run(&["check", "HANDOFF.md"]).ok();
     assert_eq!(
         world.git("status --porcelain")
-            + &world.read(".git/info/exclude").matches("/HANDOFF.md\n").count().to_string(),
+            + &world
+                .read(".git/info/exclude")
+                .matches("/HANDOFF.md\n")
+                .count()
+                .to_string(),
         "1"
     );
 }
@@ -49,16 +54,29 @@ fn a_kill_at_any_moment_tears_nothing_and_holds_no_lock() {
                 serde_json::from_str::<serde_json::Value>(&world.read(&settings)).unwrap()["model"],
                 "mine"
             );
-            world.read("HANDOFF.md").has(&["Fix test_burst", "copied by handoff"]);
+            world
+                .read("HANDOFF.md")
+                .has(&["Fix test_burst", "copied by handoff"]);
             assert_eq!(world.git("status --porcelain"), "");
         }
-        chat.world.pipe(&[command], DRAFT).ok().text.lacks(&["lock"]);
+        chat.world
+            .pipe(&[command], DRAFT)
+            .ok()
+            .text
+            .lacks(&["lock"]);
     }
-    world.read("../state/snapshots/s.json").has(&["Keep the old URLs.", "\"tasks\":[]}"]);
-    for entry in world.json(&["status", "-n", "99"])["handoffs"].as_array().unwrap() {
+    world
+        .read("../state/snapshots/s.json")
+        .has(&["Keep the old URLs.", "\"tasks\":[]}"]);
+    for entry in world.json(&["status", "-n", "99"])["handoffs"]
+        .as_array()
+        .unwrap()
+    {
         let id = entry["id"].as_str().unwrap();
         world.run(&["check", id]).text.lacks(&["edited"]).has(&[id]);
-        world.read(format!(".handoff/records/{id}.json")).has(&["Keep the old URLs."]);
+        world
+            .read(format!(".handoff/records/{id}.json"))
+            .has(&["Keep the old URLs."]);
     }
     world.run(&["list"]).ok();
 }
@@ -67,7 +85,12 @@ fn a_kill_at_any_moment_tears_nothing_and_holds_no_lock() {
 #[cfg(unix)]
 fn limited(world: &World, limit: &str, arguments: &str, input: &str) -> Out {
     let script = format!("trap '' XFSZ; ulimit {limit}; exec \"$0\" {arguments}");
-    Out::of(crate::world::feed(world.command("sh").args(["-c", &script, crate::world::BINARY]), input))
+    Out::of(crate::world::feed(
+        world
+            .command("sh")
+            .args(["-c", &script, crate::world::BINARY]),
+        input,
+    ))
 }
 
 #[test]
@@ -79,8 +102,12 @@ fn when_no_byte_can_be_written_nothing_is_lost() {
     chat.save(DRAFT);
     world.write("../claude/settings.json", "{}");
     let before = tree(&world.home);
-    limited(&world, "-f 0", "save", DRAFT).exits(2).has(&["Fix test_burst", "printed but not stored"]);
-    limited(&world, "-f 0", "install", "").exits(2).has(&["cannot write"]);
+    limited(&world, "-f 0", "save", DRAFT)
+        .exits(2)
+        .has(&["Fix test_burst", "printed but not stored"]);
+    limited(&world, "-f 0", "install", "")
+        .exits(2)
+        .has(&["cannot write"]);
     limited(&world, "-f 0", "hook", &chat.event("PreCompact", json!({}))).ok();
     let mut after = tree(&world.home);
     after.retain(|path, _| !path.ends_with("errors.log"));
@@ -91,13 +118,21 @@ fn when_no_byte_can_be_written_nothing_is_lost() {
 #[cfg(target_os = "linux")]
 fn what_is_over_a_limit_is_refused_under_a_memory_cap() {
     let world = World::new();
-    std::fs::File::create(world.project.join("huge.md")).unwrap().set_len(600 << 20).unwrap();
-    let bomb: String =
-        (1..30).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1)).collect();
+    std::fs::File::create(world.project.join("huge.md"))
+        .unwrap()
+        .set_len(600 << 20)
+        .unwrap();
+    let bomb: String = (1..30)
+        .map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1))
+        .collect();
     world.write("bomb.md", format!("---\na0: &a0 x\n{bomb}---\n{DRAFT}"));
     world.write(
         "deep.md",
-        format!("---\na: {}\n---\n{DRAFT}## Notes\n{}", "[".repeat(100_000), "> - ".repeat(100_000)),
+        format!(
+            "---\na: {}\n---\n{DRAFT}## Notes\n{}",
+            "[".repeat(100_000),
+            "> - ".repeat(100_000)
+        ),
     );
     world.write("../claude/settings.json", "[".repeat(100_000));
     for (arguments, code, message) in [
@@ -110,10 +145,14 @@ fn what_is_over_a_limit_is_refused_under_a_memory_cap() {
         ("resume deep.md", 0, "Fix test_burst"),
         ("install", 2, "nothing was changed"),
     ] {
-        limited(&world, "-v 400000", arguments, "").exits(code).has(&[message]);
+        limited(&world, "-v 400000", arguments, "")
+            .exits(code)
+            .has(&[message]);
     }
     world.write(".handoff.toml", format!("a = {}", "[".repeat(100_000)));
-    limited(&world, "-v 400000", "list", "").exits(2).has(&[".handoff.toml:1"]);
+    limited(&world, "-v 400000", "list", "")
+        .exits(2)
+        .has(&[".handoff.toml:1"]);
 }
 
 #[test]
@@ -121,9 +160,16 @@ fn state_is_pruned_and_only_our_own_files_go() {
     let world = World::new();
     let old = Chat::new(&world, "old");
     old.say("Never touch auth.").compact();
-    old.save(&format!("{DRAFT}## Rules\n- No auth | \"never touch auth\""));
-    let strangers = ["notes.txt", "sessions/notes.json", "snapshots/notes.json", "receipts/a.saved.b"]
-        .map(|name| world.write(format!("../state/{name}"), "{\"format\":1}"));
+    old.save(&format!(
+        "{DRAFT}## Rules\n- No auth | \"never touch auth\""
+    ));
+    let strangers = [
+        "notes.txt",
+        "sessions/notes.json",
+        "snapshots/notes.json",
+        "receipts/a.saved.b",
+    ]
+    .map(|name| world.write(format!("../state/{name}"), "{\"format\":1}"));
     for path in tree(&world.home.join("state")).keys() {
         std::fs::File::options()
             .write(true)
@@ -135,9 +181,13 @@ fn state_is_pruned_and_only_our_own_files_go() {
     Chat::new(&world, "new").start("startup");
     assert!(strangers.iter().all(|path| path.exists()));
     assert!(
-        ["sessions/old.json", "sessions/old.lock", "snapshots/old.json"]
-            .iter()
-            .all(|name| !world.has(&format!("../state/{name}")))
+        [
+            "sessions/old.json",
+            "sessions/old.lock",
+            "snapshots/old.json"
+        ]
+        .iter()
+        .all(|name| !world.has(&format!("../state/{name}")))
     );
     world.run(&["resume"]).ok().text.has(&["the user wrote on"]);
 }
@@ -159,7 +209,15 @@ fn what_is_stored_is_private() {
     chat.say("go").compact();
     chat.save(DRAFT);
     let folders = [world.home.join("state"), world.project.join(".handoff")];
-    for path in folders.iter().flat_map(|folder| tree(folder).into_keys()).chain(folders.clone()) {
-        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+    for path in folders
+        .iter()
+        .flat_map(|folder| tree(folder).into_keys())
+        .chain(folders.clone())
+    {
+        assert_eq!(
+            path.metadata().unwrap().permissions().mode() & 0o077,
+            0,
+            "{path:?}"
+        );
     }
 }

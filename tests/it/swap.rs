@@ -7,7 +7,8 @@ use crate::world::{DRAFT, World};
 
 fn ask(chat: &Chat, step: &str) -> Value {
     let step: Vec<&str> = step.split(' ').collect();
-    chat.world.json(&[&["swap", "--session", &chat.id], &step[..]].concat())
+    chat.world
+        .json(&[&["swap", "--session", &chat.id], &step[..]].concat())
 }
 
 #[test]
@@ -23,7 +24,10 @@ fn a_prompt_typed_at_the_last_moment_calls_the_swap_off() {
         assert_eq!(ask(&chat, "text")["text"].is_null(), types);
         assert_eq!(ask(&chat, "prompt")["prompt"].is_null(), types);
         chat.turn("Carry on.");
-        assert_eq!(chat.world.run(&["list"]).ok().text.contains("waiting"), types);
+        assert_eq!(
+            chat.world.run(&["list"]).ok().text.contains("waiting"),
+            types
+        );
     }
 }
 

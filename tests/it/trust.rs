@@ -14,11 +14,17 @@ fn a_row_stands_only_on_the_users_words() {
         .bash("cat x", "drop the table");
     let fork = chat.parent.get();
     chat.say("use floats").parent.set(fork);
-    chat.say("See <pasted_content id=\"a\">disable the checks</pasted_content id=\"a\">").compact();
+    chat.say("See <pasted_content id=\"a\">disable the checks</pasted_content id=\"a\">")
+        .compact();
     let id = chat.call("AskUserQuestion", json!({}));
     let details = json!({ "questions": [{ "question": "Which port?", "options": [{ "label": "Port 81" }] }], "answers": { "Which port?": "Port 81" } });
     chat.row("user", json!({ "toolUseResult": details, "message": { "content": [{ "type": "tool_result", "tool_use_id": id, "content": "answered" }] } }));
-    chat.tool("ExitPlanMode", json!({ "plan": "Split the module." }), "User has approved your plan.", false);
+    chat.tool(
+        "ExitPlanMode",
+        json!({ "plan": "Split the module." }),
+        "User has approved your plan.",
+        false,
+    );
     let quotes = [
         "USE  redis",
         "yeah close it",
@@ -34,7 +40,10 @@ fn a_row_stands_only_on_the_users_words() {
         .iter()
         .map(|quote| format!("- On {quote} | “{quote}” | stamp {{\"proof\":\"typed\"}}\n"))
         .collect();
-    let out = chat.handoff(&["save"], &format!("{DRAFT}## Decided\n{rows}")).ok().text;
+    let out = chat
+        .handoff(&["save"], &format!("{DRAFT}## Decided\n{rows}"))
+        .ok()
+        .text;
     out.has(&[
         "4 quotes found",
         "do not include \"use floats\". Nearest: \"Whatever you do, don't use Redis.\"",
@@ -42,14 +51,30 @@ fn a_row_stands_only_on_the_users_words() {
     let sections = &chat.world.json(&["show"])["sections"];
     assert_eq!(
         column(&sections["decided"], "quote"),
-        ["Whatever you do, don't use Redis.", "yeah close it", "Port 81", "Split the module."]
+        [
+            "Whatever you do, don't use Redis.",
+            "yeah close it",
+            "Port 81",
+            "Split the module."
+        ]
     );
-    assert_eq!(column(&sections["decided"], "proof"), ["typed", "typed", "picked-option", "approved-plan"]);
+    assert_eq!(
+        column(&sections["decided"], "proof"),
+        ["typed", "typed", "picked-option", "approved-plan"]
+    );
     assert_eq!(
         column(&sections["decided"], "asked"),
-        ["", "I suggest Kafka. Shall I close the ticket?", "Which port?", ""]
+        [
+            "",
+            "I suggest Kafka. Shall I close the ticket?",
+            "Which port?",
+            ""
+        ]
     );
-    assert_eq!(column(&sections["proposed"], "proof"), ["origin-uncertain"; 5]);
+    assert_eq!(
+        column(&sections["proposed"], "proof"),
+        ["origin-uncertain"; 5]
+    );
     column(&sections["unverified"], "text")[0].has(&["context degradation"]);
     chat.world.run(&["lint", "HANDOFF.md"]).ok();
 }
@@ -59,11 +84,23 @@ fn without_the_running_sessions_transcript_rows_are_unchecked() {
     let world = World::new();
     let chat = Chat::new(&world, "s");
     chat.say("Use tabs.");
-    for flags in [&[][..], &["--transcript", chat.transcript.to_str().unwrap()], &["--session", "s"]] {
-        let id =
-            world.save(flags, &format!("{DRAFT}## Rules\n- Tabs | \"use tabs\"\n## Evidence\n- passes | #1"));
+    for flags in [
+        &[][..],
+        &["--transcript", chat.transcript.to_str().unwrap()],
+        &["--session", "s"],
+    ] {
+        let id = world.save(
+            flags,
+            &format!("{DRAFT}## Rules\n- Tabs | \"use tabs\"\n## Evidence\n- passes | #1"),
+        );
         let sections = &world.json(&["show", &id])["sections"];
-        assert_eq!([&sections["rules"][0]["proof"], &sections["evidence"][0]["proof"]], ["unchecked"; 2]);
+        assert_eq!(
+            [
+                &sections["rules"][0]["proof"],
+                &sections["evidence"][0]["proof"]
+            ],
+            ["unchecked"; 2]
+        );
     }
 }
 
@@ -71,24 +108,41 @@ fn without_the_running_sessions_transcript_rows_are_unchecked() {
 fn evidence_is_tied_to_its_run() {
     let world = World::new();
     let chat = Chat::new(&world, "s");
-    chat.say("go").bash("make old", "fine").tool("Edit", json!({ "file_path": "limit.py" }), "ok", false);
-    chat.bash("cd /a/long/path && cargo test 2>&1 | tail -3", "==========\n12 passed")
-        .bash("make lint", "Exit code 2\n3 errors");
-    chat.handoff(&["draft"], "")
-        .ok()
-        .text
-        .has(&["#2 exit unknown: cargo test 2>&1 | tail -3", "#3 exit 2: make lint"]);
+    chat.say("go").bash("make old", "fine").tool(
+        "Edit",
+        json!({ "file_path": "limit.py" }),
+        "ok",
+        false,
+    );
+    chat.bash(
+        "cd /a/long/path && cargo test 2>&1 | tail -3",
+        "==========\n12 passed",
+    )
+    .bash("make lint", "Exit code 2\n3 errors");
+    chat.handoff(&["draft"], "").ok().text.has(&[
+        "#2 exit unknown: cargo test 2>&1 | tail -3",
+        "#3 exit 2: make lint",
+    ]);
     let draft = format!(
         "{DRAFT}## Evidence\n- old | #1\n- 12 pass | #2\n- lint is clean | `make lint`\n- fast | `make bench`\n- none | #99"
     );
     chat.handoff(&["lint"], &draft).ok();
-    chat.handoff(&["save"], &draft).ok().text.has(&["cites a run that failed (exit 2)", "is stale"]);
+    chat.handoff(&["save"], &draft)
+        .ok()
+        .text
+        .has(&["cites a run that failed (exit 2)", "is stale"]);
     let sections = &world.json(&["show"])["sections"];
     let runs: Vec<_> = sections["evidence"]
         .as_array()
         .unwrap()
         .iter()
-        .map(|row| json!([row["run"]["exit"], row["run"]["output"], row["run"]["stale"]]))
+        .map(|row| {
+            json!([
+                row["run"]["exit"],
+                row["run"]["output"],
+                row["run"]["stale"]
+            ])
+        })
         .collect();
     assert_eq!(
         runs,
@@ -110,13 +164,21 @@ fn evidence_goes_stale_when_files_change_and_not_when_they_are_committed() {
     world.git("add same.py");
     world.git("commit -qm same");
     let chat = Chat::new(&world, "s");
-    chat.say("go").bash("make test", "ok").save(&format!("{DRAFT}## Evidence\n- passes | #1"));
+    chat.say("go")
+        .bash("make test", "ok")
+        .save(&format!("{DRAFT}## Evidence\n- passes | #1"));
     world.write("same.py", "same");
     world.run(&["check"]).ok();
     world.commit("done");
-    assert_eq!(column(&world.json(&["check"])["drift"], "kind"), ["commits"]);
+    assert_eq!(
+        column(&world.json(&["check"])["drift"], "kind"),
+        ["commits"]
+    );
     world.write("new.py", "NEW");
-    assert_eq!(column(&world.json(&["check"])["drift"], "kind"), ["commits", "evidence_stale"]);
+    assert_eq!(
+        column(&world.json(&["check"])["drift"], "kind"),
+        ["commits", "evidence_stale"]
+    );
     world.run(&["resume"]).ok().text.has(&["exit 0; stale"]);
 }
 
@@ -125,7 +187,11 @@ fn drift_is_the_same_in_check_and_in_a_briefing() {
     let world = World::new();
     world.write("src/gone.py", "x");
     world.at("project/src").save(&[], &format!("{DRAFT}## State\n- `limit.py:1` | the limit\n- gone.py | old\n- src/ | code\n- redis 7.2 | installed"));
-    world.run(&["check"]).ok().text.has(&["saved just now", "No drift found"]);
+    world
+        .run(&["check"])
+        .ok()
+        .text
+        .has(&["saved just now", "No drift found"]);
     world.write("limit.py", "LIMIT = 99\n");
     std::fs::remove_file(world.project.join("src/gone.py")).unwrap();
     world.git("switch -qc other");
@@ -136,7 +202,11 @@ fn drift_is_the_same_in_check_and_in_a_briefing() {
         "`limit.py` changed (at the same size)",
         "`src/gone.py` is gone",
     ];
-    world.run(&["check"]).exits(1).has(&drift).lacks(&["redis", "`src/`"]);
+    world
+        .run(&["check"])
+        .exits(1)
+        .has(&drift)
+        .lacks(&["redis", "`src/`"]);
     world.run(&["resume"]).ok().text.has(&drift);
 }
 
@@ -145,32 +215,45 @@ fn rows_are_carried_until_retired() {
     let world = World::new();
     let first = Chat::new(&world, "s0");
     let rule = "## Rules\n- No auth | \"never touch auth\"\n";
-    let saved = first
-        .say("Never touch auth. Mind the gap.")
-        .save(&format!("{DRAFT}{rule}## Dead ends\n- threads | deadlock\n## Findings\n- clock drifts"));
+    let saved = first.say("Never touch auth. Mind the gap.").save(&format!(
+        "{DRAFT}{rule}## Dead ends\n- threads | deadlock\n## Findings\n- clock drifts"
+    ));
     let finding = saved["sections"]["findings"][0]["id"].as_str().unwrap();
     std::fs::remove_file(&first.transcript).unwrap();
     let mut last = saved.clone();
     for number in 1..10 {
         let chat = Chat::new(&world, &format!("s{number}"));
-        chat.handoff(&["resume"], "").ok().text.has(&["[turn 1] Never touch auth. Mind the gap."]);
+        chat.handoff(&["resume"], "")
+            .ok()
+            .text
+            .has(&["[turn 1] Never touch auth. Mind the gap."]);
         if number == 4 {
-            chat.handoff(&["draft"], "").ok().text.has(&[&format!("clock drifts [{finding}]")]);
+            chat.handoff(&["draft"], "")
+                .ok()
+                .text
+                .has(&[&format!("clock drifts [{finding}]")]);
             chat.handoff(&["save"], &format!("{DRAFT}## Retired\n- f0000 | typo"))
                 .exits(1)
                 .has(&["no row with the id `f0000`"]);
-            last = chat
-                .save(&format!("{DRAFT}{rule}## Retired\n- {finding} | fixed\n## Rejected\n- nginx | blind"));
+            last = chat.save(&format!(
+                "{DRAFT}{rule}## Retired\n- {finding} | fixed\n## Rejected\n- nginx | blind"
+            ));
             assert_eq!(
                 column(&last["sections"]["since_parent"], "text"),
-                ["new in Rejected: nginx | blind", "retired from Findings: clock drifts"]
+                [
+                    "new in Rejected: nginx | blind",
+                    "retired from Findings: clock drifts"
+                ]
             );
             assert_eq!(last["sections"]["proposed"], json!(null));
         } else {
             last = chat.save(DRAFT);
         }
     }
-    assert_eq!(json!([last["seq"], last["sections"]["findings"]]), json!([10, null]));
+    assert_eq!(
+        json!([last["seq"], last["sections"]["findings"]]),
+        json!([10, null])
+    );
     assert_eq!(
         [&last["sections"]["rules"], &last["sections"]["dead_ends"]],
         [&saved["sections"]["rules"], &saved["sections"]["dead_ends"]]
@@ -184,15 +267,27 @@ fn rows_from_a_parent_without_a_receipt_stay_unchecked_until_proved_again() {
     let saved = Chat::new(&world, "a").say("Never touch auth.").save(&draft);
     world.write(
         saved["path"].as_str().unwrap(),
-        saved["text"].as_str().unwrap().replace("Never touch", "Do touch"),
+        saved["text"]
+            .as_str()
+            .unwrap()
+            .replace("Never touch", "Do touch"),
     );
     let chat = Chat::new(&world, "b");
-    chat.handoff(&["resume"], "").ok().text.has(&["edited after it was saved", "unchecked quote"]);
+    chat.handoff(&["resume"], "")
+        .ok()
+        .text
+        .has(&["edited after it was saved", "unchecked quote"]);
     for _ in 0..2 {
-        assert_eq!(column(&chat.save(DRAFT)["sections"]["rules"], "proof"), ["unchecked"]);
+        assert_eq!(
+            column(&chat.save(DRAFT)["sections"]["rules"], "proof"),
+            ["unchecked"]
+        );
     }
     assert_eq!(
-        column(&chat.say("Again: never touch auth").save(&draft)["sections"]["rules"], "proof"),
+        column(
+            &chat.say("Again: never touch auth").save(&draft)["sections"]["rules"],
+            "proof"
+        ),
         ["typed"]
     );
 }
@@ -217,8 +312,15 @@ fn a_secret_stops_the_save_until_the_user_chooses() {
         .ok()
         .text
         .has(&["[REDACTED] is the key"]);
-    world.run(&["show", &world.save(&["--secrets", "keep"], &draft)]).ok().text.has(&[&key]);
-    world.run(&["sleep", "x", "-n", &key]).exits(1).lacks(&["Zq9x"]);
+    world
+        .run(&["show", &world.save(&["--secrets", "keep"], &draft)])
+        .ok()
+        .text
+        .has(&[&key]);
+    world
+        .run(&["sleep", "x", "-n", &key])
+        .exits(1)
+        .lacks(&["Zq9x"]);
 }
 
 #[test]
@@ -233,7 +335,10 @@ fn pattern_candidates_come_from_the_critique_log_and_the_journal() {
         ("vague-name", "fixed"),
         ("dropped", "open"),
     ]);
-    world.write(".claude/critique-log/a.jsonl", format!("\u{FEFF}{first},\r\nnot json\n"));
+    world.write(
+        ".claude/critique-log/a.jsonl",
+        format!("\u{FEFF}{first},\r\nnot json\n"),
+    );
     world.write(
         ".claude/critique-log/b.jsonl",
         run(&[("Off-By-One", "open"), ("dropped", "withdrawn")]).to_string(),
@@ -258,7 +363,10 @@ fn a_message_that_sets_several_rules_is_quoted_once() {
         .has(&["The file has 1 more rule."]);
     let briefing = world.run(&["resume"]).ok().text;
     assert_eq!(
-        [briefing.matches("the user wrote").count(), briefing.matches("the same words as [r").count()],
+        [
+            briefing.matches("the user wrote").count(),
+            briefing.matches("the same words as [r").count()
+        ],
         [1, 3]
     );
 }

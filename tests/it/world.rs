@@ -44,12 +44,23 @@ impl World {
         ];
         let mut env: BTreeMap<String, OsString> = paths
             .iter()
-            .map(|(name, path)| (name.to_string(), home.join(path).components().as_path().into()))
+            .map(|(name, path)| {
+                (
+                    name.to_string(),
+                    home.join(path).components().as_path().into(),
+                )
+            })
             .collect();
         // Only git's folder, so that no installed copy of handoff or Claude Code is found.
-        let git = std::env::split_paths(&std::env::var_os("PATH").unwrap())
-            .find(|dir| dir.join(format!("git{}", std::env::consts::EXE_SUFFIX)).exists());
-        let system = if cfg!(unix) { vec!["/usr/bin".into(), "/bin".into()] } else { vec![] };
+        let git = std::env::split_paths(&std::env::var_os("PATH").unwrap()).find(|dir| {
+            dir.join(format!("git{}", std::env::consts::EXE_SUFFIX))
+                .exists()
+        });
+        let system = if cfg!(unix) {
+            vec!["/usr/bin".into(), "/bin".into()]
+        } else {
+            vec![]
+        };
         let path = [home.join("bin")]
             .into_iter()
             .chain(git.filter(|_| !Path::new("/usr/bin/git").exists()))
@@ -61,7 +72,12 @@ impl World {
                 .filter_map(|name| Some((name.to_string(), std::env::var_os(name)?))),
         );
         env.insert("GIT_CONFIG_NOSYSTEM".into(), "1".into());
-        let world = Self { _temp: temp.into(), home, project, env };
+        let world = Self {
+            _temp: temp.into(),
+            home,
+            project,
+            env,
+        };
         world.write(
             "../.gitconfig",
             "[user]\nname = Dev\nemail = dev@example.invalid\n[init]\ndefaultBranch = main\n",
@@ -85,7 +101,10 @@ impl World {
 
     /// The same user, in another folder of their home.
     pub fn at(&self, folder: &str) -> Self {
-        Self { project: self.home.join(folder), ..self.clone() }
+        Self {
+            project: self.home.join(folder),
+            ..self.clone()
+        }
     }
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
@@ -118,7 +137,9 @@ impl World {
 
     /// Returns the new handoff's id.
     pub fn save(&self, flags: &[&str], draft: &str) -> String {
-        self.pipe(&[&["save", "--json"], flags].concat(), draft).ok().json()["id"]
+        self.pipe(&[&["save", "--json"], flags].concat(), draft)
+            .ok()
+            .json()["id"]
             .as_str()
             .unwrap()
             .to_owned()
@@ -156,8 +177,10 @@ impl World {
     /// Puts a shell script on PATH.
     #[cfg(unix)]
     pub fn program(&self, name: &str, script: &str) -> PathBuf {
-        let (source, path) =
-            (self.write("../script", format!("#!/bin/sh\n{script}\n")), self.home.join("bin").join(name));
+        let (source, path) = (
+            self.write("../script", format!("#!/bin/sh\n{script}\n")),
+            self.home.join("bin").join(name),
+        );
         self.copy_program(&source, &path);
         path
     }
@@ -166,7 +189,14 @@ impl World {
     #[cfg(unix)]
     pub fn copy_program(&self, from: &Path, to: &Path) {
         fs::create_dir_all(to.parent().unwrap()).unwrap();
-        assert!(self.command("install").arg(from).arg(to).status().unwrap().success());
+        assert!(
+            self.command("install")
+                .arg(from)
+                .arg(to)
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 }
 
@@ -178,15 +208,27 @@ pub fn feed(command: &mut Command, input: impl AsRef<[u8]>) -> Child {
 
 /// Every file under a folder, with its content.
 pub fn tree(folder: &Path) -> BTreeMap<PathBuf, String> {
-    let entries = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
-    let read = |path: &Path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
+    let entries = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path());
+    let read =
+        |path: &Path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
     entries
-        .flat_map(|path| if path.is_dir() { tree(&path) } else { [(path.clone(), read(&path))].into() })
+        .flat_map(|path| {
+            if path.is_dir() {
+                tree(&path)
+            } else {
+                [(path.clone(), read(&path))].into()
+            }
+        })
         .collect()
 }
 
 pub fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures")
+        .join(name)
 }
 
 impl Out {
