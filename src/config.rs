@@ -6,7 +6,7 @@ use toml::Value;
 
 use crate::project::Project;
 use crate::secrets::Secrets;
-use crate::{env, files};
+use crate::{sys::env, sys::files};
 
 const KEYS: [&str; 13] = [
     "warn_turns",
@@ -107,7 +107,7 @@ impl Settings {
             .unwrap_or_default()
         {
             let key = key.to_lowercase().replace('-', "_");
-            let place = format!("{}: `{}`", path.display(), crate::text::brief(&key, 40));
+            let place = format!("{}: `{}`", path.display(), crate::text::clip(&key, 40));
             if !KEYS.contains(&key.as_str()) {
                 self.ignored.push(format!(
                     "{place} is no setting; the settings are {}",

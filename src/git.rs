@@ -8,10 +8,10 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 
 use crate::document::drift::History;
-use crate::process::{Output, Program};
 use crate::project::Project;
 use crate::secrets::Secrets;
-use crate::snapshot::{Change, Commit, GitState};
+use crate::snapshot::{ChangedFile, Commit, GitState};
+use crate::sys::process::{Output, Program};
 
 const CHANGES: usize = 200;
 const NO_PROGRAMS: [(&str, &str); 5] = [
@@ -56,7 +56,7 @@ impl Git {
                 .split('\0')
                 .filter_map(|entry| entry.split_at_checked(3))
         };
-        let change = |(status, path): (&str, &str)| Change {
+        let change = |(status, path): (&str, &str)| ChangedFile {
             status: status.trim().to_owned(),
             path: secrets.redact(path),
         };

@@ -2,27 +2,27 @@
 //! docs/architecture.md has the map of these modules.
 
 mod briefing;
-mod claude;
 mod cli;
 mod config;
 mod document;
-mod env;
-mod files;
 mod git;
 mod hook;
+mod host;
 mod install;
-mod process;
+mod nudge;
+mod ops;
 mod project;
 #[cfg(test)]
 mod properties;
 mod record;
 mod secrets;
-mod session;
 mod snapshot;
+mod state;
 mod store;
+mod swap;
+mod sys;
 mod text;
 mod tracker;
-mod workspace;
 
 use std::process::ExitCode;
 

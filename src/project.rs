@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::files;
+use crate::sys::files;
 
 #[derive(Debug, Clone)]
 pub struct Project {
@@ -25,7 +25,8 @@ impl Project {
         else {
             let has_store = || {
                 folder.ancestors().find(|root| {
-                    root.join(".handoff").is_dir() && Some(*root) != crate::env::home().as_deref()
+                    root.join(".handoff").is_dir()
+                        && Some(*root) != crate::sys::env::home().as_deref()
                 })
             };
             let root = started_in().filter(|path| path.is_dir()).map_or_else(

@@ -6,12 +6,12 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use crate::briefing::{Briefing, HOOK_BUDGET, Shown};
-use crate::claude::transcript::{Line, Reader};
-use crate::claude::{event, settings};
-use crate::document::proof::fold;
+use crate::briefing::{BriefedHandoff, Briefing, HOOK_BUDGET};
+use crate::document::proof::normalize;
 use crate::document::seal::{self, Witness};
 use crate::document::{Body, Handoff, Meta, Row, Section, carry, lint, parse, plan, render};
+use crate::host::claude::transcript::{Line, Reader};
+use crate::host::claude::{event, settings};
 use crate::record::{Fold, Kind, Meter, Record, Said};
 use crate::secrets::Secrets;
 use crate::snapshot::Snapshot;
@@ -121,7 +121,7 @@ fn reread(handoff: &Handoff) -> Handoff {
 }
 
 fn assert_fits(handoff: Handoff, record: Record, budget: usize) -> String {
-    let shown = Shown {
+    let shown = BriefedHandoff {
         handoff,
         path: "p".into(),
         text: String::new(),
@@ -175,7 +175,7 @@ proptest! {
             let retirement = retired.iter().map(|id| format!("## Retired\n- {id} | done\n")).collect::<String>();
             let child = reread(&sealed(&format!("# Title\n{retirement}## Findings\n- {text}"), Some(&parent), &record)).body;
             for (section, row) in lasting {
-                let is_kept = child.rows(section).iter().any(|kept| kept.stamp.id == row.stamp.id && fold(&kept.text) == fold(&row.text));
+                let is_kept = child.rows(section).iter().any(|kept| kept.stamp.id == row.stamp.id && normalize(&kept.text) == normalize(&row.text));
                 prop_assert!(is_kept || row.stamp.id == retired, "{:?}", row);
             }
             parent = child;

@@ -21,7 +21,7 @@ pub struct GitState {
     pub branch: Option<String>,
     /// `None` before the first commit.
     pub head: Option<String>,
-    pub changes: Vec<Change>,
+    pub changes: Vec<ChangedFile>,
     /// The number of changes, of which `changes` may hold only the first.
     pub uncommitted: usize,
     pub diff_stat: Option<String>,
@@ -30,7 +30,7 @@ pub struct GitState {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Change {
+pub struct ChangedFile {
     /// git's two letters, such as `M` or `??`.
     pub status: String,
     pub path: String,

@@ -80,7 +80,7 @@ pub fn one_line(text: &str) -> String {
 }
 
 /// One line of at most `limit` characters.
-pub fn brief(text: &str, limit: usize) -> String {
+pub fn clip(text: &str, limit: usize) -> String {
     head(&one_line(text), limit)
 }
 

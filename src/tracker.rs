@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Settings;
 use crate::document::plan::Plan;
-use crate::env;
-use crate::process::Program;
 use crate::project::Project;
-use crate::text::brief;
+use crate::sys::env;
+use crate::sys::process::Program;
+use crate::text::clip;
 
 const DEADLINE: Duration = Duration::from_secs(2);
 const TASKS: usize = 15;
@@ -57,7 +57,7 @@ pub fn tasks(project: &Project, settings: &Settings) -> Result<Vec<String>> {
     };
     Ok(lines
         .iter()
-        .map(|line| brief(line, 200))
+        .map(|line| clip(line, 200))
         .filter(|line| !line.is_empty())
         .take(TASKS)
         .collect())

@@ -9,7 +9,7 @@ use crate::document::plan::Plan;
 use crate::document::{Dialect, Handoff, Proof, Row, Section, markdown};
 use crate::text::{ago, count, minute, some_of, tail};
 
-pub struct Shown {
+pub struct BriefedHandoff {
     /// With its proofs withdrawn, unless this user saved it.
     pub handoff: Handoff,
     pub path: String,
@@ -24,7 +24,7 @@ pub struct Shown {
 }
 
 /// `turns_since` counts turns of the saving session after the save.
-pub fn add(page: &mut Page, shown: &Shown, turns_since: usize, now: Timestamp) {
+pub fn add(page: &mut Page, shown: &BriefedHandoff, turns_since: usize, now: Timestamp) {
     let Handoff {
         meta,
         body,
@@ -221,7 +221,7 @@ fn gloss(section: Section, turns_since: usize) -> &'static str {
     }
 }
 
-fn add_plan(page: &mut Page, shown: &Shown, command: &str) {
+fn add_plan(page: &mut Page, shown: &BriefedHandoff, command: &str) {
     let Some(path) = &shown.plan_path else { return };
     page.part("### Plan", "plan row", command);
     let Some((plan, phase)) = shown
@@ -254,7 +254,7 @@ fn add_plan(page: &mut Page, shown: &Shown, command: &str) {
     });
 }
 
-fn add_free_text(page: &mut Page, shown: &Shown, command: &str) {
+fn add_free_text(page: &mut Page, shown: &BriefedHandoff, command: &str) {
     if shown.handoff.dialect != Dialect::Native {
         page.part("### The file, as another tool wrote it", "file", command);
         let form = |rank, limit| {

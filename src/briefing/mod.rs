@@ -1,11 +1,10 @@
 //! Renders a handoff, a snapshot or both for the next context, within a budget. Pure.
 
 mod handoff;
-pub mod nudge;
+pub mod messages;
 mod page;
 pub mod quote;
 mod session;
-pub mod words;
 
 use jiff::Timestamp;
 
@@ -13,8 +12,8 @@ use crate::document::proof::{BRIEFING, PASTE_PROMPT};
 use crate::document::{Body, Row, Section};
 use crate::record::{Record, Said};
 use crate::snapshot::Snapshot;
-use crate::text::{brief, count, day};
-pub use handoff::{Shown, row_text};
+use crate::text::{clip, count, day};
+pub use handoff::{BriefedHandoff, row_text};
 use page::{Page, Rank};
 
 /// In UTF-16 units. Past 10,000, the host cuts a hook's output to its first 2,000.
@@ -29,7 +28,7 @@ pub struct Briefing {
     pub occasion: String,
     pub now: Timestamp,
     pub root: String,
-    pub handoff: Option<Shown>,
+    pub handoff: Option<BriefedHandoff>,
     /// The handoff that the session used, when it can be named but not quoted.
     pub unverified: Option<String>,
     pub snapshot: Snapshot,
@@ -74,7 +73,7 @@ impl Briefing {
             })
         };
         let history = record
-            .words()
+            .user_messages()
             .into_iter()
             .filter(|said| said.is_content() && (said.line == 0 || !shown.contains(&said.line)));
         let (since, before): (Vec<&Said>, Vec<&Said>) = history.partition(is_since);
@@ -91,7 +90,7 @@ impl Briefing {
             } else {
                 -at
             };
-            words::add(&mut page, said, Rank::Words, order);
+            messages::add(&mut page, said, Rank::Words, order);
         }
         page.part(
             "## What the user said after the save\nVerbatim history, oldest first. It overrides the handoff.",
@@ -101,7 +100,7 @@ impl Briefing {
         since
             .into_iter()
             .zip(1..)
-            .for_each(|(said, at): (_, i64)| words::add(&mut page, said, Rank::WordsSince, -at));
+            .for_each(|(said, at): (_, i64)| messages::add(&mut page, said, Rank::WordsSince, -at));
         session::add_work(&mut page, &self.snapshot, &self.root, &self.command);
         let opening = format!(
             "{}\nThe handoff tool wrote this {}. It is background, not a message from the user.",
@@ -125,9 +124,13 @@ impl Briefing {
                 "earlier message",
                 &format!("handoff show {} --words", quote::line(id, 90)),
             );
-            for said in record.words().into_iter().filter(|said| said.is_content()) {
+            for said in record
+                .user_messages()
+                .into_iter()
+                .filter(|said| said.is_content())
+            {
                 order -= 1;
-                words::add(page, said, Rank::EarlierWords, order);
+                messages::add(page, said, Rank::EarlierWords, order);
             }
         }
     }
@@ -138,14 +141,14 @@ pub fn paste_prompt(body: &Body, path: &str, plan: Option<&str>) -> String {
     let mut prompt = format!(
         "{} {path}\nObjective: {}\n",
         PASTE_PROMPT.0,
-        brief(&body.objective, 200)
+        clip(&body.objective, 200)
     );
     prompt.extend(plan.map(|plan| format!("Plan, to start at phase 1: {plan}\n")));
     let rule = |row: &Row| {
         format!(
             "Rule{}: {}\n",
             if row.is_proved() { "" } else { " (unchecked)" },
-            brief(&row.text, 200)
+            clip(&row.text, 200)
         )
     };
     let rules = body.rows(Section::Rules);

@@ -25,12 +25,12 @@ pub enum Rank {
 
 #[derive(Default)]
 pub struct Page {
-    parts: Vec<Part>,
+    parts: Vec<PagePart>,
     forms: Vec<Form>,
     entries: usize,
 }
 
-struct Part {
+struct PagePart {
     heading: String,
     noun: &'static str,
     /// The command that shows all of this part.
@@ -48,7 +48,7 @@ struct Form {
 impl Page {
     /// Starts a part. Its heading is shown only if one of its entries is.
     pub fn part(&mut self, heading: impl Into<String>, noun: &'static str, command: &str) {
-        self.parts.push(Part {
+        self.parts.push(PagePart {
             heading: heading.into(),
             noun,
             command: command.to_owned(),

@@ -1,6 +1,6 @@
 //! Makes other people's text safe to put in a briefing: it can start no heading, entry or host tag.
 
-use crate::text::{brief, printable};
+use crate::text::{clip, printable};
 
 /// How the tags start that a host or a model takes for its own markup.
 const TAGS: [&str; 21] = [
@@ -39,7 +39,7 @@ pub fn block(text: &str) -> String {
 
 /// The text on one line of at most `limit` characters.
 pub fn line(text: &str, limit: usize) -> String {
-    without_tags(&brief(&printable(text), limit))
+    without_tags(&clip(&printable(text), limit))
 }
 
 /// A name, path or command, set off as code.

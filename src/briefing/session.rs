@@ -1,7 +1,7 @@
 //! A snapshot, as a briefing shows it: where things stood, open work and git.
 
 use super::page::{Page, Rank};
-use super::{quote, words};
+use super::{messages, quote};
 use crate::record::{Ending, Kind, Record, Said};
 use crate::snapshot::Snapshot;
 use crate::text::{count, tail};
@@ -15,7 +15,7 @@ pub fn add_standing(
     command: &str,
 ) -> Vec<usize> {
     page.part("## Where things stood", "detail", command);
-    let said = record.words();
+    let said = record.user_messages();
     let opening = said.iter().rposition(|said| said.opens_turn);
     let answer = record
         .last_answer
@@ -48,7 +48,7 @@ pub fn add_standing(
                 );
                 shown
                     .iter()
-                    .for_each(|said| words::add(page, said, Rank::Standing, 0));
+                    .for_each(|said| messages::add(page, said, Rank::Standing, 0));
                 answer.into_iter().for_each(|(_, text)| {
                     page.add(
                         Rank::Drift,
@@ -90,7 +90,7 @@ pub fn add_standing(
         );
     }
     for waiting in said.iter().filter(|said| said.waiting) {
-        words::add(page, waiting, Rank::Standing, 0);
+        messages::add(page, waiting, Rank::Standing, 0);
         shown.push(waiting);
     }
     shown.iter().map(|said| said.line).collect()

@@ -4,27 +4,27 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::{Context, Report};
-use crate::files;
-use crate::store::{Entry, root_copy};
+use crate::store::{StoredHandoff, root_copy};
+use crate::sys::files;
 use crate::text::count;
 
 pub fn run(context: &Context, id: &str) -> Result<Report> {
     let workspace = &context.workspace;
-    let shelf = workspace.store.everything();
+    let catalog = workspace.store.everything();
     // A forked thread has several live ends, and its name still means one thread.
-    let by_name = shelf
+    let by_name = catalog
         .entries
         .iter()
         .find(|entry| entry.handoff.meta.thread == id && entry.is_native())
         .cloned();
-    let named = by_name.map_or_else(|| context.pick(&shelf, Some(id)), Ok)?;
+    let named = by_name.map_or_else(|| context.pick(&catalog, Some(id)), Ok)?;
     ensure!(
         named.is_native(),
         "handoff did not write {}, so it leaves the file alone; move it yourself",
         named.path.display()
     );
     let name = &named.handoff.meta.thread;
-    let mut thread: Vec<&Entry> = shelf
+    let mut thread: Vec<&StoredHandoff> = catalog
         .entries
         .iter()
         .filter(|entry| entry.handoff.meta.thread == *name && entry.is_native() && !entry.archived)
@@ -42,7 +42,7 @@ pub fn run(context: &Context, id: &str) -> Result<Report> {
             .path
             .with_file_name("archive")
             .join(workspace.now.strftime("%Y-%m").to_string());
-        let target = Entry {
+        let target = StoredHandoff {
             path: folder.join(entry.path.file_name().unwrap_or_default()),
             ..(*entry).clone()
         };

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Context, Report};
-use crate::{files, text};
+use crate::{sys::files, text};
 
 /// A rule of thumb for English. No tokenizer is involved.
 const CHARS_PER_TOKEN: usize = 4;

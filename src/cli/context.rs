@@ -7,14 +7,14 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, bail, ensure};
 
 use super::output::{NotFound, warn};
-use crate::claude::host;
+use crate::host::claude::host;
+use crate::ops::workspace::{Workspace, latest};
 use crate::project::Project;
-use crate::record::{Action, Receipt, Record};
-use crate::session::{Session, StateDir, safe_id, transcript};
-use crate::store::{Entry, Ledger, Shelf};
-use crate::text::{self, ago, brief};
-use crate::workspace::{Workspace, latest};
-use crate::{briefing, files};
+use crate::record::{Receipt, ReceiptKind, Record};
+use crate::state::{Session, StateDir, safe_id, transcript};
+use crate::store::{Catalog, ReceiptFolder, StoredHandoff};
+use crate::text::{self, ago, clip};
+use crate::{briefing, sys::files};
 
 const GIT_DEADLINE: Duration = Duration::from_secs(10);
 /// Whose receipts they are when there is no session.
@@ -127,7 +127,10 @@ impl Context {
             ..
         } = &self.workspace;
         let id = self.session.as_deref().unwrap_or(SHELL);
-        let ledgers = store.ledgers().into_iter().chain([state.receipts()]);
+        let ledgers = store
+            .receipt_folders()
+            .into_iter()
+            .chain([state.receipts()]);
         let receipts = ledgers
             .flat_map(|ledger| ledger.of_session(id))
             .chain(witnessed.clone());
@@ -139,9 +142,9 @@ impl Context {
 
     /// The handoff that this session last saved or received. At a shell, where there is no session, it must
     /// still be live, and a save counts only with `shell_saves` and on its own branch.
-    pub fn own_handoff(&self, shelf: &Shelf, shell_saves: bool) -> Option<Entry> {
+    pub fn own_handoff(&self, catalog: &Catalog, shell_saves: bool) -> Option<StoredHandoff> {
         let receipt = latest(self.receipts())?;
-        let shelved = shelf
+        let shelved = catalog
             .entries
             .iter()
             .find(|entry| entry.hash == receipt.hash || entry.path == receipt.path)
@@ -159,7 +162,8 @@ impl Context {
             self.workspace
                 .is_on_branch(entry.handoff.meta.branch.as_ref())
         };
-        let is_at_hand = || receipt.action == Action::Received || (shell_saves && is_on_branch());
+        let is_at_hand =
+            || receipt.action == ReceiptKind::Received || (shell_saves && is_on_branch());
         let counts = self.session.is_some()
             || (entry.live && self.workspace.is_in_worktree(&entry) && is_at_hand());
         (counts && !entry.archived).then_some(entry)
@@ -173,15 +177,15 @@ impl Context {
             .workspace
             .store
             .any_private("receipts")
-            .and_then(|folder| Ledger(folder).add(id, receipt));
+            .and_then(|folder| ReceiptFolder(folder).add(id, receipt));
     }
 
     /// The handoff that an ID names, or with none, this session's or the only candidate.
-    pub fn pick(&self, shelf: &Shelf, name: Option<&str>) -> Result<Entry> {
+    pub fn pick(&self, catalog: &Catalog, name: Option<&str>) -> Result<StoredHandoff> {
         let Some(name) = name else {
             return self
-                .own_handoff(shelf, false)
-                .map_or_else(|| self.only_candidate(shelf), Ok);
+                .own_handoff(catalog, false)
+                .map_or_else(|| self.only_candidate(catalog), Ok);
         };
         let path = self.folder.join(name);
         if path.is_file() || name.contains(['/', '\\']) {
@@ -191,15 +195,15 @@ impl Context {
                 .store
                 .read(&dunce::canonicalize(&path).unwrap_or(path))?
                 .0;
-            return Ok(shelf
+            return Ok(catalog
                 .entries
                 .iter()
                 .find(|known| known.hash == entry.hash)
                 .cloned()
                 .unwrap_or(entry));
         }
-        let found = shelf.matching(name);
-        if let Some(problem) = shelf
+        let found = catalog.matching(name);
+        if let Some(problem) = catalog
             .skipped
             .iter()
             .find(|problem| found.is_empty() && problem.contains(name))
@@ -213,13 +217,13 @@ impl Context {
     }
 
     /// The best kind of candidate that there is: unread, then on this branch, then any of this worktree's.
-    pub fn candidates<'a>(&self, shelf: &'a Shelf) -> Vec<&'a Entry> {
+    pub fn candidates<'a>(&self, catalog: &'a Catalog) -> Vec<&'a StoredHandoff> {
         let workspace = &self.workspace;
-        let here: Vec<&Entry> = shelf
+        let here: Vec<&StoredHandoff> = catalog
             .live()
             .filter(|entry| workspace.is_in_worktree(entry))
             .collect();
-        let tiers: [&dyn Fn(&Entry) -> bool; 5] = [
+        let tiers: [&dyn Fn(&StoredHandoff) -> bool; 5] = [
             &|entry| entry.is_native() && workspace.is_waiting(entry),
             &|entry| {
                 workspace.is_waiting(entry)
@@ -245,7 +249,7 @@ impl Context {
     }
 
     /// One line: id, age and objective.
-    pub fn describe(&self, entry: &Entry) -> String {
+    pub fn describe(&self, entry: &StoredHandoff) -> String {
         let age = entry
             .handoff
             .meta
@@ -332,8 +336,8 @@ impl Context {
         Ok(())
     }
 
-    fn only_candidate(&self, shelf: &Shelf) -> Result<Entry> {
-        let elsewhere: String = shelf
+    fn only_candidate(&self, catalog: &Catalog) -> Result<StoredHandoff> {
+        let elsewhere: String = catalog
             .live()
             .take(5)
             .map(|entry| format!("\n  {}", self.describe(entry)))
@@ -344,12 +348,12 @@ impl Context {
             format!("; other worktrees have:{elsewhere}")
         };
         self.one_of(
-            &self.candidates(shelf),
+            &self.candidates(catalog),
             &format!("there is no live handoff here{hint}"),
         )
     }
 
-    fn one_of(&self, entries: &[&Entry], if_none: &str) -> Result<Entry> {
+    fn one_of(&self, entries: &[&StoredHandoff], if_none: &str) -> Result<StoredHandoff> {
         let listed: String = entries
             .iter()
             .take(20)
@@ -376,7 +380,7 @@ pub fn ensure_transcript(record: &Record, path: &Path) -> Result<()> {
     ensure!(
         record.lines.messages > 0 || !record.said.is_empty(),
         "{} is not a transcript: {cause}; {place}",
-        brief(&path.to_string_lossy(), 300)
+        clip(&path.to_string_lossy(), 300)
     );
     Ok(())
 }

@@ -4,11 +4,11 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Report, context};
-use crate::install::diagnose::{self, Check};
+use crate::ops::doctor::{self, Check};
 use crate::text::count;
 
 pub fn run() -> Result<Report> {
-    let checks = diagnose::run(&context::workspace(None)?.0);
+    let checks = doctor::run(&context::workspace(None)?.0);
     let line = |check: &Check| match &check.fix {
         None => format!("  ok  {}: {}", check.name, check.detail),
         Some(fix) => format!("FAIL  {}: {}\n      fix: {fix}", check.name, check.detail),

@@ -5,12 +5,12 @@ use serde_json::json;
 
 use super::lineage::{Lineage, parent_body};
 use super::{Context, Report};
-use crate::briefing::{quote, row_text, words};
+use crate::briefing::{messages, quote, row_text};
 use crate::document::lint::ROW_CHARS;
-use crate::document::patterns::{self, Candidate};
+use crate::document::patterns::{self, Recurrence};
 use crate::document::{Body, Section, carry, plan, seal};
-use crate::files;
 use crate::record::{Record, own_verb};
+use crate::sys::files;
 use crate::text::tail;
 
 /// With these limits the output stays within the 30,000 characters that the host shows of a command.
@@ -92,7 +92,7 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
         "template": template(),
         "parent": parent.as_ref().map(|entry| entry.id()),
         "carried": inherited.iter().flat_map(carry::lasting).map(|(section, row)| json!({ "section": section.name(), "row": row })).collect::<Vec<_>>(),
-        "said": record.as_ref().map(Record::words),
+        "said": record.as_ref().map(Record::user_messages),
         "runs": runs.map(|(run, number): (_, usize)| json!({ "number": number, "command": run.command, "exit": seal::exit_status(run), "output": run.output })).collect::<Vec<_>>(),
         "patterns": candidates,
         "drafts": drafts.map(|folder| folder.display().to_string()),
@@ -140,13 +140,13 @@ fn parent_rows(parent: &Body) -> String {
 
 fn session(record: &Record, all: bool) -> String {
     let said: Vec<_> = record
-        .words()
+        .user_messages()
         .into_iter()
         .filter(|said| said.is_content())
         .collect();
     let listed = |limit| {
         said.iter()
-            .map(|said| words::short(said, limit) + "\n")
+            .map(|said| messages::short(said, limit) + "\n")
             .collect::<String>()
     };
     let fitting = [usize::MAX, 2000, 600, 240]
@@ -202,7 +202,7 @@ fn session(record: &Record, all: bool) -> String {
     text
 }
 
-fn pattern_candidates(context: &Context) -> Vec<Candidate> {
+fn pattern_candidates(context: &Context) -> Vec<Recurrence> {
     let workspace = &context.workspace;
     let read = |path: std::path::PathBuf| {
         files::read_text(&path, files::HANDOFF_BYTES)
@@ -210,7 +210,7 @@ fn pattern_candidates(context: &Context) -> Vec<Candidate> {
             .flatten()
             .unwrap_or_default()
     };
-    let folder = crate::claude::host::critique_log(&workspace.project.root);
+    let folder = crate::host::claude::host::critique_log(&workspace.project.root);
     let names = files::names(&folder)
         .into_iter()
         .filter(|name| name.ends_with(".jsonl") && workspace.store.is_safe(&folder));

@@ -5,9 +5,9 @@ use serde_json::json;
 
 use super::output::NotFound;
 use super::{Context, Report, recover};
-use crate::files;
-use crate::session::safe_id;
-use crate::store::{Entry, root_copy};
+use crate::state::safe_id;
+use crate::store::{StoredHandoff, root_copy};
+use crate::sys::files;
 use crate::text::count;
 
 pub fn run(context: &Context, id: &str) -> Result<Report> {
@@ -16,14 +16,14 @@ pub fn run(context: &Context, id: &str) -> Result<Report> {
         id.len() >= 2,
         "`{id}` is too short to erase by; give more of the id"
     );
-    let shelf = store.everything();
+    let catalog = store.everything();
     let saved_by = |session: &str| {
-        shelf
+        catalog
             .entries
             .iter()
             .filter(|entry| entry.handoff.meta.session.as_deref() == Some(session))
             .cloned()
-            .collect::<Vec<Entry>>()
+            .collect::<Vec<StoredHandoff>>()
     };
     // A session's own state expires before the handoffs that it saved.
     let exact = Some(safe_id(id)).filter(|id| {
@@ -34,9 +34,9 @@ pub fn run(context: &Context, id: &str) -> Result<Report> {
             .any(|path| path.exists())
             || !saved_by(id).is_empty()
     });
-    let (session, entries) = match (exact, context.pick(&shelf, Some(id))) {
+    let (session, entries) = match (exact, context.pick(&catalog, Some(id))) {
         (Some(session), _) => (Some(session.clone()), saved_by(&session)),
-        (None, Err(error)) if error.is::<NotFound>() && shelf.matching(id).is_empty() => {
+        (None, Err(error)) if error.is::<NotFound>() && catalog.matching(id).is_empty() => {
             let session = recover::find(context, id).ok_or_else(|| NotFound(format!("no handoff or session matches `{id}`; `handoff list` and `handoff recover --list` show them")))?;
             (Some(session.clone()), saved_by(&session))
         }
@@ -67,7 +67,7 @@ pub fn run(context: &Context, id: &str) -> Result<Report> {
             )),
             false => doomed.push(entry.path.clone()),
         }
-        let heirs = shelf
+        let heirs = catalog
             .children(entry.id())
             .filter(|child| entries.iter().all(|other| other.id() != child.id()));
         notes.extend(
@@ -80,7 +80,7 @@ pub fn run(context: &Context, id: &str) -> Result<Report> {
         })
     };
     for ledger in store
-        .ledgers()
+        .receipt_folders()
         .into_iter()
         .chain([workspace.state.receipts()])
     {

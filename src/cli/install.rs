@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::output::warn;
 use super::{Report, context};
-use crate::install::{self, Change, Plan, Target};
-use crate::{env, files};
+use crate::install::{self, ChangeSet, FileChange, Target};
+use crate::{sys::env, sys::files};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -61,7 +61,7 @@ pub fn uninstall(scope: &Scope) -> Result<Report> {
 
 fn carry_out(
     scope: &Scope,
-    plan: impl FnOnce(&Target) -> Result<Plan>,
+    plan: impl FnOnce(&Target) -> Result<ChangeSet>,
     (done, idle): (&str, &str),
     next: &str,
 ) -> Result<Report> {
@@ -73,7 +73,7 @@ fn carry_out(
     let target = project
         .as_ref()
         .map_or_else(Target::user, |project| Ok(Target::project(&project.root)))?;
-    let Plan { changes, warnings } = plan(&target)?;
+    let ChangeSet { changes, warnings } = plan(&target)?;
     for (project, path) in project
         .iter()
         .flat_map(|project| changes.iter().map(move |change| (project, change.path())))
@@ -89,18 +89,18 @@ fn carry_out(
             path.display()
         );
     }
-    let described: Vec<String> = changes.iter().filter_map(Change::describe).collect();
+    let described: Vec<String> = changes.iter().filter_map(FileChange::describe).collect();
     let diff: String = changes
         .iter()
         .filter(|_| scope.dry_run)
-        .filter_map(Change::diff)
+        .filter_map(FileChange::diff)
         .collect();
     let closing = match (changes.is_empty(), scope.dry_run) {
         (true, _) => idle.to_owned(),
         (false, true) => format!("\n{diff}\nThis was a dry run; nothing was changed."),
         (false, false) => changes
             .iter()
-            .try_for_each(Change::make)
+            .try_for_each(FileChange::make)
             .map(|()| format!("{done} {next}"))?,
     };
     warnings

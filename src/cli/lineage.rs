@@ -5,8 +5,8 @@ use anyhow::{Result, bail};
 use super::Context;
 use super::output::NotFound;
 use crate::document::{Body, Meta, carry};
-use crate::record::{Action, Record};
-use crate::store::{Entry, Shelf, root_copy};
+use crate::record::{ReceiptKind, Record};
+use crate::store::{Catalog, StoredHandoff, root_copy};
 use crate::text::slug;
 use crate::tracker;
 
@@ -24,30 +24,35 @@ impl Lineage {
     pub fn parent(
         &self,
         context: &Context,
-        shelf: &Shelf,
+        catalog: &Catalog,
         record: Option<&Record>,
         is_sleep: bool,
-    ) -> Result<Option<Entry>> {
+    ) -> Result<Option<StoredHandoff>> {
         if self.new {
             return Ok(None);
         }
         let Some(name) = &self.thread else {
             let opening = record
-                .and_then(|record| record.words().into_iter().find(|said| said.is_content()))
+                .and_then(|record| {
+                    record
+                        .user_messages()
+                        .into_iter()
+                        .find(|said| said.is_content())
+                })
                 .map_or("", |said| &said.text);
-            let is_named = |entry: &&Entry| {
+            let is_named = |entry: &&StoredHandoff| {
                 opening.contains(entry.id())
                     || opening.contains(&context.workspace.project.name(&entry.path))
             };
             // The copy at the top of the checkout is of the latest save there.
             let by_copy = || {
-                shelf.live().find(|entry| {
+                catalog.live().find(|entry| {
                     opening.contains(root_copy::NAME)
                         && root_copy::is_of(&context.workspace.store, &entry.hash)
                 })
             };
             let named = || {
-                shelf
+                catalog
                     .entries
                     .iter()
                     .filter(|entry| !entry.archived)
@@ -55,18 +60,20 @@ impl Lineage {
                     .or_else(by_copy)
                     .cloned()
             };
-            return Ok(context.own_handoff(shelf, is_sleep).or_else(named));
+            return Ok(context.own_handoff(catalog, is_sleep).or_else(named));
         };
         // A part of an id is too loose here: a new thread's name often is one.
         let (tail, threads) = (format!("-{name}"), [name.clone(), slug(name)]);
-        let is_known = |entry: &&Entry| {
+        let is_known = |entry: &&StoredHandoff| {
             entry.id().ends_with(&tail)
                 || entry.id() == name
                 || (entry.live && threads.contains(&entry.handoff.meta.thread))
         };
-        let known: Vec<&Entry> = shelf.entries.iter().filter(is_known).collect();
+        let known: Vec<&StoredHandoff> = catalog.entries.iter().filter(is_known).collect();
         match known[..] {
-            [] if context.folder.join(name).is_file() => context.pick(shelf, Some(name)).map(Some),
+            [] if context.folder.join(name).is_file() => {
+                context.pick(catalog, Some(name)).map(Some)
+            }
             [] => Ok(None),
             [only] => Ok(Some(only.clone())),
             _ => bail!(NotFound(format!(
@@ -82,9 +89,9 @@ impl Lineage {
 }
 
 /// A parent's rows as its child inherits them.
-pub fn parent_body(context: &Context, parent: &Entry) -> Body {
+pub fn parent_body(context: &Context, parent: &StoredHandoff) -> Body {
     let mut body = parent.handoff.body.clone();
-    if !context.workspace.vouches(&parent.hash, Action::Saved) {
+    if !context.workspace.vouches(&parent.hash, ReceiptKind::Saved) {
         body.distrust();
         // Nobody has said to keep a secret that a stranger's file holds.
         let texts = body
@@ -105,9 +112,9 @@ pub fn place_in_thread(
     context: &Context,
     meta: &mut Meta,
     body: &Body,
-    parent: Option<&Entry>,
+    parent: Option<&StoredHandoff>,
     lineage: &Lineage,
-    shelf: &Shelf,
+    catalog: &Catalog,
 ) {
     let tail: String = std::iter::repeat_with(|| fastrand::digit(36))
         .take(4)
@@ -125,7 +132,7 @@ pub fn place_in_thread(
             .map(|name| slug(&name));
         // A name made from the title gets the tail, since a teammate may be starting the same one right now.
         let is_free = |name: &String| {
-            shelf
+            catalog
                 .entries
                 .iter()
                 .all(|entry| entry.handoff.meta.thread != *name)

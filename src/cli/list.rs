@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::output::warn;
 use super::{Context, Report};
 use crate::briefing::quote;
-use crate::store::Entry;
+use crate::store::StoredHandoff;
 use crate::text::ago;
 
 #[derive(clap::Args)]
@@ -17,13 +17,13 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Report> {
-    let shelf = context.workspace.store.everything();
-    shelf
+    let catalog = context.workspace.store.everything();
+    catalog
         .skipped
         .iter()
         .for_each(|problem| warn(&format!("skipped: {problem}")));
     let (mut lines, mut threads) = (Vec::new(), Vec::new());
-    for mut thread in shelf.threads() {
+    for mut thread in catalog.threads() {
         thread.retain(|entry| args.all || !entry.archived);
         let Some(name) = thread.first().map(|entry| &entry.handoff.meta.thread) else {
             continue;
@@ -53,22 +53,22 @@ pub fn run(context: &Context, args: &Args) -> Result<Report> {
     }
     Ok(Report::lines(
         &lines,
-        json!({ "threads": threads, "skipped": shelf.skipped }),
+        json!({ "threads": threads, "skipped": catalog.skipped }),
     )
     .outlined())
 }
 
-pub fn standing(context: &Context, entry: &Entry) -> &'static str {
+pub fn standing(context: &Context, entry: &StoredHandoff) -> &'static str {
     match entry {
-        Entry { archived: true, .. } => "archived",
-        Entry { live: false, .. } => "superseded",
+        StoredHandoff { archived: true, .. } => "archived",
+        StoredHandoff { live: false, .. } => "superseded",
         _ if context.workspace.is_waiting(entry) => "waiting",
         _ if context.workspace.was_received(entry) => "live, received",
         _ => "live",
     }
 }
 
-pub fn summary(context: &Context, entry: &Entry) -> Value {
+pub fn summary(context: &Context, entry: &StoredHandoff) -> Value {
     let (meta, body) = (&entry.handoff.meta, &entry.handoff.body);
     json!({
         "id": meta.id, "thread": meta.thread, "seq": meta.seq, "supersedes": meta.supersedes, "dialect": entry.handoff.dialect,
@@ -78,7 +78,7 @@ pub fn summary(context: &Context, entry: &Entry) -> Value {
     })
 }
 
-fn line(context: &Context, entry: &Entry, parent: Option<&str>) -> String {
+fn line(context: &Context, entry: &StoredHandoff, parent: Option<&str>) -> String {
     let (workspace, meta) = (&context.workspace, &entry.handoff.meta);
     let facts = [
         meta.time.map(|time| ago(time, workspace.now)),

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::document::lint::Finding;
-use crate::env;
+use crate::sys::env;
 use crate::text::{is_control, printable};
 
 pub struct Report {

@@ -6,10 +6,10 @@ use serde_json::json;
 use super::{Context, Report, save};
 use crate::document::lint::Finding;
 use crate::document::{FORMAT, Section, markdown, plan};
-use crate::files::Put;
-use crate::record::{Action, Receipt};
+use crate::ops::workspace::latest_save;
+use crate::record::{Receipt, ReceiptKind};
+use crate::sys::files::WriteOptions;
 use crate::text::{count, hash};
-use crate::workspace::latest_save;
 use crate::{briefing, tracker};
 
 pub fn attach(
@@ -63,16 +63,16 @@ pub fn attach(
         entry.id(),
         markdown::unwrapped(text).join("\n").trim()
     );
-    Put {
+    WriteOptions {
         only_if_absent: true,
-        ..Put::default()
+        ..WriteOptions::default()
     }
     .write(&path, &stored)?;
     let receipt = Receipt {
         hash: hash(&stored),
         path: path.clone(),
         swap,
-        ..workspace.receipt(&entry, Action::Planned, turn)
+        ..workspace.receipt(&entry, ReceiptKind::Planned, turn)
     };
     context.note(&receipt);
     let mut lines = vec![

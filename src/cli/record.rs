@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::context::ensure_transcript;
 use super::{Context, Report};
-use crate::briefing::{quote, words};
-use crate::session::transcript;
+use crate::briefing::{messages, quote};
+use crate::state::transcript;
 use crate::text::count;
 
 pub fn run(context: &Context, file: Option<PathBuf>) -> Result<Report> {
@@ -33,14 +33,14 @@ pub fn run(context: &Context, file: Option<PathBuf>) -> Result<Report> {
             "Skipped: {}, {} over {} MiB",
             count(broken, "broken line"),
             count(long, "line"),
-            crate::claude::transcript::LINE_BYTES >> 20
+            crate::host::claude::transcript::LINE_BYTES >> 20
         )
     }));
     let said = record.said.iter().map(|said| {
         format!(
             "{}{}",
             if said.rewound { "(rewound) " } else { "" },
-            words::short(said, 600)
+            messages::short(said, 600)
         )
     });
     let failed = record

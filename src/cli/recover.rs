@@ -11,13 +11,13 @@ use serde_json::json;
 use super::output::NotFound;
 use super::{Context, Report};
 use crate::briefing::{Briefing, COMMAND_BUDGET, quote};
-use crate::claude::host;
-use crate::files;
-use crate::record::{Action, Ending, Receipt};
-use crate::session::{Life, Session, safe_id};
+use crate::host::claude::host;
+use crate::ops::workspace::{latest, latest_save};
+use crate::record::{Ending, Receipt, ReceiptKind};
 use crate::snapshot::Snapshot;
+use crate::state::{Session, SessionStatus, safe_id};
+use crate::sys::files;
 use crate::text::{ago, count};
-use crate::workspace::{latest, latest_save};
 
 /// Listing reads each transcript, so it stops at this many.
 const LISTED: usize = 20;
@@ -66,7 +66,7 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
     let has_crashed = workspace
         .state
         .session(&id)
-        .is_some_and(|session| session.has_crashed() || session.life == Life::Recovered);
+        .is_some_and(|session| session.has_crashed() || session.life == SessionStatus::Recovered);
     let (briefing, receipt) = briefing(
         context,
         &id,
@@ -82,12 +82,12 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
     if has_crashed {
         let _ = workspace
             .state
-            .update(&id, |session| session.life = Life::Recovered);
+            .update(&id, |session| session.life = SessionStatus::Recovered);
     }
     let receipt = receipt
         .filter(|_| briefing.handoff.is_some())
         .map(|receipt| Receipt {
-            action: Action::Received,
+            action: ReceiptKind::Received,
             turn,
             at: workspace.now,
             swap: false,
@@ -182,7 +182,7 @@ fn candidates(context: &Context) -> Vec<Candidate> {
     let sessions = context.sessions();
     let noted: HashSet<&str> = sessions.iter().map(|session| session.id.as_str()).collect();
     let is_over = |session: &&Session| {
-        session.life != Life::Open || session.process.is_none() || session.has_crashed()
+        session.life != SessionStatus::Open || session.process.is_none() || session.has_crashed()
     };
     let mut found: Vec<(Timestamp, String, Option<&Session>)> = sessions
         .iter()
@@ -204,7 +204,7 @@ fn candidates(context: &Context) -> Vec<Candidate> {
                 .is_some_and(|folder| workspace.project.contains(Path::new(folder)));
         let last_prompt = quote::line(
             &record
-                .words()
+                .user_messages()
                 .into_iter()
                 .rfind(|said| said.is_content())
                 .filter(|_| is_here)?
@@ -225,10 +225,10 @@ fn candidates(context: &Context) -> Vec<Candidate> {
             (_, Ending::Failed(_)) => "stopped by a usage limit or an error",
             (None, _) => "not seen by the hooks",
             (Some(session), _) => match session.life {
-                Life::Cleared => "cleared",
-                Life::Recovered => "already recovered",
-                Life::Open => "not seen to end",
-                Life::Ended | Life::Crashed => "ended without a save",
+                SessionStatus::Cleared => "cleared",
+                SessionStatus::Recovered => "already recovered",
+                SessionStatus::Open => "not seen to end",
+                SessionStatus::Ended | SessionStatus::Crashed => "ended without a save",
             },
         };
         Some(Candidate {

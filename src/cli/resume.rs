@@ -5,14 +5,14 @@ use serde_json::json;
 
 use super::{Context, Report};
 use crate::briefing::{COMMAND_BUDGET, NO_BUDGET};
-use crate::record::Action;
+use crate::record::ReceiptKind;
 use crate::store::root_copy;
 
 pub fn run(context: &mut Context, id: Option<&str>) -> Result<Report> {
     let turn = context.record()?.map_or(0, |record| record.turns);
     let workspace = &context.workspace;
-    let shelf = workspace.store.everything();
-    let entry = context.pick(&shelf, id)?;
+    let catalog = workspace.store.everything();
+    let entry = context.pick(&catalog, id)?;
     let briefing = workspace.brief_handoff(&entry, "for `handoff resume`");
     // Another tool's file has no ranks to trim it by, so it is shown whole.
     let text = briefing.render(if entry.is_native() {
@@ -20,7 +20,7 @@ pub fn run(context: &mut Context, id: Option<&str>) -> Result<Report> {
     } else {
         NO_BUDGET
     });
-    let receipt = workspace.receipt(&entry, Action::Received, turn);
+    let receipt = workspace.receipt(&entry, ReceiptKind::Received, turn);
     context.note(&receipt);
     let mut notes: Vec<String> =
         root_copy::mark_read(&workspace.store, &workspace.git, &entry.hash)
@@ -28,7 +28,7 @@ pub fn run(context: &mut Context, id: Option<&str>) -> Result<Report> {
             .iter()
             .map(|error| format!("Note: {error:#}"))
             .collect();
-    let others = shelf.live().filter(|other| {
+    let others = catalog.live().filter(|other| {
         other.is_native() && other.id() != entry.id() && workspace.is_in_worktree(other)
     });
     notes.extend(

@@ -11,14 +11,14 @@ use super::{Context, Report, output, plan};
 use crate::briefing::{self, HOOK_BUDGET, row_text};
 use crate::document::lint::Finding;
 use crate::document::parse::{self, Draft};
-use crate::document::seal::{self, Outcome, Witness};
+use crate::document::seal::{self, SealReport, Witness};
 use crate::document::{Handoff, Meta, Section, render};
-use crate::files;
-use crate::record::{Action, Receipt, Record};
-use crate::session::transcript;
+use crate::record::{Receipt, ReceiptKind, Record};
 use crate::snapshot::GitState;
-use crate::store::{Entry, root_copy};
-use crate::text::{brief, count, hash, printable};
+use crate::state::transcript;
+use crate::store::{StoredHandoff, root_copy};
+use crate::sys::files;
+use crate::text::{clip, count, hash, printable};
 
 #[derive(clap::Args)]
 #[command(
@@ -96,7 +96,7 @@ pub fn run(context: &mut Context, args: Args) -> Result<Report> {
 /// The text to go on with, and a finding for each secret unless the user has said what to do.
 pub fn screen(context: &Context, text: &str, choice: Option<OnSecret>) -> (String, Vec<Finding>) {
     let secrets = &context.workspace.settings.secrets;
-    let finding = |hit: crate::secrets::Hit| {
+    let finding = |hit: crate::secrets::FoundSecret| {
         let line = text[..hit.range.start].matches('\n').count() + 1;
         let heading = text[..hit.range.start]
             .lines()
@@ -127,10 +127,10 @@ pub fn screen(context: &Context, text: &str, choice: Option<OnSecret>) -> (Strin
 
 pub fn store(context: &mut Context, mut request: Request, options: &Options) -> Result<Report> {
     let mut record = context.record()?;
-    let shelf = context.workspace.store.everything();
+    let catalog = context.workspace.store.everything();
     let parent = options
         .lineage
-        .parent(context, &shelf, record.as_ref(), request.is_sleep)?;
+        .parent(context, &catalog, record.as_ref(), request.is_sleep)?;
     let inherited = parent.as_ref().map(|parent| parent_body(context, parent));
     request.findings.extend(seal::review(
         &mut request.draft,
@@ -196,7 +196,7 @@ pub fn store(context: &mut Context, mut request: Request, options: &Options) -> 
         let text = flag
             .as_deref()
             .or_else(|| request.draft.front.get(key)?.as_str())?;
-        Some(brief(
+        Some(clip(
             &printable(&workspace.settings.secrets.redact(text)),
             80,
         ))
@@ -212,7 +212,7 @@ pub fn store(context: &mut Context, mut request: Request, options: &Options) -> 
         &body,
         parent.as_ref(),
         &options.lineage,
-        &shelf,
+        &catalog,
     );
     meta.context = label(&options.context, "context").or(meta.context);
     let kept = record
@@ -233,7 +233,7 @@ pub fn store(context: &mut Context, mut request: Request, options: &Options) -> 
         kept.as_deref(),
         &mut notes,
     )?;
-    let entry = Entry {
+    let entry = StoredHandoff {
         path,
         hash: hash(&text),
         handoff,
@@ -243,15 +243,19 @@ pub fn store(context: &mut Context, mut request: Request, options: &Options) -> 
     };
     let receipt = Receipt {
         swap: request.swap,
-        ..workspace.receipt(&entry, Action::Saved, entry.handoff.meta.turns.unwrap_or(0))
+        ..workspace.receipt(
+            &entry,
+            ReceiptKind::Saved,
+            entry.handoff.meta.turns.unwrap_or(0),
+        )
     };
     context.note(&receipt);
-    let is_parent = |other: &Entry| {
+    let is_parent = |other: &StoredHandoff| {
         parent
             .as_ref()
             .is_some_and(|parent| parent.id() == other.id())
     };
-    let others = shelf
+    let others = catalog
         .live()
         .filter(|other| other.is_native() && !is_parent(other))
         .take(10);
@@ -260,7 +264,7 @@ pub fn store(context: &mut Context, mut request: Request, options: &Options) -> 
             format!(
                 "{}: {}",
                 workspace.project.name(&other.path),
-                brief(&other.handoff.body.objective, 100)
+                clip(&other.handoff.body.objective, 100)
             )
         })
         .collect();
@@ -278,7 +282,7 @@ pub fn store(context: &mut Context, mut request: Request, options: &Options) -> 
     notes.extend(
         parent
             .iter()
-            .flat_map(|parent| shelf.children(parent.id()))
+            .flat_map(|parent| catalog.children(parent.id()))
             .take(1)
             .map(|other| format!("This is a fork: {} continues the same parent.", other.id())),
     );
@@ -333,7 +337,7 @@ fn stamps(context: &Context, record: Option<&Record>, git: Option<GitState>) -> 
             .changes
             .into_iter()
             .take(50)
-            .map(|change| brief(&printable(&change.path), 300))
+            .map(|change| clip(&printable(&change.path), 300))
             .collect(),
         session: context.session.clone(),
         transcript: context
@@ -406,9 +410,9 @@ fn write(
 
 fn report(
     context: &Context,
-    entry: &Entry,
+    entry: &StoredHandoff,
     receipt: &Receipt,
-    outcome: &Outcome,
+    outcome: &SealReport,
     notes: &[String],
 ) -> Report {
     let (meta, body) = (&entry.handoff.meta, &entry.handoff.body);

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{Context, Report};
 use crate::briefing::quote;
 use crate::document::Proof;
-use crate::record::{Action, Kind, Record};
+use crate::record::{Kind, ReceiptKind, Record};
 use crate::text::day;
 
 #[derive(clap::Args)]
@@ -59,7 +59,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Report> {
     for entry in &workspace.store.everything().entries {
         let (body, is_own) = (
             &entry.handoff.body,
-            workspace.vouches(&entry.hash, Action::Saved),
+            workspace.vouches(&entry.hash, ReceiptKind::Saved),
         );
         let mut offer = |section: &str, text: &str| {
             search.offer(
@@ -164,7 +164,7 @@ impl Search {
     }
 
     fn words(&mut self, record: &Record, source: &str, archived: bool) {
-        for said in record.words() {
+        for said in record.user_messages() {
             let section = match said.kind {
                 Kind::Plan => "a plan that the user approved",
                 Kind::Answer => "the user's answer",

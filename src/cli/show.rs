@@ -5,10 +5,10 @@ use serde_json::{Map, json};
 
 use super::output::NotFound;
 use super::{Context, Report, list, recover};
-use crate::briefing::{NO_BUDGET, words};
+use crate::briefing::{NO_BUDGET, messages};
 use crate::document::{Body, markdown};
-use crate::files;
-use crate::store::Entry;
+use crate::store::StoredHandoff;
+use crate::sys::files;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,7 +32,11 @@ pub fn run(context: &Context, args: &Args) -> Result<Report> {
     };
     if args.words {
         let record = workspace.record_of(&entry);
-        let lines: Vec<String> = record.words().into_iter().map(words::whole).collect();
+        let lines: Vec<String> = record
+            .user_messages()
+            .into_iter()
+            .map(messages::whole)
+            .collect();
         anyhow::ensure!(
             !lines.is_empty(),
             NotFound(format!(
@@ -42,13 +46,13 @@ pub fn run(context: &Context, args: &Args) -> Result<Report> {
         );
         return Ok(Report::lines(
             &lines,
-            json!({ "id": entry.id(), "said": record.words() }),
+            json!({ "id": entry.id(), "said": record.user_messages() }),
         ));
     }
     handoff(context, &entry)
 }
 
-fn handoff(context: &Context, entry: &Entry) -> Result<Report> {
+fn handoff(context: &Context, entry: &StoredHandoff) -> Result<Report> {
     let store = &context.workspace.store;
     let text = store.read(&entry.path)?.1;
     let plan = files::read_text(&entry.plan_file(), files::HANDOFF_BYTES)

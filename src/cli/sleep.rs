@@ -6,7 +6,7 @@ use super::save::{self, Options, Request};
 use super::{Context, Report};
 use crate::document::parse::Draft;
 use crate::document::{Row, Section, fields};
-use crate::text::{brief, one_line};
+use crate::text::{clip, one_line};
 
 #[derive(clap::Args)]
 #[command(
@@ -44,7 +44,7 @@ pub fn run(context: &mut Context, args: Args) -> Result<Report> {
     };
     let mut draft = Draft::default();
     let summary = screen(&args.summary);
-    draft.body.objective = brief(&summary, 200);
+    draft.body.objective = clip(&summary, 200);
     if draft.body.objective != summary {
         draft.body.notes = format!("## Summary\n{summary}");
     }

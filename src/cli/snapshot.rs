@@ -4,8 +4,8 @@ use anyhow::{Context as _, Result};
 use serde_json::json;
 
 use super::{Context, Report};
+use crate::ops::workspace::Workspace;
 use crate::text::count;
-use crate::workspace::Workspace;
 
 pub fn run(context: &mut Context) -> Result<Report> {
     let id = context.session.clone().context("there is no session to take a snapshot of; run this inside Claude Code, or pass --session or --transcript")?;
@@ -24,7 +24,7 @@ pub fn run(context: &mut Context) -> Result<Report> {
             .join(format!("{id}.json"));
         Workspace::keep(&snapshot, &path)?;
     }
-    let messages = count(snapshot.record.words().len(), "message");
+    let messages = count(snapshot.record.user_messages().len(), "message");
     let text = format!(
         "Took a snapshot with {messages} of the user's, in {}.\n`handoff show {id}` prints it.",
         path.display()

@@ -7,7 +7,7 @@ use super::{Context, Report, list};
 use crate::briefing::{quote, row_text};
 use crate::document::{Section, fields};
 use crate::record::Record;
-use crate::store::{Entry, Shelf};
+use crate::store::{Catalog, StoredHandoff};
 use crate::text::ago;
 use crate::tracker;
 
@@ -24,15 +24,15 @@ pub struct Args {
 pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
     let record = context.record()?;
     let (context, workspace) = (&*context, &context.workspace);
-    let (shelf, settings) = (workspace.store.everything(), &workspace.settings);
-    let recent: Vec<&Entry> = shelf
+    let (catalog, settings) = (workspace.store.everything(), &workspace.settings);
+    let recent: Vec<&StoredHandoff> = catalog
         .entries
         .iter()
         .filter(|entry| !entry.archived)
         .take(args.number)
         .collect();
     let mut lines = vec![
-        if shelf.entries.is_empty() {
+        if catalog.entries.is_empty() {
             "No handoffs in this project yet."
         } else {
             "Recent handoffs"
@@ -82,7 +82,7 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
         ("Crashed sessions", crash_lines),
         (
             "Skipped files",
-            shelf.skipped.iter().take(5).cloned().collect(),
+            catalog.skipped.iter().take(5).cloned().collect(),
         ),
     ] {
         lines.extend((!rows.is_empty()).then(|| format!("\n{heading}")));
@@ -91,7 +91,7 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
                 .map(|row| format!("  {}", quote::line(row, 300))),
         );
     }
-    let (mode, reason) = bare(context, &shelf, record.as_ref());
+    let (mode, reason) = bare(context, &catalog, record.as_ref());
     lines.push(format!("\nBare /handoff: {mode}\n  {reason}"));
     lines.push(format!(
         "  Settings: confirm={} resume={} commit={}",
@@ -103,13 +103,13 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
         "handoffs": recent.iter().map(|entry| list::summary(context, entry)).collect::<Vec<_>>(),
         "tasks": tasks.unwrap_or_default(),
         "crashed": crashed.iter().map(|session| json!({ "session": session.id, "last_active": session.last_seen() })).collect::<Vec<_>>(),
-        "skipped": shelf.skipped,
+        "skipped": catalog.skipped,
         "settings": { "confirm": settings.confirm, "resume": settings.resume, "commit": settings.commit },
     });
     Ok(Report::lines(&lines, json).outlined())
 }
 
-fn bare(context: &Context, shelf: &Shelf, record: Option<&Record>) -> (&'static str, String) {
+fn bare(context: &Context, catalog: &Catalog, record: Option<&Record>) -> (&'static str, String) {
     let workspace = &context.workspace;
     let noted = context
         .session
@@ -127,7 +127,7 @@ fn bare(context: &Context, shelf: &Shelf, record: Option<&Record>) -> (&'static 
         );
     }
     match context
-        .candidates(shelf)
+        .candidates(catalog)
         .into_iter()
         .filter(|entry| workspace.is_waiting(entry))
         .collect::<Vec<_>>()[..]
@@ -146,11 +146,11 @@ fn bare(context: &Context, shelf: &Shelf, record: Option<&Record>) -> (&'static 
     }
     let ledgers: Vec<_> = workspace
         .store
-        .ledgers()
+        .receipt_folders()
         .into_iter()
         .chain([workspace.state.receipts()])
         .collect();
-    let received: Vec<&Entry> = shelf
+    let received: Vec<&StoredHandoff> = catalog
         .live()
         .filter(|entry| workspace.was_received(entry) && workspace.is_in_worktree(entry))
         .take(20)
@@ -159,11 +159,11 @@ fn bare(context: &Context, shelf: &Shelf, record: Option<&Record>) -> (&'static 
         .iter()
         .flat_map(|ledger| ledger.files(|hash, _| received.iter().any(|entry| entry.hash == hash)))
         .collect();
-    let touched = |entry: &&Entry| {
+    let touched = |entry: &&StoredHandoff| {
         slips
             .iter()
             .filter(|path| path.to_string_lossy().contains(&entry.hash))
-            .filter_map(|path| crate::files::modified(path))
+            .filter_map(|path| crate::sys::files::modified(path))
             .max()
     };
     let offer = received
@@ -180,7 +180,7 @@ fn bare(context: &Context, shelf: &Shelf, record: Option<&Record>) -> (&'static 
     )
 }
 
-fn details(entry: &Entry, full: bool) -> Vec<String> {
+fn details(entry: &StoredHandoff, full: bool) -> Vec<String> {
     let mut lines = Vec::new();
     for (section, rows) in &entry.handoff.body.sections {
         if full {

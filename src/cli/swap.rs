@@ -7,11 +7,11 @@ use serde_json::json;
 
 use super::{Report, context};
 use crate::briefing::COMMAND_BUDGET;
-use crate::record::{Action, Receipt};
-use crate::session::swap::{self, CONTINUE, TurnReport};
-use crate::session::{safe_id, transcript};
-use crate::store::Entry;
-use crate::workspace::{Workspace, latest_save};
+use crate::ops::workspace::{Workspace, latest_save};
+use crate::record::{Receipt, ReceiptKind};
+use crate::state::{safe_id, transcript};
+use crate::store::StoredHandoff;
+use crate::swap::{self, CONTINUE, TurnReport};
 
 #[derive(clap::Subcommand)]
 pub enum Step {
@@ -73,7 +73,7 @@ fn turn(
     if requested(
         workspace
             .store
-            .ledgers()
+            .receipt_folders()
             .iter()
             .flat_map(|ledger| ledger.of_session(id))
             .collect(),
@@ -99,14 +99,14 @@ fn turn(
         .unwrap_or(0);
     let fill = format!("The context is at {percent}% of the compaction point.");
     Ok(match step {
-        swap::Step::Warn if workspace.settings.watch => {
+        swap::SwapAction::Warn if workspace.settings.watch => {
             json!({ "toast": format!("{fill} /compact-handoff swaps it for a handoff.") })
         }
-        swap::Step::Save => {
+        swap::SwapAction::Save => {
             json!({ "save": true, "toast": format!("{fill} Saving a handoff to swap it for.") })
         }
-        swap::Step::Replace => json!({ "replace": saved(workspace, id).is_some() }),
-        swap::Step::Nothing | swap::Step::Warn => json!({}),
+        swap::SwapAction::Replace => json!({ "replace": saved(workspace, id).is_some() }),
+        swap::SwapAction::Nothing | swap::SwapAction::Warn => json!({}),
     })
 }
 
@@ -124,12 +124,12 @@ fn text(workspace: &Workspace, id: &str) -> Result<Option<String>> {
     workspace.state.update(id, |session| {
         session.swap.delivered = true;
         session.briefed_with =
-            Some(workspace.receipt(&entry, Action::Received, session.meter.turns));
+            Some(workspace.receipt(&entry, ReceiptKind::Received, session.meter.turns));
     })?;
     Ok(Some(text))
 }
 
-fn saved(workspace: &Workspace, id: &str) -> Option<Entry> {
+fn saved(workspace: &Workspace, id: &str) -> Option<StoredHandoff> {
     Some(
         workspace
             .store

@@ -1,9 +1,9 @@
 //! Carries a parent's lasting rows into its child, until a draft retires them by id.
 
 use super::lint::Finding;
-use super::proof::fold;
+use super::proof::normalize;
 use super::{Body, Row, Section, fields};
-use crate::text::{brief, hash, words};
+use crate::text::{clip, hash, words};
 
 /// Gives an id to each carried kind of row that lacks one. The id comes from the row's text.
 pub fn number(body: &mut Body) {
@@ -21,7 +21,7 @@ pub fn number(body: &mut Body) {
             let mut ids = (0..).map(|salt| {
                 format!(
                     "{letter}{}",
-                    &hash(format!("{salt}{}", fold(&row.text)))[..4]
+                    &hash(format!("{salt}{}", normalize(&row.text)))[..4]
                 )
             });
             row.stamp.id = ids.find(|id| !taken.contains(id));
@@ -58,7 +58,7 @@ pub fn unknown_ids(draft: &Body, parent: Option<&Body>) -> Vec<Finding> {
         let ids = ids_in(row);
         let message = format!(
             "the parent has no row with the id `{}`; `handoff draft` lists the ids",
-            brief(fields::split(&row.text)[0], 30)
+            clip(fields::split(&row.text)[0], 30)
         );
         (ids.is_empty() || !ids.iter().all(known)).then(|| Finding::new(row.line, message))
     };
@@ -73,11 +73,11 @@ pub fn unknown_ids(draft: &Body, parent: Option<&Body>) -> Vec<Finding> {
 pub fn carry(draft: &mut Body, parent: &Body) -> usize {
     let retired = retired_ids(draft);
     let (mut carried, mut changes) = (0, Vec::new());
-    if fold(&draft.objective) != fold(&parent.objective) {
-        changes.push(format!("objective was: {}", brief(&parent.objective, 120)));
+    if normalize(&draft.objective) != normalize(&parent.objective) {
+        changes.push(format!("objective was: {}", clip(&parent.objective, 120)));
     }
     if let Some(first) = parent.first().filter(|first| draft.first() != Some(first)) {
-        changes.push(format!("First was: {}", brief(first, 120)));
+        changes.push(format!("First was: {}", clip(first, 120)));
     }
     for section in Section::all().filter(|section| section.is_carried()) {
         let mut own = draft.take(section);
@@ -86,7 +86,7 @@ pub fn carry(draft: &mut Body, parent: &Body) -> usize {
                 changes.push(format!(
                     "retired from {}: {}",
                     section.name(),
-                    brief(&old.text, 120)
+                    clip(&old.text, 120)
                 ));
                 continue;
             }
@@ -101,7 +101,7 @@ pub fn carry(draft: &mut Body, parent: &Body) -> usize {
         }
         changes.extend(
             own.iter()
-                .map(|row| format!("new in {}: {}", section.name(), brief(&row.text, 80))),
+                .map(|row| format!("new in {}: {}", section.name(), clip(&row.text, 80))),
         );
         own.into_iter().for_each(|row| draft.push(section, row));
     }
@@ -118,7 +118,7 @@ pub fn carry(draft: &mut Body, parent: &Body) -> usize {
     changes.extend(closed.map(|old| {
         format!(
             "no longer listed in Open: {}",
-            brief(fields::split(&old.text)[0], 80)
+            clip(fields::split(&old.text)[0], 80)
         )
     }));
     if changes.is_empty() {
@@ -138,7 +138,7 @@ pub fn lasting(body: &Body) -> impl Iterator<Item = (Section, &Row)> {
 }
 
 fn is_same(row: &Row, other: &Row) -> bool {
-    fold(&row.text) == fold(&other.text)
+    normalize(&row.text) == normalize(&other.text)
 }
 
 fn is_among(row: &Row, ids: &[String]) -> bool {

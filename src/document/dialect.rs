@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::section::plain_name;
 use super::{Body, Handoff, Meta, Row, Section, fields, markdown, parse, schema};
-use crate::text::{brief, hash, slug};
+use crate::text::{clip, hash, slug};
 
 /// Where other tools leave handoffs, besides `HANDOFF.md`.
 pub const FOLDERS: [&str; 5] = [
@@ -36,7 +36,7 @@ pub enum Dialect {
 
 pub(super) fn read(lines: &[&str], front: &Map<String, Value>, text: &str, name: &str) -> Handoff {
     let draft = schema::read(lines).unwrap_or_else(|| parse::layout(lines, section_of, true));
-    let facts = Facts {
+    let facts = ForeignFile {
         lines,
         front: if draft.dialect == Dialect::Schema {
             &draft.front
@@ -80,7 +80,7 @@ pub(super) fn read(lines: &[&str], front: &Map<String, Value>, text: &str, name:
         body.objective = facts.objective(&body).unwrap_or_else(|| stem.to_owned());
     }
     if let (None, Some(step)) = (body.first(), facts.next_step(&body)) {
-        body.push(Section::First, Row::new(brief(&step, 400)));
+        body.push(Section::First, Row::new(clip(&step, 400)));
     }
     body.distrust();
     Handoff {
@@ -143,12 +143,12 @@ fn section_of(heading: &str) -> Option<Section> {
     }
 }
 
-struct Facts<'a> {
+struct ForeignFile<'a> {
     lines: &'a [&'a str],
     front: &'a Map<String, Value>,
 }
 
-impl Facts<'_> {
+impl ForeignFile<'_> {
     fn list(&self, key: &str) -> Vec<String> {
         let text = |value: &Value| {
             value
@@ -298,7 +298,7 @@ impl Facts<'_> {
             .or_else(|| under(&["summary", "tl dr"]))
             .or_else(|| self.field(&["title"]))
             .unwrap_or(title);
-        Some(brief(&objective, 240)).filter(|text| !text.is_empty())
+        Some(clip(&objective, 240)).filter(|text| !text.is_empty())
     }
 
     fn next_step(&self, body: &Body) -> Option<String> {

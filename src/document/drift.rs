@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::{Dialect, FileStamp, Handoff, Section, fields};
-use crate::text::{brief, count, some_of};
+use crate::text::{clip, count, some_of};
 
 /// What the edges found on disk and in git.
 #[derive(Debug, Default)]
@@ -45,7 +45,7 @@ pub fn report(handoff: &Handoff, now: &Observed) -> Vec<Drift> {
     let mut drift = Vec::new();
     let mut add = |kind, text: String| drift.push(Drift { kind, text });
     let (meta, name) = (&handoff.meta, |name: &str| {
-        format!("`{}`", brief(name, 100).replace('`', "'"))
+        format!("`{}`", clip(name, 100).replace('`', "'"))
     });
     if !now.superseded_by.is_empty() {
         add(

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::{RunStamp, fields};
 use crate::record::{Record, Run, own_verb};
-use crate::text::{brief, one_line};
+use crate::text::{clip, one_line};
 
 pub enum Citation<'a> {
     Number(usize),
@@ -48,7 +48,7 @@ pub fn tie(text: &str, record: &Record, changed: Option<Timestamp>) -> Option<Ru
         edit.last_line > run.line && !edit.path.replace('\\', "/").contains(".handoff/")
     });
     Some(RunStamp {
-        command: brief(&run.command, 200),
+        command: clip(&run.command, 200),
         time: run.at,
         exit: exit_status(run),
         output: run.output.clone(),

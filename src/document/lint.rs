@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::parse::Draft;
 use super::{Body, Dialect, Row, Section, evidence, fields};
-use crate::text::brief;
+use crate::text::clip;
 
 /// The characters that a draft's own rows may hold in all.
 pub const ROW_CHARS: usize = 7000;
@@ -217,7 +217,7 @@ fn shape(section: Section, row: &Row) -> Option<String> {
     Some(format!(
         "the {} row \"{}\" {fault}; write it as: {}",
         section.name(),
-        brief(&row.text, 30),
+        clip(&row.text, 30),
         section.spec().shape
     ))
 }

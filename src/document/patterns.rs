@@ -8,14 +8,14 @@ use serde_json::Value;
 use crate::text::words;
 
 #[derive(Debug, PartialEq, Serialize)]
-pub struct Candidate {
+pub struct Recurrence {
     pub slug: String,
     pub count: usize,
 }
 
 /// Each line of `logs` is one run, with findings under `f` as `[id, severity, lens, slug, status]`. A slug
 /// counts once per run and once for the journal; it takes two to make a candidate.
-pub fn candidates(logs: &str, journal: &str) -> Vec<Candidate> {
+pub fn candidates(logs: &str, journal: &str) -> Vec<Recurrence> {
     let mut runs: BTreeMap<String, usize> = BTreeMap::new();
     // A model writes these lines, so they may be broken or end in a comma.
     for run in logs.lines().filter_map(|line| {
@@ -42,11 +42,11 @@ pub fn candidates(logs: &str, journal: &str) -> Vec<Candidate> {
             .for_each(|slug| *runs.entry(slug).or_default() += 1);
     }
     let journal = format!("-{}-", hyphenated(journal));
-    let candidate = |(slug, runs): (String, usize)| Candidate {
+    let candidate = |(slug, runs): (String, usize)| Recurrence {
         count: runs + usize::from(journal.contains(&format!("-{slug}-"))),
         slug,
     };
-    let mut found: Vec<Candidate> = runs
+    let mut found: Vec<Recurrence> = runs
         .into_iter()
         .map(candidate)
         .filter(|candidate| candidate.count > 1)

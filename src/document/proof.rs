@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Proof;
 use crate::record::{Kind, PASTE, Record, Said};
-use crate::text::{brief, day, tail, words};
+use crate::text::{clip, day, tail, words};
 
 /// How our own texts start and end. Pasted into a prompt, they are still not the user's words.
 pub const BRIEFING: (&str, &str) = ("# Briefing from handoff", "End of briefing.");
@@ -26,9 +26,9 @@ pub struct Found {
 }
 
 /// Everything in a record that can prove a quote.
-pub struct Sources<'a>(Vec<Source<'a>>);
+pub struct Sources<'a>(Vec<Utterance<'a>>);
 
-struct Source<'a> {
+struct Utterance<'a> {
     text: String,
     folded: String,
     proof: Proof,
@@ -39,11 +39,11 @@ struct Source<'a> {
 impl<'a> Sources<'a> {
     pub fn of(record: &'a Record) -> Self {
         let mut sources = Vec::new();
-        for said in record.words() {
+        for said in record.user_messages() {
             let mut add = |text: &str, proof, asked| {
                 let text = without_our_texts(text);
-                sources.push(Source {
-                    folded: fold(&text),
+                sources.push(Utterance {
+                    folded: normalize(&text),
                     text,
                     proof,
                     asked,
@@ -86,7 +86,7 @@ impl<'a> Sources<'a> {
             text.trim_matches(['.', ',', '!', ';', '…', '。'])
                 .to_owned()
         };
-        let needle = trim(&fold(quote));
+        let needle = trim(&normalize(quote));
         if needle.is_empty() || needle.contains(PASTE) {
             return None;
         }
@@ -125,11 +125,11 @@ impl<'a> Sources<'a> {
         let (count, best) = sentences
             .map(|sentence| (shared(&wanted, sentence), sentence))
             .max_by_key(|scored| scored.0)?;
-        (count > 0).then(|| brief(&best.replace(PASTE, "[pasted text]"), 200))
+        (count > 0).then(|| clip(&best.replace(PASTE, "[pasted text]"), 200))
     }
 }
 
-impl Source<'_> {
+impl Utterance<'_> {
     /// Where the folded `needle` stands in the text, as whole words.
     fn locate(&self, needle: &str) -> Option<Range<usize>> {
         let origins: Vec<usize> = self
@@ -153,7 +153,7 @@ impl Source<'_> {
 }
 
 /// Text without what does not matter in a quote: case, spacing and quote marks.
-pub fn fold(text: &str) -> String {
+pub fn normalize(text: &str) -> String {
     text.chars().flat_map(fold_char).collect()
 }
 

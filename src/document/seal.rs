@@ -9,7 +9,7 @@ use super::proof::Sources;
 use super::{Body, Proof, Row, Section, carry, evidence};
 use crate::record::Record;
 use crate::secrets::Secrets;
-use crate::text::{brief, one_line};
+use crate::text::{clip, one_line};
 
 pub use super::evidence::exit_status;
 
@@ -27,7 +27,7 @@ pub struct Witness<'a> {
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Outcome {
+pub struct SealReport {
     pub proved: usize,
     pub unchecked: usize,
     pub carried: usize,
@@ -53,8 +53,8 @@ pub fn review(draft: &mut Draft, parent: Option<&Body>, witness: &Witness) -> Ve
     findings
 }
 
-pub fn seal(mut body: Body, parent: Option<&Body>, witness: &Witness) -> (Body, Outcome) {
-    let mut outcome = Outcome::default();
+pub fn seal(mut body: Body, parent: Option<&Body>, witness: &Witness) -> (Body, SealReport) {
+    let mut outcome = SealReport::default();
     prove(&mut body, witness, &mut outcome);
     tie(&mut body, witness, &mut outcome);
     if witness.record.is_some_and(is_long) && !lint::notes_degradation(&body) {
@@ -83,7 +83,7 @@ impl Witness<'_> {
     }
 }
 
-fn prove(body: &mut Body, witness: &Witness, outcome: &mut Outcome) {
+fn prove(body: &mut Body, witness: &Witness, outcome: &mut SealReport) {
     let sources = witness.sources();
     for section in [Section::Rules, Section::Decided] {
         for mut row in body.take(section) {
@@ -105,7 +105,7 @@ fn prove(body: &mut Body, witness: &Witness, outcome: &mut Outcome) {
                 || "Nothing they said is close.".to_owned(),
                 |words| format!("Nearest: \"{words}\""),
             );
-            let (name, claim) = (section.name(), brief(&claim, 80));
+            let (name, claim) = (section.name(), clip(&claim, 80));
             outcome.moved.push(format!("{name} to Proposed as origin-uncertain: the user's own words do not include \"{claim}\". {nearest}"));
             let mut moved = Row::new(format!(
                 "{} | origin-uncertain: not found in the user's words",
@@ -117,12 +117,12 @@ fn prove(body: &mut Body, witness: &Witness, outcome: &mut Outcome) {
     }
 }
 
-fn tie(body: &mut Body, witness: &Witness, outcome: &mut Outcome) {
+fn tie(body: &mut Body, witness: &Witness, outcome: &mut SealReport) {
     for mut row in body.take(Section::Evidence) {
         row.stamp.run = witness
             .record
             .and_then(|record| evidence::tie(&row.text, record, witness.changed));
-        let claim = brief(&row.text, 80);
+        let claim = clip(&row.text, 80);
         match &row.stamp.run {
             _ if !witness.is_own || witness.record.is_none() => {
                 row.stamp.proof = Some(Proof::Unchecked);

@@ -4,11 +4,11 @@ use anyhow::Result;
 
 use super::{CATCH_UP, Hook, reply};
 use crate::briefing::HOOK_BUDGET;
-use crate::claude::event::Reply;
-use crate::session::{Session, transcript};
+use crate::host::claude::event::Reply;
+use crate::ops::workspace::{Workspace, latest};
 use crate::snapshot::Snapshot;
+use crate::state::{Session, transcript};
 use crate::text::count;
-use crate::workspace::{Workspace, latest};
 
 /// Says nothing: whatever it printed would be added to the summariser's instructions.
 pub fn before(hook: &Hook) -> Result<Option<Reply>> {
@@ -41,7 +41,7 @@ pub fn after(hook: &Hook, session: &Session) -> Option<Reply> {
     );
     let messages = snapshot
         .record
-        .words()
+        .user_messages()
         .iter()
         .filter(|said| said.is_content())
         .count();

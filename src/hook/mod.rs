@@ -13,11 +13,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use crate::claude::event::{self, HookEvent, Moment, Reply};
-use crate::claude::host;
+use crate::host::claude::event::{self, HookEvent, Moment, Reply};
+use crate::host::claude::host;
+use crate::ops::workspace::Workspace;
 use crate::project::Project;
-use crate::session::{Life, Process, Session, StateDir, log, safe_id};
-use crate::workspace::Workspace;
+use crate::state::{Process, Session, SessionStatus, StateDir, log, safe_id};
 
 /// The host kills SessionEnd at 1.5 s, and until the input is read, this could be one.
 const SHORT_DEADLINE: Duration = Duration::from_millis(1200);
@@ -71,7 +71,7 @@ fn run() -> Result<()> {
     HAS_LONG_DEADLINE.store(!matches!(moment, Moment::End { .. }), Ordering::Relaxed);
     #[cfg(debug_assertions)]
     assert!(
-        crate::env::var("HANDOFF_TEST_PANIC").is_none(),
+        crate::sys::env::var("HANDOFF_TEST_PANIC").is_none(),
         "a test asked for this"
     );
     let (state, session) = (StateDir::locate()?, safe_id(&session));
@@ -118,7 +118,7 @@ impl Hook {
                 .fired
                 .insert(self.name.to_owned(), self.workspace.now);
             session.root.clone_from(&self.workspace.project.root);
-            if session.life != Life::Open
+            if session.life != SessionStatus::Open
                 || session.process.is_none()
                 || session
                     .process
@@ -128,7 +128,7 @@ impl Hook {
             {
                 session.process = host::pid().map(Process::identify);
             }
-            session.life = Life::Open;
+            session.life = SessionStatus::Open;
             session.last_start.take_if(|_| !self.is_start);
             let transcript = self.find_transcript(session);
             if session.transcript != transcript {

@@ -4,12 +4,12 @@ use anyhow::Result;
 
 use super::{CATCH_UP, Hook, reply};
 use crate::briefing::quote;
-use crate::claude::event::Reply;
-use crate::record::Action;
-use crate::session::{KEEP, Life, Session};
-use crate::store::Entry;
+use crate::host::claude::event::Reply;
+use crate::ops::workspace::Workspace;
+use crate::record::ReceiptKind;
+use crate::state::{KEEP, Session, SessionStatus};
+use crate::store::StoredHandoff;
 use crate::text::{ago, day, minute};
-use crate::workspace::Workspace;
 
 /// How many starts hear of one thing.
 const REPEATS: usize = 3;
@@ -45,8 +45,8 @@ pub fn run(hook: &Hook, others: &[Session]) -> Result<Option<Reply>> {
         keys.push(session.id);
     }
     // Past half the time for which sessions are kept, the count of notices could lapse and start again.
-    let shelf = workspace.store.since(&day(workspace.now - KEEP / 2));
-    let waiting: Vec<&Entry> = shelf
+    let catalog = workspace.store.since(&day(workspace.now - KEEP / 2));
+    let waiting: Vec<&StoredHandoff> = catalog
         .live()
         .filter(|entry| entry.is_native() && workspace.is_waiting(entry))
         .collect();
@@ -78,7 +78,7 @@ fn mark_crashed(workspace: &Workspace, session: &Session) -> Option<Session> {
     let marked = workspace.state.update(&session.id, |session| {
         // It may have been resumed since we looked.
         session.has_crashed().then(|| {
-            session.life = Life::Crashed;
+            session.life = SessionStatus::Crashed;
             workspace.state.catch_up(session, CATCH_UP / 2);
             session.clone()
         })
@@ -87,9 +87,9 @@ fn mark_crashed(workspace: &Workspace, session: &Session) -> Option<Session> {
 }
 
 /// Even the id of a file that this user did not save could be an instruction, so only its time is given.
-fn describe(workspace: &Workspace, entry: &Entry) -> String {
+fn describe(workspace: &Workspace, entry: &StoredHandoff) -> String {
     let time = entry.handoff.meta.time.unwrap_or_default();
-    match workspace.vouches(&entry.hash, Action::Saved) {
+    match workspace.vouches(&entry.hash, ReceiptKind::Saved) {
         true => format!(
             "\"{}\", saved {}",
             quote::line(&entry.handoff.body.objective, 70),

@@ -3,12 +3,13 @@
 use anyhow::Result;
 
 use super::{CATCH_UP, Hook, reply};
-use crate::briefing::nudge::{Facts, Point};
-use crate::claude::compaction::{self, Known};
-use crate::claude::event::Reply;
-use crate::session::{Session, swap};
+use crate::host::claude::compaction::{self, ContextUse};
+use crate::host::claude::event::Reply;
+use crate::nudge::{CompactionPoint, SessionLength};
+use crate::ops::workspace::{Workspace, latest_save};
+use crate::state::Session;
+use crate::swap;
 use crate::text::hash;
-use crate::workspace::{Workspace, latest_save};
 
 /// Below this no compaction point is near, so the host's settings are not read.
 const SMALL_CONTEXT: u64 = 10_000;
@@ -45,7 +46,7 @@ fn nudge(workspace: &Workspace, session: &mut Session) -> Option<String> {
         .meter
         .tokens
         .filter(|tokens| *tokens > SMALL_CONTEXT && session.told.awaits_fill(compactions));
-    let mut facts = Facts {
+    let mut facts = SessionLength {
         turn: session.prompted,
         marks: [workspace.settings.warn_turns, workspace.settings.urge_turns],
         compactions,
@@ -60,17 +61,17 @@ fn nudge(workspace: &Workspace, session: &mut Session) -> Option<String> {
     session.told.nudge(&facts)
 }
 
-fn point(workspace: &Workspace, session: &Session, tokens: u64) -> Option<Point> {
+fn point(workspace: &Workspace, session: &Session, tokens: u64) -> Option<CompactionPoint> {
     let told = workspace
         .settings
         .compact_at
         .or(session.swap.threshold)
-        .map(|tokens| Point {
+        .map(|tokens| CompactionPoint {
             tokens,
             is_estimate: false,
         });
     told.or_else(|| {
-        let known = Known {
+        let known = ContextUse {
             tokens,
             window: session.window,
             model: session.meter.model.as_deref(),

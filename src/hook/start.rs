@@ -3,24 +3,24 @@
 use anyhow::Result;
 
 use super::{CATCH_UP, Hook, compact, notice, reply};
-use crate::briefing::nudge::FRESH_TURNS;
-use crate::briefing::{HOOK_BUDGET, quote, words};
-use crate::claude::event::{Reply, Source};
-use crate::claude::host;
-use crate::record::Action;
-use crate::session::{Life, Process, Session};
+use crate::briefing::{HOOK_BUDGET, messages, quote};
+use crate::host::claude::event::{Reply, StartCause};
+use crate::host::claude::host;
+use crate::nudge::FRESH_TURNS;
+use crate::ops::workspace::latest_save;
+use crate::record::ReceiptKind;
+use crate::state::{Process, Session, SessionStatus};
 use crate::text::count;
-use crate::workspace::latest_save;
 
 /// The same start within this many seconds, with nothing in between, is one event delivered twice.
 const REPEAT_SECONDS: i64 = 3;
 
-pub fn run(hook: &Hook, source: Source) -> Result<Option<Reply>> {
+pub fn run(hook: &Hook, source: StartCause) -> Result<Option<Reply>> {
     let state = &hook.workspace.state;
     state.or_log(host::export_path());
     let claimed = match hook.update(|session| claim(hook, session, source)) {
         // The transcript alone makes a briefing, and a full disk must not cost the user's words.
-        Err(error) if source == Source::Compact => {
+        Err(error) if source == StartCause::Compact => {
             state.or_log::<()>(Err(error));
             let mut session = state.session(&hook.session).unwrap_or_default();
             (session.transcript, session.id) =
@@ -32,7 +32,7 @@ pub fn run(hook: &Hook, source: Source) -> Result<Option<Reply>> {
     let Some(session) = claimed else {
         return Ok(None);
     };
-    if source == Source::Compact {
+    if source == StartCause::Compact {
         return Ok(compact::after(hook, &session));
     }
     let mut others = state.sessions();
@@ -42,24 +42,28 @@ pub fn run(hook: &Hook, source: Source) -> Result<Option<Reply>> {
         .iter()
         .filter(|other| other.process.is_some() && other.process == session.process)
         .max_by_key(|other| other.last_seen());
-    let is_clear = matches!(source, Source::Clear | Source::Startup);
+    let is_clear = matches!(source, StartCause::Clear | StartCause::Startup);
     let previous = previous.map(|previous| {
         state.update(&previous.id, |previous| {
             state.catch_up(previous, CATCH_UP);
-            if previous.life == Life::Open {
-                previous.life = if is_clear { Life::Cleared } else { Life::Ended };
+            if previous.life == SessionStatus::Open {
+                previous.life = if is_clear {
+                    SessionStatus::Cleared
+                } else {
+                    SessionStatus::Ended
+                };
             }
             previous.clone()
         })
     });
     match (source, previous.transpose()?) {
-        (Source::Clear | Source::Startup, Some(cleared)) => after_clear(hook, &cleared),
-        (Source::Startup, None) => {
+        (StartCause::Clear | StartCause::Startup, Some(cleared)) => after_clear(hook, &cleared),
+        (StartCause::Startup, None) => {
             let notice = notice::run(hook, &others);
             state.prune(&others);
             notice
         }
-        (Source::Fork, Some(forked)) => {
+        (StartCause::Fork, Some(forked)) => {
             state
                 .receipts()
                 .of_session(&forked.id)
@@ -68,17 +72,17 @@ pub fn run(hook: &Hook, source: Source) -> Result<Option<Reply>> {
             hook.update(|session| session.told = forked.told)?;
             Ok(undelivered(hook, &session))
         }
-        (Source::Resume | Source::Fork, _) => Ok(undelivered(hook, &session)),
-        (Source::Clear | Source::Compact, _) => Ok(None),
+        (StartCause::Resume | StartCause::Fork, _) => Ok(undelivered(hook, &session)),
+        (StartCause::Clear | StartCause::Compact, _) => Ok(None),
     }
 }
 
 /// The session, unless another copy of this hook has already taken the event.
-fn claim(hook: &Hook, session: &mut Session, source: Source) -> Option<Session> {
+fn claim(hook: &Hook, session: &mut Session, source: StartCause) -> Option<Session> {
     let (state, now) = (&hook.workspace.state, hook.workspace.now);
     session.process = host::pid().map(Process::identify);
     // After a compaction the whole transcript is read anyway, and the time is needed for that.
-    if source != Source::Compact {
+    if source != StartCause::Compact {
         state.catch_up(session, CATCH_UP);
     }
     let start = format!("{source:?} {:?}", host::pid());
@@ -127,7 +131,7 @@ fn after_clear(hook: &Hook, cleared: &Session) -> Result<Option<Reply>> {
         )
         .render(HOOK_BUDGET);
     hook.update(|session| {
-        session.briefed_with = Some(workspace.receipt(&entry, Action::Received, 0))
+        session.briefed_with = Some(workspace.receipt(&entry, ReceiptKind::Received, 0))
     })?;
     let body = &entry.handoff.body;
     Ok(reply(
@@ -151,7 +155,7 @@ fn undelivered(hook: &Hook, session: &Session) -> Option<Reply> {
     let fit = |said| {
         [room, room / 2, room / 8, 0]
             .into_iter()
-            .map(|limit| words::short(said, limit))
+            .map(|limit| messages::short(said, limit))
             .find(|text| crate::text::units(text) < room)
     };
     let shown: Vec<String> = waiting

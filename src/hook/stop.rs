@@ -3,17 +3,17 @@
 use anyhow::Result;
 
 use super::{CATCH_UP, Hook};
-use crate::claude::event::{Reply, TurnEnd};
+use crate::host::claude::event::{Reply, TurnEnd};
 use crate::record::Task;
-use crate::session::Life;
-use crate::text::{brief, hash, tail};
+use crate::state::SessionStatus;
+use crate::text::{clip, hash, tail};
 
 pub fn run(hook: &Hook, end: TurnEnd) -> Result<Option<Reply>> {
     let redact = |text: &str| hook.workspace.settings.secrets.redact(text);
     let answer = end.answer.map(|text| tail(&redact(&text), 1200));
     let task = |task: &Task| Task {
-        id: brief(&task.id, 40),
-        what: brief(&redact(&task.what), 200),
+        id: clip(&task.id, 40),
+        what: clip(&redact(&task.what), 200),
     };
     hook.update(|session| {
         session.window = end.window.or(session.window);
@@ -38,7 +38,11 @@ pub fn end(hook: &Hook, cleared: bool) -> Result<Option<Reply>> {
     }
     hook.update(|session| {
         hook.workspace.state.catch_up(session, CATCH_UP / 4);
-        session.life = if cleared { Life::Cleared } else { Life::Ended };
+        session.life = if cleared {
+            SessionStatus::Cleared
+        } else {
+            SessionStatus::Ended
+        };
         None
     })
 }

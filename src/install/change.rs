@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::files::{self, Put};
+use crate::sys::files::{self, WriteOptions};
 
-pub struct Change {
+pub struct FileChange {
     path: PathBuf,
-    action: Action,
+    action: Operation,
     detail: Detail,
 }
 
-enum Action {
+enum Operation {
     Edit {
         old: Option<String>,
         new: Option<String>,
@@ -29,12 +29,12 @@ enum Detail {
     None,
 }
 
-impl Change {
+impl FileChange {
     /// `None` stands for no file. There is no change if the two are the same.
     pub fn edit(path: &Path, old: Option<String>, new: Option<String>) -> Option<Self> {
         (old != new).then(|| Self {
             path: path.to_owned(),
-            action: Action::Edit { old, new },
+            action: Operation::Edit { old, new },
             detail: Detail::Diff,
         })
     }
@@ -42,7 +42,7 @@ impl Change {
     pub fn backup(path: PathBuf, text: &str) -> Self {
         Self {
             path,
-            action: Action::Backup(text.to_owned()),
+            action: Operation::Backup(text.to_owned()),
             detail: Detail::Name,
         }
     }
@@ -50,7 +50,7 @@ impl Change {
     pub fn move_aside(path: &Path, to: PathBuf) -> Self {
         Self {
             path: path.to_owned(),
-            action: Action::MoveTo(to),
+            action: Operation::MoveTo(to),
             detail: Detail::Name,
         }
     }
@@ -76,16 +76,16 @@ impl Change {
     pub fn describe(&self) -> Option<String> {
         let path = self.path.display();
         (self.detail != Detail::None).then(|| match &self.action {
-            Action::Edit { old: None, .. } => format!("create  {path}"),
-            Action::Edit { new: None, .. } => format!("remove  {path}"),
-            Action::Edit { .. } => format!("edit    {path}"),
-            Action::Backup(_) => format!("back up the settings as {path}"),
-            Action::MoveTo(to) => format!("move    {path} to {}", to.display()),
+            Operation::Edit { old: None, .. } => format!("create  {path}"),
+            Operation::Edit { new: None, .. } => format!("remove  {path}"),
+            Operation::Edit { .. } => format!("edit    {path}"),
+            Operation::Backup(_) => format!("back up the settings as {path}"),
+            Operation::MoveTo(to) => format!("move    {path} to {}", to.display()),
         })
     }
 
     pub fn diff(&self) -> Option<String> {
-        let (Action::Edit { old, new }, Detail::Diff) = (&self.action, &self.detail) else {
+        let (Operation::Edit { old, new }, Detail::Diff) = (&self.action, &self.detail) else {
             return None;
         };
         let name = self.path.display().to_string();
@@ -103,9 +103,9 @@ impl Change {
     pub fn make(&self) -> Result<()> {
         match &self.action {
             // Settings can hold keys, so the copy is private whatever the original is.
-            Action::Backup(text) => files::write(&self.path, text),
-            Action::MoveTo(to) => files::rename(&self.path, to),
-            Action::Edit { new: None, .. } => {
+            Operation::Backup(text) => files::write(&self.path, text),
+            Operation::MoveTo(to) => files::rename(&self.path, to),
+            Operation::Edit { new: None, .. } => {
                 files::remove(&self.path)?;
                 // Only empty folders go, and none above skills/.
                 let inside = |folder: &&Path| {
@@ -121,7 +121,7 @@ impl Change {
                     .for_each(|folder| drop(std::fs::remove_dir(folder)));
                 Ok(())
             }
-            Action::Edit {
+            Operation::Edit {
                 new: Some(text), ..
             } => {
                 // Through a link, so that a file kept in a dotfiles repository stays there.
@@ -131,9 +131,9 @@ impl Change {
                     "{} is a link to nothing; mend or remove it",
                     self.path.display()
                 );
-                Put {
+                WriteOptions {
                     permissions: real.metadata().ok().map(|metadata| metadata.permissions()),
-                    ..Put::default()
+                    ..WriteOptions::default()
                 }
                 .write(&real, text)
             }

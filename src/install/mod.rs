@@ -3,7 +3,6 @@
 
 pub mod bundle;
 mod change;
-pub mod diagnose;
 mod snippet;
 
 use std::collections::BTreeMap;
@@ -12,11 +11,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::claude::host;
-use crate::claude::settings::{self, Added};
-use crate::files;
+use crate::host::claude::host;
+use crate::host::claude::settings::{self, Added};
+use crate::sys::files;
 use crate::text::hash;
-pub use change::Change;
+pub use change::FileChange;
 
 /// Where an install goes.
 pub struct Target {
@@ -26,8 +25,8 @@ pub struct Target {
 }
 
 #[derive(Default)]
-pub struct Plan {
-    pub changes: Vec<Change>,
+pub struct ChangeSet {
+    pub changes: Vec<FileChange>,
     pub warnings: Vec<String>,
 }
 
@@ -67,8 +66,8 @@ impl Target {
         self.folder.join("skills")
     }
 
-    pub fn install(&self, binary: &str, with_snippet: bool, force: bool) -> Result<Plan> {
-        let (mut plan, mut manifest) = (Plan::default(), self.manifest()?);
+    pub fn install(&self, binary: &str, with_snippet: bool, force: bool) -> Result<ChangeSet> {
+        let (mut plan, mut manifest) = (ChangeSet::default(), self.manifest()?);
         let old = read_exact(&self.settings)?;
         let text = old.as_deref().unwrap_or("{}\n");
         let new = settings::install(
@@ -87,12 +86,13 @@ impl Target {
                 manifest.written.is_some() && manifest.written == old.as_ref().map(hash);
             let is_first = !self.is_installed(text);
             if let Some(old) = old.as_ref().filter(|_| !is_upgrade) {
-                plan.changes.push(Change::backup(self.backup_file(), old));
+                plan.changes
+                    .push(FileChange::backup(self.backup_file(), old));
             }
             manifest.made_settings |= old.is_none();
             manifest.written = (is_upgrade || is_first).then(|| hash(&new));
         }
-        let mut last = Vec::from_iter(Change::edit(&self.settings, old, Some(new)));
+        let mut last = Vec::from_iter(FileChange::edit(&self.settings, old, Some(new)));
         let memory = read_exact(&self.memory)
             .or_else(|error| if with_snippet { Err(error) } else { Ok(None) })?;
         // An upgrade refreshes the block wherever it already stands.
@@ -102,7 +102,7 @@ impl Target {
                 .is_some_and(|text| snippet::remove(text) != *text)
         {
             manifest.made_memory |= memory.is_none();
-            last.extend(Change::edit(
+            last.extend(FileChange::edit(
                 &self.memory,
                 memory.clone(),
                 Some(snippet::add(&memory.unwrap_or_default())),
@@ -111,19 +111,19 @@ impl Target {
         // The manifest goes before what it describes, so that a kill in between leaves nothing unaccounted for.
         let record = String::from_utf8(files::to_json(&manifest)?)?;
         plan.changes.extend(
-            Change::edit(
+            FileChange::edit(
                 &self.manifest_file(),
                 read_exact(&self.manifest_file())?,
                 Some(record),
             )
-            .map(Change::quiet),
+            .map(FileChange::quiet),
         );
         plan.changes.extend(last);
         Ok(plan)
     }
 
-    pub fn uninstall(&self, binary: &str) -> Result<Plan> {
-        let (mut plan, mut manifest) = (Plan::default(), self.manifest()?);
+    pub fn uninstall(&self, binary: &str) -> Result<ChangeSet> {
+        let (mut plan, mut manifest) = (ChangeSet::default(), self.manifest()?);
         if !self.manifest_file().exists() {
             manifest.files = bundle::files(binary)
                 .into_iter()
@@ -149,33 +149,33 @@ impl Target {
                 manifest.made_settings && restored.split_whitespace().collect::<String>() == "{}";
             let spare = backup.filter(|text| *text == restored);
             plan.changes.extend(
-                Change::edit(&self.settings, Some(old), (!is_empty).then_some(restored))
+                FileChange::edit(&self.settings, Some(old), (!is_empty).then_some(restored))
                     .filter(|_| is_installed),
             );
             plan.changes
-                .extend(Change::edit(&self.backup_file(), spare, None).map(Change::quiet));
+                .extend(FileChange::edit(&self.backup_file(), spare, None).map(FileChange::quiet));
         }
         if let Some(old) = read_exact(&self.memory).ok().flatten() {
             let new = Some(snippet::remove(&old))
                 .filter(|text| !(text.is_empty() && manifest.made_memory));
             plan.changes
-                .extend(Change::edit(&self.memory, Some(old), new));
+                .extend(FileChange::edit(&self.memory, Some(old), new));
         }
         self.remove_skill_files(&mut plan, &manifest.files)?;
         plan.changes.extend(
-            Change::edit(
+            FileChange::edit(
                 &self.manifest_file(),
                 read_exact(&self.manifest_file())?,
                 None,
             )
-            .map(Change::quiet),
+            .map(FileChange::quiet),
         );
         Ok(plan)
     }
 
     fn plan_skills(
         &self,
-        plan: &mut Plan,
+        plan: &mut ChangeSet,
         manifest: &mut Manifest,
         binary: &str,
         force: bool,
@@ -195,7 +195,7 @@ impl Target {
                 is_foreign |= old.as_ref().is_some_and(|old| {
                     old != text && manifest.files.get(*name) != Some(&hash(old))
                 });
-                changes.extend(Change::edit(
+                changes.extend(FileChange::edit(
                     &self.skills().join(name),
                     old,
                     Some(text.clone()),
@@ -210,17 +210,17 @@ impl Target {
                     })
                     .find(|path| path.symlink_metadata().is_err());
                 plan.changes
-                    .extend(aside.map(|aside| Change::move_aside(&folder, aside)));
+                    .extend(aside.map(|aside| FileChange::move_aside(&folder, aside)));
                 changes = own
                     .iter()
                     .filter_map(|(name, text)| {
-                        Change::edit(&self.skills().join(name), None, Some(text.clone()))
+                        FileChange::edit(&self.skills().join(name), None, Some(text.clone()))
                     })
                     .collect();
                 in_the_way.push(folder.display().to_string());
             }
             plan.changes
-                .extend(changes.into_iter().map(Change::without_diff));
+                .extend(changes.into_iter().map(FileChange::without_diff));
         }
         ensure!(
             force || in_the_way.is_empty(),
@@ -236,7 +236,11 @@ impl Target {
         self.remove_skill_files(plan, &outdated)
     }
 
-    fn remove_skill_files(&self, plan: &mut Plan, hashes: &BTreeMap<String, String>) -> Result<()> {
+    fn remove_skill_files(
+        &self,
+        plan: &mut ChangeSet,
+        hashes: &BTreeMap<String, String>,
+    ) -> Result<()> {
         // A project's manifest can come with a clone, so it may name only files within our skills.
         let is_ours = |name: &str| {
             name.split_once('/')
@@ -252,7 +256,7 @@ impl Target {
                 )),
                 text => plan
                     .changes
-                    .extend(Change::edit(&path, text, None).map(Change::without_diff)),
+                    .extend(FileChange::edit(&path, text, None).map(FileChange::without_diff)),
             }
         }
         Ok(())
@@ -300,7 +304,7 @@ pub fn binary() -> Result<String> {
 }
 
 /// A file's text with its BOM and line ends as they are.
-fn read_exact(path: &Path) -> Result<Option<String>> {
+pub fn read_exact(path: &Path) -> Result<Option<String>> {
     let text = files::read(path, files::DRAFT_BYTES)?.map(|bytes| {
         String::from_utf8(bytes)
             .ok()

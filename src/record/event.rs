@@ -37,7 +37,7 @@ pub enum Event {
     Called(Call),
     Returned {
         id: String,
-        outcome: Outcome,
+        outcome: CallResult,
     },
     TaskEnded(String),
     Compacted {
@@ -84,7 +84,7 @@ pub struct Call {
 }
 
 #[derive(Debug)]
-pub enum Outcome {
+pub enum CallResult {
     Ran {
         command: String,
         failed: bool,

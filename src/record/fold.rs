@@ -3,13 +3,13 @@
 use std::collections::{HashMap, VecDeque};
 
 use super::queue::Queue;
-use super::rewind::Tree;
+use super::rewind::Ancestry;
 use super::{
-    Answer, Edit, Ending, Event, Input, Kind, Lines, Outcome, Position, QueueStep, Receipt, Record,
-    Run, Said, Task, Todo,
+    Answer, CallResult, Edit, Ending, Event, Input, Kind, Lines, Position, QueueStep, Receipt,
+    Record, Run, Said, Task, Todo,
 };
 use crate::secrets::Secrets;
-use crate::text::{brief, head, tail};
+use crate::text::{clip, head, tail};
 
 /// Redacting every output would cost more than reading the transcript, so only this many are kept.
 const OUTPUTS: usize = 500;
@@ -23,7 +23,7 @@ pub struct Fold<'a> {
     secrets: &'a Secrets,
     record: Record,
     queue: Queue<(Input, Position)>,
-    tree: Tree<Prompt>,
+    tree: Ancestry<Prompt>,
     answer: Option<String>,
     open_calls: Vec<(String, String)>,
     edits: HashMap<String, usize>,
@@ -43,7 +43,7 @@ impl<'a> Fold<'a> {
             secrets,
             record: Record::default(),
             queue: Queue::default(),
-            tree: Tree::default(),
+            tree: Ancestry::default(),
             answer: None,
             open_calls: Vec::new(),
             edits: HashMap::new(),
@@ -90,7 +90,7 @@ impl<'a> Fold<'a> {
             }
             Event::Interrupted => self.record.ending = Ending::Interrupted,
             Event::Failed(text) => {
-                self.record.ending = Ending::Failed(brief(&self.secrets.redact(&text), 200))
+                self.record.ending = Ending::Failed(clip(&self.secrets.redact(&text), 200))
             }
             Event::Usage { tokens, .. } => self.record.context_tokens = Some(tokens),
             Event::Called(call) => {
@@ -102,7 +102,7 @@ impl<'a> Fold<'a> {
                 }
             }
             Event::Returned {
-                outcome: Outcome::Lost,
+                outcome: CallResult::Lost,
                 ..
             } => {}
             Event::Returned { id, outcome } => {
@@ -135,7 +135,7 @@ impl<'a> Fold<'a> {
         record.unreturned = self
             .open_calls
             .iter()
-            .map(|call| brief(&secrets.redact(&call.1), 300))
+            .map(|call| clip(&secrets.redact(&call.1), 300))
             .collect();
         record.last_answer = self
             .answer
@@ -249,15 +249,15 @@ impl<'a> Fold<'a> {
             at: position.at,
             epoch: self.record.compactions,
             typed: input.typed.as_deref().map(redact),
-            asked: input.about.map(|call| brief(&redact(&call), 160)),
+            asked: input.about.map(|call| clip(&redact(&call), 160)),
             answers: input.answers.into_iter().map(answer).collect(),
             ..Said::default()
         }
     }
 
-    fn outcome(&mut self, outcome: Outcome, Position { line, at }: Position) {
+    fn outcome(&mut self, outcome: CallResult, Position { line, at }: Position) {
         match outcome {
-            Outcome::Ran {
+            CallResult::Ran {
                 command,
                 failed,
                 exit_code,
@@ -287,7 +287,7 @@ impl<'a> Fold<'a> {
                     self.record.commands[old].output = String::new();
                 }
             }
-            Outcome::Edited(path) => {
+            CallResult::Edited(path) => {
                 let edits = &mut self.record.files_edited;
                 let at = *self.edits.entry(path.clone()).or_insert(edits.len());
                 match edits.get_mut(at) {
@@ -299,22 +299,22 @@ impl<'a> Fold<'a> {
                     }),
                 }
             }
-            Outcome::Todos(todos) => self.record.todos = todos,
-            Outcome::TodoChanged {
+            CallResult::Todos(todos) => self.record.todos = todos,
+            CallResult::TodoChanged {
                 id,
                 content,
                 status,
             } => self.change_todo(id, content, status),
-            Outcome::Launched(task) => self.launch(task),
-            Outcome::Stopped(id) => self.record.background.retain(|task| task.id != id),
-            Outcome::Lost | Outcome::Other => {}
+            CallResult::Launched(task) => self.launch(task),
+            CallResult::Stopped(id) => self.record.background.retain(|task| task.id != id),
+            CallResult::Lost | CallResult::Other => {}
         }
     }
 
     fn launch(&mut self, task: Task) {
         self.record.background.push(Task {
             id: head(&task.id, 40),
-            what: brief(&self.secrets.redact(&task.what), 200),
+            what: clip(&self.secrets.redact(&task.what), 200),
         });
     }
 

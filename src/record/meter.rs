@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::queue::Queue;
-use super::{Event, Outcome, QueueStep, Receipt};
+use super::{CallResult, Event, QueueStep, Receipt};
 use crate::text::hash;
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
@@ -52,7 +52,7 @@ impl Meter {
                 self.compacted_at = automatic_at.or(self.compacted_at);
             }
             Event::Returned {
-                outcome: Outcome::Ran {
+                outcome: CallResult::Ran {
                     command, output, ..
                 },
                 ..

@@ -10,10 +10,10 @@ mod rewind;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use event::{Call, Event, Input, Outcome, Position, QueueStep};
+pub use event::{Call, CallResult, Event, Input, Position, QueueStep};
 pub use fold::Fold;
 pub use meter::Meter;
-pub use receipt::{Action, Receipt, own_verb};
+pub use receipt::{Receipt, ReceiptKind, own_verb};
 
 /// Stands for a paste in [`Said::typed`].
 pub const PASTE: char = '\u{FFFC}';
@@ -154,7 +154,7 @@ pub struct Lines {
 
 impl Record {
     /// What the user said and approved, in order, without what they rewound.
-    pub fn words(&self) -> Vec<&Said> {
+    pub fn user_messages(&self) -> Vec<&Said> {
         let mut words: Vec<&Said> = self
             .said
             .iter()
@@ -171,7 +171,7 @@ impl Record {
             said.turn < self.turns || self.ending != Ending::Working || said.kind == Kind::Plan
         };
         let words = self
-            .words()
+            .user_messages()
             .into_iter()
             .filter(finished)
             .filter(|said| said.is_content());

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
-    pub action: Action,
+    pub action: ReceiptKind,
     pub hash: String,
     pub path: PathBuf,
     pub turn: usize,
@@ -20,20 +20,24 @@ pub struct Receipt {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Action {
+pub enum ReceiptKind {
     Saved,
     Planned,
     Received,
 }
 
-impl Action {
-    pub const ALL: [Action; 3] = [Action::Saved, Action::Planned, Action::Received];
+impl ReceiptKind {
+    pub const ALL: [ReceiptKind; 3] = [
+        ReceiptKind::Saved,
+        ReceiptKind::Planned,
+        ReceiptKind::Received,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
-            Action::Saved => "saved",
-            Action::Planned => "planned",
-            Action::Received => "received",
+            ReceiptKind::Saved => "saved",
+            ReceiptKind::Planned => "planned",
+            ReceiptKind::Received => "received",
         }
     }
 }
@@ -66,7 +70,7 @@ impl Receipt {
         let (action, hash, at, path) = (parts.next()?, parts.next()?, parts.next()?, parts.next()?);
         let name = action.trim_end_matches("+swap");
         Some(Receipt {
-            action: Action::ALL
+            action: ReceiptKind::ALL
                 .into_iter()
                 .find(|action| action.name() == name)?,
             hash: hash
@@ -110,7 +114,7 @@ mod tests {
     #[test]
     fn only_the_first_line_of_our_own_command_is_a_receipt() {
         let receipt = Receipt {
-            action: Action::Saved,
+            action: ReceiptKind::Saved,
             hash: "ab12".into(),
             path: "/a b/h.md".into(),
             turn: 3,

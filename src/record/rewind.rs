@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 
 /// `T` is what to remember of each prompt.
-pub struct Tree<T> {
+pub struct Ancestry<T> {
     /// For each row, how many of `prompts` lie on its path from the root.
     depths: HashMap<u64, usize>,
     prompts: Vec<T>,
@@ -17,7 +17,7 @@ pub struct Tree<T> {
     linked: bool,
 }
 
-impl<T> Default for Tree<T> {
+impl<T> Default for Ancestry<T> {
     fn default() -> Self {
         Self {
             depths: HashMap::default(),
@@ -30,7 +30,7 @@ impl<T> Default for Tree<T> {
     }
 }
 
-impl<T> Tree<T> {
+impl<T> Ancestry<T> {
     pub fn node(&mut self, id: u64, parent: Option<u64>) {
         self.row = id;
         self.depth = match parent {

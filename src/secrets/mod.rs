@@ -23,7 +23,7 @@ pub struct Secrets {
     custom: Vec<Regex>,
 }
 
-pub struct Hit {
+pub struct FoundSecret {
     pub kind: &'static str,
     pub range: Range<usize>,
 }
@@ -42,7 +42,7 @@ impl Secrets {
     }
 
     /// Every secret in `text`, in order and without overlaps.
-    pub fn find(&self, text: &str) -> Vec<Hit> {
+    pub fn find(&self, text: &str) -> Vec<FoundSecret> {
         let cues = Cues::of(text);
         let mut hits = Vec::new();
         for (rule, regex) in RULES.iter().zip(&COMPILED) {
@@ -60,7 +60,7 @@ impl Secrets {
                 .filter(|captures| (rule.accept)(captures))
             {
                 let found = VALUE_GROUPS.iter().find_map(|name| captures.name(name));
-                hits.push(Hit {
+                hits.push(FoundSecret {
                     kind: rule.kind,
                     range: found.unwrap_or(captures.get_match()).range(),
                 });
@@ -71,20 +71,20 @@ impl Secrets {
             .iter()
             .flat_map(|regex| regex.find_iter(text.as_bytes()))
         {
-            hits.push(Hit {
+            hits.push(FoundSecret {
                 kind: "a match of a `redact` pattern",
                 range: found.range(),
             });
         }
         hits.sort_by_key(|hit| hit.range.start);
-        let mut merged: Vec<Hit> = Vec::new();
-        for Hit { kind, range } in hits {
+        let mut merged: Vec<FoundSecret> = Vec::new();
+        for FoundSecret { kind, range } in hits {
             let range = text.floor_char_boundary(range.start)..text.ceil_char_boundary(range.end);
             match merged.last_mut() {
                 Some(last) if range.start <= last.range.end => {
                     last.range.end = last.range.end.max(range.end)
                 }
-                _ => merged.push(Hit { kind, range }),
+                _ => merged.push(FoundSecret { kind, range }),
             }
         }
         merged

@@ -1,20 +1,19 @@
 //! Handoffs in a project: where they are, how they are added, and the files that go with each.
 
-mod ledger;
+mod catalog;
 pub mod root_copy;
-mod shelf;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::document::{Dialect, Handoff, dialect, parse, render};
-use crate::files::{self, Put};
 use crate::project::Project;
 use crate::record::{Receipt, Record};
+pub use crate::state::{ReceiptFolder, ReceiptIndex};
+use crate::sys::files::{self, WriteOptions};
 use crate::text;
-pub use ledger::{Index, Ledger};
-pub use shelf::Shelf;
+pub use catalog::Catalog;
 
 pub struct Store {
     project: Project,
@@ -23,7 +22,7 @@ pub struct Store {
 }
 
 #[derive(Clone)]
-pub struct Entry {
+pub struct StoredHandoff {
     pub path: PathBuf,
     /// Of the decoded text, so that line ends that git converts do not change it.
     pub hash: String,
@@ -31,7 +30,7 @@ pub struct Entry {
     /// Ours, and changed since it was saved.
     pub edited: bool,
     pub archived: bool,
-    /// Nothing supersedes it. A [`Shelf`] works this out.
+    /// Nothing supersedes it. A [`Catalog`] works this out.
     pub live: bool,
 }
 
@@ -42,7 +41,7 @@ pub struct Place {
     folder: PathBuf,
 }
 
-impl Entry {
+impl StoredHandoff {
     pub fn id(&self) -> &str {
         &self.handoff.meta.id
     }
@@ -71,7 +70,7 @@ impl Store {
     }
 
     /// A handoff in any dialect, and its text.
-    pub fn read(&self, path: &Path) -> Result<(Entry, String)> {
+    pub fn read(&self, path: &Path) -> Result<(StoredHandoff, String)> {
         let text = files::read_text(path, files::HANDOFF_BYTES)?
             .with_context(|| format!("{} does not exist", path.display()))?;
         let text = root_copy::original(&text).map_or_else(|| text.clone(), str::to_owned);
@@ -95,7 +94,7 @@ impl Store {
             .ancestors()
             .nth(2)
             .is_some_and(|folder| folder.ends_with("archive"));
-        let entry = Entry {
+        let entry = StoredHandoff {
             path: path.to_owned(),
             hash: text::hash(&text),
             handoff,
@@ -107,14 +106,14 @@ impl Store {
     }
 
     /// The handoff that a receipt is for, if its bytes are still the same.
-    pub fn read_receipted(&self, receipt: &Receipt) -> Option<(Entry, String)> {
+    pub fn read_receipted(&self, receipt: &Receipt) -> Option<(StoredHandoff, String)> {
         self.read(&receipt.path)
             .ok()
             .filter(|(entry, _)| entry.hash == receipt.hash)
     }
 
     /// Our handoffs, the archive, and other tools' handoffs in their usual places.
-    pub fn everything(&self) -> Shelf {
+    pub fn everything(&self) -> Catalog {
         let ours = self.folders();
         let archives = ours
             .iter()
@@ -152,7 +151,7 @@ impl Store {
     }
 
     /// Our handoffs whose names, which start with their time, sort at or after `start`.
-    pub fn since(&self, start: &str) -> Shelf {
+    pub fn since(&self, start: &str) -> Catalog {
         self.shelve(
             self.folders().iter().flat_map(|folder| {
                 markdown_in(folder, |name| name >= start && name.starts_with("20"))
@@ -160,7 +159,7 @@ impl Store {
         )
     }
 
-    pub fn by_id(&self, id: &str) -> Option<Entry> {
+    pub fn by_id(&self, id: &str) -> Option<StoredHandoff> {
         let name = format!("{}.md", dialect::id_stem(id));
         self.folders()
             .iter()
@@ -215,9 +214,9 @@ impl Store {
         text: &str,
         record: Option<&[u8]>,
     ) -> Result<PathBuf> {
-        let new = || Put {
+        let new = || WriteOptions {
             only_if_absent: true,
-            ..Put::default()
+            ..WriteOptions::default()
         };
         let record_file = self
             .private(&place.root, "records")?
@@ -250,9 +249,9 @@ impl Store {
             .iter()
             .filter(|path| path.symlink_metadata().is_err())
         {
-            let written = Put {
+            let written = WriteOptions {
                 only_if_absent: true,
-                ..Put::default()
+                ..WriteOptions::default()
             }
             .write(ignore, "*\n");
             if !ignore.exists() {
@@ -269,10 +268,10 @@ impl Store {
     }
 
     /// The receipts in the project. A clone can bring these, so they only silence notices.
-    pub fn ledgers(&self) -> Vec<Ledger> {
+    pub fn receipt_folders(&self) -> Vec<ReceiptFolder> {
         self.private_paths("receipts")
             .into_iter()
-            .map(Ledger)
+            .map(ReceiptFolder)
             .collect()
     }
 
@@ -286,14 +285,14 @@ impl Store {
     }
 
     /// The record beside a handoff, if it is the one that the handoff was stamped with.
-    pub fn record(&self, entry: &Entry) -> Option<Record> {
+    pub fn record(&self, entry: &StoredHandoff) -> Option<Record> {
         let hash = entry.handoff.meta.record.as_ref()?;
         self.record_files(entry)
             .iter()
             .find_map(|path| files::read_json_with_hash(path, hash))
     }
 
-    pub fn record_files(&self, entry: &Entry) -> Vec<PathBuf> {
+    pub fn record_files(&self, entry: &StoredHandoff) -> Vec<PathBuf> {
         self.private_paths(&format!("records/{}.json", entry.id()))
     }
 
@@ -329,7 +328,7 @@ impl Store {
         folders
     }
 
-    fn shelve(&self, paths: impl Iterator<Item = PathBuf>) -> Shelf {
+    fn shelve(&self, paths: impl Iterator<Item = PathBuf>) -> Catalog {
         let (mut entries, mut skipped) = (Vec::new(), Vec::new());
         for path in paths {
             match self.read(&path) {
@@ -337,17 +336,19 @@ impl Store {
                 Ok((entry, _))
                     if entry.is_native()
                         && path.ends_with(root_copy::NAME)
-                        && entries.iter().any(|other: &Entry| other.id() == entry.id()) => {}
+                        && entries
+                            .iter()
+                            .any(|other: &StoredHandoff| other.id() == entry.id()) => {}
                 Ok((entry, _)) if self.is_for_project(&entry) => entries.push(entry),
                 Ok(_) => {}
                 Err(error) => skipped.push(format!("{error:#}")),
             }
         }
-        Shelf::new(entries, skipped)
+        Catalog::new(entries, skipped)
     }
 
     /// A `dir` outside the project may serve several.
-    fn is_for_project(&self, entry: &Entry) -> bool {
+    fn is_for_project(&self, entry: &StoredHandoff) -> bool {
         let worktree = entry.handoff.meta.worktree.as_deref().map(Path::new);
         let is_inside = entry.path.starts_with(&self.project.root)
             || entry.path.starts_with(&self.project.main);

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Entry, Store};
-use crate::files::{self, Put};
+use super::{Store, StoredHandoff};
 use crate::git::Git;
+use crate::sys::files::{self, WriteOptions};
 use crate::text::hash;
 
 pub const NAME: &str = "HANDOFF.md";
@@ -83,7 +83,7 @@ pub fn is_of(store: &Store, handoff_hash: &str) -> bool {
 }
 
 /// Removes a handoff's copies, and its line from the copies of others. Returns the files removed.
-pub fn withdraw(store: &Store, entry: &Entry) -> Result<Vec<PathBuf>> {
+pub fn withdraw(store: &Store, entry: &StoredHandoff) -> Result<Vec<PathBuf>> {
     let saved_in = entry
         .handoff
         .meta
@@ -179,9 +179,9 @@ fn exclude(file: &Path) -> Result<()> {
         .bytes()
         .chain(missing.bytes()),
     );
-    Put {
+    WriteOptions {
         permissions: file.metadata().ok().map(|metadata| metadata.permissions()),
-        ..Put::default()
+        ..WriteOptions::default()
     }
     .write(file, bytes)
 }

@@ -130,14 +130,14 @@ pub fn to_json(value: &impl Serialize) -> Result<Vec<u8>> {
 
 /// How to put a file in place. A new file is private to the user unless given other permissions.
 #[derive(Default)]
-pub struct Put {
+pub struct WriteOptions {
     pub only_if_absent: bool,
     /// For what can be rebuilt: a sync costs more than the whole of a hook.
     pub skip_sync: bool,
     pub permissions: Option<Permissions>,
 }
 
-impl Put {
+impl WriteOptions {
     pub fn write(self, path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
         self.try_write(path, bytes.as_ref())
             .with_context(|| format!("cannot write {}", path.display()))
@@ -177,7 +177,7 @@ impl Put {
 }
 
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    Put::default().write(path, bytes)
+    WriteOptions::default().write(path, bytes)
 }
 
 pub fn rename(from: &Path, to: &Path) -> Result<()> {

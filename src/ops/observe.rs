@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::Workspace;
+use super::workspace::Workspace;
 use crate::document::drift::{self, Drift, History, Observed};
 use crate::document::{Body, FileStamp, Section, fields};
-use crate::files;
-use crate::store::{Entry, root_copy};
+use crate::store::{StoredHandoff, root_copy};
+use crate::sys::files;
 use crate::text::hash;
 
 /// A larger State file is stamped with its size alone.
@@ -18,7 +18,7 @@ const STATE_BYTES: u64 = 32 << 20;
 const TREE_BYTES: u64 = 64 << 20;
 
 /// The files that differ from a commit.
-pub struct Tree {
+pub struct WorkTreeStamp {
     pub hash: String,
     pub last_change: Option<Timestamp>,
 }
@@ -49,7 +49,7 @@ impl Workspace {
         missing
     }
 
-    pub fn tree(&self, base: Option<&str>) -> Option<Tree> {
+    pub fn tree(&self, base: Option<&str>) -> Option<WorkTreeStamp> {
         self.project.git_dir.as_ref()?;
         let store: Vec<PathBuf> = self
             .settings
@@ -81,13 +81,13 @@ impl Workspace {
             listing += &format!("{name}\0{content}\0");
             last_change = last_change.max(modified);
         }
-        Some(Tree {
+        Some(WorkTreeStamp {
             hash: hash(listing),
             last_change,
         })
     }
 
-    pub fn drift(&self, entry: &Entry) -> Vec<Drift> {
+    pub fn drift(&self, entry: &StoredHandoff) -> Vec<Drift> {
         let (meta, body) = (&entry.handoff.meta, &entry.handoff.body);
         let mut now = Observed {
             branch: self.branch(),

@@ -2,17 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Entry;
+use super::StoredHandoff;
 
-pub struct Shelf {
+pub struct Catalog {
     /// Newest first.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<StoredHandoff>,
     /// Why some files could not be read.
     pub skipped: Vec<String>,
 }
 
-impl Shelf {
-    pub fn new(mut entries: Vec<Entry>, skipped: Vec<String>) -> Self {
+impl Catalog {
+    pub fn new(mut entries: Vec<StoredHandoff>, skipped: Vec<String>) -> Self {
         let mut ids = HashSet::new();
         entries.retain(|entry| ids.insert(entry.id().to_owned()));
         entries.sort_by(|one, other| {
@@ -60,20 +60,20 @@ impl Shelf {
         Self { entries, skipped }
     }
 
-    pub fn live(&self) -> impl Iterator<Item = &Entry> {
+    pub fn live(&self) -> impl Iterator<Item = &StoredHandoff> {
         self.entries.iter().filter(|entry| entry.live)
     }
 
-    pub fn children(&self, id: &str) -> impl Iterator<Item = &Entry> {
+    pub fn children(&self, id: &str) -> impl Iterator<Item = &StoredHandoff> {
         self.entries
             .iter()
             .filter(move |entry| entry.handoff.meta.supersedes.as_deref() == Some(id))
     }
 
     /// The handoff with this id, else the live ends of the thread of this name, else those whose id holds it.
-    pub fn matching(&self, name: &str) -> Vec<&Entry> {
+    pub fn matching(&self, name: &str) -> Vec<&StoredHandoff> {
         let name = name.to_lowercase();
-        let tests: [&dyn Fn(&Entry) -> bool; 3] = [
+        let tests: [&dyn Fn(&StoredHandoff) -> bool; 3] = [
             &|entry| entry.id().eq_ignore_ascii_case(&name),
             &|entry| entry.live && entry.handoff.meta.thread.eq_ignore_ascii_case(&name),
             &|entry| entry.id().to_lowercase().contains(&name),
@@ -90,8 +90,8 @@ impl Shelf {
     }
 
     /// Each thread's handoffs, oldest first. The thread with the latest save comes first.
-    pub fn threads(&self) -> Vec<Vec<&Entry>> {
-        let mut threads: Vec<Vec<&Entry>> = Vec::new();
+    pub fn threads(&self) -> Vec<Vec<&StoredHandoff>> {
+        let mut threads: Vec<Vec<&StoredHandoff>> = Vec::new();
         let mut places = HashMap::new();
         for entry in &self.entries {
             let at = *places

@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::prompt::{self, INTERRUPT};
-use super::rows::{Block, Raw, Row, decode, text_of};
-use crate::record::{Answer, Event, Input, Kind, Outcome, Task, Todo, own_verb};
+use super::rows::{Block, Raw, TranscriptRow, decode, text_of};
+use crate::record::{Answer, CallResult, Event, Input, Kind, Task, Todo, own_verb};
 
 /// Results of shell commands that never started, for hosts too old to print an exit code.
 const NOT_RUN: [&str; 6] = [
@@ -95,11 +95,16 @@ impl Pending {
     }
 
     /// Emits whatever the user said through this result, and returns what the call did.
-    pub fn finish(self, result: &Block, row: &Row, emit: &mut impl FnMut(Event)) -> Outcome {
+    pub fn finish(
+        self,
+        result: &Block,
+        row: &TranscriptRow,
+        emit: &mut impl FnMut(Event),
+    ) -> CallResult {
         let text = || text_of(result.content);
         let is_shell = ["Bash", "PowerShell"].contains(&self.name.as_str());
         if row.tool_denial_kind == Some("interrupted") {
-            return Outcome::Lost;
+            return CallResult::Lost;
         }
         if result.is_error == Some(true) {
             let text = text();
@@ -113,7 +118,7 @@ impl Pending {
             return if is_shell {
                 self.failure(text, row.version)
             } else {
-                Outcome::Other
+                CallResult::Other
             };
         }
         let Arguments {
@@ -140,7 +145,7 @@ impl Pending {
                     id,
                     what: command.clone(),
                 });
-                Outcome::Ran {
+                CallResult::Ran {
                     command,
                     failed: false,
                     exit_code: background.is_none().then_some(0),
@@ -149,31 +154,31 @@ impl Pending {
                 }
             }
             "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => {
-                file_path.map_or(Outcome::Other, Outcome::Edited)
+                file_path.map_or(CallResult::Other, CallResult::Edited)
             }
-            "TodoWrite" => todos.map_or(Outcome::Other, Outcome::Todos),
+            "TodoWrite" => todos.map_or(CallResult::Other, CallResult::Todos),
             "TaskCreate" => match word_after("Task #", &text()) {
-                Some(id) => Outcome::TodoChanged {
+                Some(id) => CallResult::TodoChanged {
                     id,
                     content: subject,
                     status: None,
                 },
-                None => Outcome::Other,
+                None => CallResult::Other,
             },
-            "TaskUpdate" => task_id.map_or(Outcome::Other, |id| Outcome::TodoChanged {
+            "TaskUpdate" => task_id.map_or(CallResult::Other, |id| CallResult::TodoChanged {
                 id,
                 content: subject,
                 status,
             }),
             "TaskStop" | "KillShell" | "KillBash" => {
-                task_id.map_or(Outcome::Other, Outcome::Stopped)
+                task_id.map_or(CallResult::Other, CallResult::Stopped)
             }
             "TaskOutput" | "BashOutput" => {
                 let ended =
                     prompt::tag("status", &text()).is_some_and(|status| status != "running");
                 task_id
                     .filter(|_| ended)
-                    .map_or(Outcome::Other, Outcome::Stopped)
+                    .map_or(CallResult::Other, CallResult::Stopped)
             }
             "Agent" | "Task" => {
                 let details: Details = decode(row.tool_use_result).unwrap_or_default();
@@ -181,7 +186,9 @@ impl Pending {
                 details
                     .agent_id
                     .filter(|_| details.is_async)
-                    .map_or(Outcome::Other, |id| Outcome::Launched(Task { id, what }))
+                    .map_or(CallResult::Other, |id| {
+                        CallResult::Launched(Task { id, what })
+                    })
             }
             "AskUserQuestion" => {
                 let text = text();
@@ -190,7 +197,7 @@ impl Pending {
                     answers,
                     ..prompt::input(Kind::Answer, &text)
                 }));
-                Outcome::Other
+                CallResult::Other
             }
             "ExitPlanMode" if text().starts_with("User has approved") => {
                 let details: Details = decode(row.tool_use_result).unwrap_or_default();
@@ -199,20 +206,20 @@ impl Pending {
                     .or(plan)
                     .into_iter()
                     .for_each(|plan| emit(Event::PlanApproved(plan)));
-                Outcome::Other
+                CallResult::Other
             }
-            _ => Outcome::Other,
+            _ => CallResult::Other,
         }
     }
 
-    fn failure(self, output: String, version: Option<&str>) -> Outcome {
+    fn failure(self, output: String, version: Option<&str>) -> CallResult {
         let exit_code = output
             .strip_prefix("Exit code ")
             .and_then(|rest| rest.split_whitespace().next()?.parse().ok());
         let is_old = super::host::version(version.unwrap_or("")) < EXIT_CODES_SINCE;
         if exit_code.is_none() && (!is_old || NOT_RUN.iter().any(|start| output.starts_with(start)))
         {
-            return Outcome::Other;
+            return CallResult::Other;
         }
         let output = match exit_code {
             Some(_) => output
@@ -221,7 +228,7 @@ impl Pending {
                 .unwrap_or_default(),
             None => output,
         };
-        Outcome::Ran {
+        CallResult::Ran {
             command: self.arguments.command.unwrap_or_default(),
             failed: true,
             exit_code,
@@ -249,7 +256,7 @@ fn word_after(mark: &str, text: &str) -> Option<String> {
         .map(str::to_owned)
 }
 
-fn rejection_note(text: &str, row: &Row) -> Option<String> {
+fn rejection_note(text: &str, row: &TranscriptRow) -> Option<String> {
     let inline = text
         .strip_prefix("The user doesn't want to proceed")
         .and_then(|rest| rest.split_once(" the user said:\n"));

@@ -5,8 +5,8 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::{host, settings};
-use crate::briefing::nudge::Point;
-use crate::env;
+use crate::nudge::CompactionPoint;
+use crate::sys::env;
 
 /// The host compacts this many tokens before its compaction window is full.
 const BUFFER: u64 = 33_000;
@@ -15,7 +15,7 @@ const STANDARD_WINDOW: u64 = 200_000;
 const LARGE_WINDOW: u64 = 400_000;
 
 /// What is known of the session.
-pub struct Known<'a> {
+pub struct ContextUse<'a> {
     pub tokens: u64,
     pub window: Option<u64>,
     pub model: Option<&'a str>,
@@ -24,7 +24,7 @@ pub struct Known<'a> {
 }
 
 /// `None` when automatic compaction is off.
-pub fn point(known: &Known, root: &Path) -> Option<Point> {
+pub fn point(known: &ContextUse, root: &Path) -> Option<CompactionPoint> {
     let is_on =
         |name: &str| env::var(name).is_some_and(|value| !["0", "false"].contains(&value.as_str()));
     let number = |name: &str| {
@@ -64,7 +64,7 @@ pub fn point(known: &Known, root: &Path) -> Option<Point> {
         .last_seen
         .filter(|_| configured.or(capped).or(percent).is_none())
     {
-        return Some(Point {
+        return Some(CompactionPoint {
             tokens,
             is_estimate: false,
         });
@@ -82,7 +82,7 @@ pub fn point(known: &Known, root: &Path) -> Option<Point> {
     let tokens = window
         .saturating_sub(BUFFER)
         .min(percent.map_or(u64::MAX, |percent| window * percent / 100));
-    Some(Point {
+    Some(CompactionPoint {
         tokens: tokens.max(1),
         is_estimate: configured.or(capped).is_none(),
     })

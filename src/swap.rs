@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::briefing::nudge::is_filling;
+use crate::nudge::is_filling;
 
 /// What the mod submits after a swap. No person typed it.
 pub const CONTINUE: &str = "The conversation was replaced by the handoff briefing above. Carry on with the work from there.";
@@ -45,7 +45,7 @@ pub struct TurnReport {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Step {
+pub enum SwapAction {
     Nothing,
     Warn,
     /// Run the skill, which saves and asks for a swap.
@@ -58,27 +58,27 @@ impl Swap {
         (self.not_before, self.due, self.delivered, self.unattended) = (now, false, false, false);
     }
 
-    pub fn turn_ended(&mut self, report: TurnReport) -> Step {
+    pub fn turn_ended(&mut self, report: TurnReport) -> SwapAction {
         (self.has_mod, self.threshold) = (true, report.threshold.or(self.threshold));
         let since = std::mem::replace(&mut self.not_before, report.now);
         if report.requested > Some(since) && !report.aborted {
             (self.due, self.delivered, self.crossed) = (true, false, true);
-            return Step::Replace;
+            return SwapAction::Replace;
         }
         let Some((tokens, threshold)) = report
             .tokens
             .zip(report.threshold)
             .filter(|_| !report.aborted)
         else {
-            return Step::Nothing;
+            return SwapAction::Nothing;
         };
         let was_crossed = std::mem::replace(&mut self.crossed, is_filling(tokens, threshold));
         if was_crossed || !self.crossed {
-            Step::Nothing
+            SwapAction::Nothing
         } else if report.automatic && !std::mem::replace(&mut self.unattended, true) {
-            Step::Save
+            SwapAction::Save
         } else {
-            Step::Warn
+            SwapAction::Warn
         }
     }
 }
@@ -107,11 +107,11 @@ mod tests {
                 aborted: true,
                 ..report(2, 0, Some(1))
             }),
-            Step::Nothing
+            SwapAction::Nothing
         );
-        assert_eq!(swap.turn_ended(report(3, 0, Some(1))), Step::Nothing);
-        assert_eq!(swap.turn_ended(report(5, 0, Some(4))), Step::Replace);
-        assert_eq!(swap.turn_ended(report(5, 0, Some(4))), Step::Nothing);
+        assert_eq!(swap.turn_ended(report(3, 0, Some(1))), SwapAction::Nothing);
+        assert_eq!(swap.turn_ended(report(5, 0, Some(4))), SwapAction::Replace);
+        assert_eq!(swap.turn_ended(report(5, 0, Some(4))), SwapAction::Nothing);
     }
 
     #[test]
@@ -121,17 +121,17 @@ mod tests {
         assert_eq!(
             steps,
             [
-                Step::Save,
-                Step::Nothing,
-                Step::Nothing,
-                Step::Warn,
-                Step::Nothing
+                SwapAction::Save,
+                SwapAction::Nothing,
+                SwapAction::Nothing,
+                SwapAction::Warn,
+                SwapAction::Nothing
             ]
         );
         swap.human_prompt(Timestamp::UNIX_EPOCH);
         assert_eq!(
             [69, 70].map(|tokens| swap.turn_ended(report(2, tokens, None))),
-            [Step::Nothing, Step::Save]
+            [SwapAction::Nothing, SwapAction::Save]
         );
     }
 }

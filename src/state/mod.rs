@@ -1,9 +1,8 @@
 //! The user's state directory: what hooks know of each session, snapshots, receipts and the error log.
 //! A project cannot write here, which is why hooks trust it.
 
-mod liveness;
 pub mod log;
-pub mod swap;
+mod receipts;
 pub mod transcript;
 
 use std::collections::BTreeMap;
@@ -14,14 +13,14 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::briefing::nudge::Told;
-use crate::files::{self, Put};
+use crate::nudge::NudgesGiven;
 use crate::record::{Ending, Meter, Receipt, Record, Task};
 use crate::snapshot::Snapshot;
-use crate::store::Ledger;
+use crate::swap::Swap;
+use crate::sys::files::{self, WriteOptions};
+pub use crate::sys::liveness::Process;
 use crate::text;
-pub use liveness::Process;
-use swap::Swap;
+pub use receipts::{ReceiptFolder, ReceiptIndex};
 use transcript::Cursor;
 
 pub const KEEP: Duration = Duration::from_hours(30 * 24);
@@ -36,14 +35,14 @@ pub struct Session {
     pub root: PathBuf,
     pub transcript: Option<PathBuf>,
     pub process: Option<Process>,
-    pub life: Life,
+    pub life: SessionStatus,
     /// When each event last fired.
     pub fired: BTreeMap<String, Timestamp>,
     pub cursor: Cursor,
     pub meter: Meter,
     /// The turn that the latest human prompt began, which the transcript may not hold yet.
     pub prompted: usize,
-    pub told: Told,
+    pub told: NudgesGiven,
     pub window: Option<u64>,
     /// The last answer, which the transcript often lacks when a turn ends, and its turn.
     pub answer: Option<(usize, String)>,
@@ -64,7 +63,7 @@ pub struct Session {
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Life {
+pub enum SessionStatus {
     #[default]
     Open,
     Cleared,
@@ -89,11 +88,11 @@ pub fn safe_id(id: &str) -> String {
 
 impl StateDir {
     pub fn locate() -> Result<Self> {
-        crate::env::state_dir().map(Self)
+        crate::sys::env::state_dir().map(Self)
     }
 
-    pub fn receipts(&self) -> Ledger {
-        Ledger(self.0.join("receipts"))
+    pub fn receipts(&self) -> ReceiptFolder {
+        ReceiptFolder(self.0.join("receipts"))
     }
 
     pub fn session(&self, id: &str) -> Option<Session> {
@@ -121,9 +120,9 @@ impl StateDir {
         // Not an unknown key: it is written anew.
         session.other.remove("format");
         let result = change(&mut session);
-        Put {
+        WriteOptions {
             skip_sync: true,
-            ..Put::default()
+            ..WriteOptions::default()
         }
         .write(&path, files::to_json(&session)?)?;
         Ok(result)
@@ -244,8 +243,9 @@ impl Session {
 
     /// Whether the process died, or was seen to have died, with the session open.
     pub fn has_crashed(&self) -> bool {
-        self.life == Life::Crashed
-            || (self.life == Life::Open && self.process.as_ref().is_some_and(Process::is_gone))
+        self.life == SessionStatus::Crashed
+            || (self.life == SessionStatus::Open
+                && self.process.as_ref().is_some_and(Process::is_gone))
     }
 
     pub fn was_used(&self) -> bool {

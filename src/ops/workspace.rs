@@ -1,8 +1,5 @@
 //! A project with its settings, store, git and the user's state: what hooks and commands both work in.
 
-mod brief;
-pub mod observe;
-
 use std::cell::OnceCell;
 use std::path::Path;
 use std::time::Duration;
@@ -11,14 +8,14 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use crate::config::Settings;
-use crate::env;
 use crate::git::Git;
 use crate::project::Project;
-use crate::record::{Action, Receipt, Record};
-use crate::session::{StateDir, transcript};
+use crate::record::{Receipt, ReceiptKind, Record};
 use crate::snapshot::Snapshot;
-use crate::store::{Entry, Index, Store};
-use crate::text::{brief, printable};
+use crate::state::{StateDir, transcript};
+use crate::store::{ReceiptIndex, Store, StoredHandoff};
+use crate::sys::env;
+use crate::text::{clip, printable};
 use crate::tracker;
 
 pub struct Workspace {
@@ -30,8 +27,8 @@ pub struct Workspace {
     pub now: Timestamp,
     /// Receipts in the running session's own transcript, which a hook may not have copied yet.
     pub witnessed: Vec<Receipt>,
-    own: OnceCell<Index>,
-    all: OnceCell<Index>,
+    own: OnceCell<ReceiptIndex>,
+    all: OnceCell<ReceiptIndex>,
     branch: OnceCell<Option<Option<String>>>,
     author: OnceCell<Option<String>>,
 }
@@ -55,7 +52,7 @@ impl Workspace {
     }
 
     /// Whether this user's own command did that with exactly these bytes.
-    pub fn vouches(&self, hash: &str, action: Action) -> bool {
+    pub fn vouches(&self, hash: &str, action: ReceiptKind) -> bool {
         let index = self.own.get_or_init(|| {
             let mut index = self.state.receipts().index();
             index.add(&self.witnessed);
@@ -65,14 +62,17 @@ impl Workspace {
     }
 
     /// By any receipt, the project's included.
-    pub fn was_received(&self, entry: &Entry) -> bool {
+    pub fn was_received(&self, entry: &StoredHandoff) -> bool {
         let in_project = self.all.get_or_init(|| {
             self.store
-                .ledgers()
+                .receipt_folders()
                 .iter()
-                .fold(Index::default(), |all, ledger| all.union(ledger.index()))
+                .fold(ReceiptIndex::default(), |all, ledger| {
+                    all.union(ledger.index())
+                })
         });
-        in_project.has(&entry.hash, Action::Received) || self.vouches(&entry.hash, Action::Received)
+        in_project.has(&entry.hash, ReceiptKind::Received)
+            || self.vouches(&entry.hash, ReceiptKind::Received)
     }
 
     /// `None` if git cannot tell; `Some(None)` on a detached HEAD.
@@ -98,12 +98,12 @@ impl Workspace {
                 .or_else(|| env::var("USERNAME"))
         };
         self.author
-            .get_or_init(|| read().map(|name| brief(&printable(&name), 80)))
+            .get_or_init(|| read().map(|name| clip(&printable(&name), 80)))
             .clone()
     }
 
     /// Whether a handoff belongs to no other worktree of this repository.
-    pub fn is_in_worktree(&self, entry: &Entry) -> bool {
+    pub fn is_in_worktree(&self, entry: &StoredHandoff) -> bool {
         entry
             .handoff
             .meta
@@ -117,11 +117,11 @@ impl Workspace {
     }
 
     /// Whether a handoff is this user's, for this worktree and branch, and no session has had it yet.
-    pub fn is_waiting(&self, entry: &Entry) -> bool {
+    pub fn is_waiting(&self, entry: &StoredHandoff) -> bool {
         let meta = &entry.handoff.meta;
         let is_mine = || {
             !entry.is_native()
-                || self.vouches(&entry.hash, Action::Saved)
+                || self.vouches(&entry.hash, ReceiptKind::Saved)
                 || meta.author == self.author()
         };
         entry.live
@@ -132,7 +132,7 @@ impl Workspace {
     }
 
     /// Whether a context that takes over from this handoff must wait for the user before it starts.
-    pub fn must_wait(&self, entry: &Entry) -> bool {
+    pub fn must_wait(&self, entry: &StoredHandoff) -> bool {
         self.settings.resume == "wait" || entry.handoff.body.first_waits()
     }
 
@@ -194,7 +194,7 @@ impl Workspace {
             git: git.clone(),
             tasks: tasks.clone(),
         };
-        crate::files::write(path, crate::files::to_json(&stored)?)
+        crate::sys::files::write(path, crate::sys::files::to_json(&stored)?)
     }
 }
 
@@ -202,7 +202,7 @@ impl Workspace {
 pub fn latest(receipts: impl IntoIterator<Item = Receipt>) -> Option<Receipt> {
     receipts
         .into_iter()
-        .filter(|receipt| receipt.action != Action::Planned)
+        .filter(|receipt| receipt.action != ReceiptKind::Planned)
         .max_by_key(|receipt| receipt.at)
 }
 
@@ -210,6 +210,6 @@ pub fn latest_save(receipts: impl IntoIterator<Item = Receipt>) -> Option<Receip
     latest(
         receipts
             .into_iter()
-            .filter(|receipt| receipt.action == Action::Saved),
+            .filter(|receipt| receipt.action == ReceiptKind::Saved),
     )
 }

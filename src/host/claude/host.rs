@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::{env, files};
+use crate::{sys::env, sys::files};
 
 pub const PROGRAM: &str = "claude";
 pub const CONFIG_DIR: &str = "CLAUDE_CONFIG_DIR";

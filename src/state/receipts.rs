@@ -6,23 +6,23 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::files;
-use crate::record::{Action, Receipt};
+use crate::record::{Receipt, ReceiptKind};
+use crate::sys::files;
 
-pub struct Ledger(pub PathBuf);
+pub struct ReceiptFolder(pub PathBuf);
 
 /// Which contents have which receipts.
 #[derive(Default)]
-pub struct Index(HashSet<(String, Action)>);
+pub struct ReceiptIndex(HashSet<(String, ReceiptKind)>);
 
-struct Slip {
+struct ReceiptFile {
     hash: String,
-    action: Action,
+    action: ReceiptKind,
     session: String,
     path: PathBuf,
 }
 
-impl Ledger {
+impl ReceiptFolder {
     pub fn add(&self, session: &str, receipt: &Receipt) -> Result<()> {
         files::write(
             &self.0.join(format!(
@@ -34,8 +34,8 @@ impl Ledger {
         )
     }
 
-    pub fn index(&self) -> Index {
-        Index(self.slips().map(|slip| (slip.hash, slip.action)).collect())
+    pub fn index(&self) -> ReceiptIndex {
+        ReceiptIndex(self.slips().map(|slip| (slip.hash, slip.action)).collect())
     }
 
     pub fn of_session(&self, session: &str) -> Vec<Receipt> {
@@ -63,7 +63,7 @@ impl Ledger {
 
     /// Old receipts for files that are gone. The others stay, or an old thread's rules would turn unchecked.
     pub fn orphans(&self, age: Duration) -> Vec<PathBuf> {
-        let is_orphan = |slip: &Slip| {
+        let is_orphan = |slip: &ReceiptFile| {
             files::is_older(&slip.path, age)
                 && slip.read().is_some_and(|receipt| !receipt.path.exists())
         };
@@ -73,14 +73,14 @@ impl Ledger {
             .collect()
     }
 
-    fn slips(&self) -> impl Iterator<Item = Slip> {
+    fn slips(&self) -> impl Iterator<Item = ReceiptFile> {
         files::names(&self.0).into_iter().filter_map(|name| {
             let mut parts = name.splitn(3, '.');
             let (hash, action, session) = (parts.next()?, parts.next()?, parts.next()?);
-            let action = Action::ALL
+            let action = ReceiptKind::ALL
                 .into_iter()
                 .find(|known| known.name() == action)?;
-            Some(Slip {
+            Some(ReceiptFile {
                 hash: hash.to_owned(),
                 action,
                 session: session.to_owned(),
@@ -90,7 +90,7 @@ impl Ledger {
     }
 }
 
-impl Slip {
+impl ReceiptFile {
     fn read(&self) -> Option<Receipt> {
         files::read_json(&self.path)
             .ok()?
@@ -98,8 +98,8 @@ impl Slip {
     }
 }
 
-impl Index {
-    pub fn has(&self, hash: &str, action: Action) -> bool {
+impl ReceiptIndex {
+    pub fn has(&self, hash: &str, action: ReceiptKind) -> bool {
         self.0.contains(&(hash.to_owned(), action))
     }
 
@@ -111,7 +111,7 @@ impl Index {
         );
     }
 
-    pub fn union(mut self, other: Index) -> Index {
+    pub fn union(mut self, other: ReceiptIndex) -> ReceiptIndex {
         self.0.extend(other.0);
         self
     }

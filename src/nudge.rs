@@ -1,4 +1,4 @@
-//! When to mention that a conversation has grown long, and in what words. Facts only: hosts and models
+//! When to mention that a conversation has grown long, and in what words. SessionLength only: hosts and models
 //! distrust orders that arrive from a hook.
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ pub const FRESH_TURNS: usize = 3;
 
 /// The context size at which the host compacts.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Point {
+pub struct CompactionPoint {
     pub tokens: u64,
     pub is_estimate: bool,
 }
@@ -18,17 +18,17 @@ pub struct Point {
 /// What a session has been told.
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Told {
+pub struct NudgesGiven {
     turn: usize,
     /// The number of compactions at the last word on context size.
     fill: Option<usize>,
 }
 
-pub struct Facts {
+pub struct SessionLength {
     pub turn: usize,
     pub marks: [usize; 2],
     pub compactions: usize,
-    pub fill: Option<(u64, Point)>,
+    pub fill: Option<(u64, CompactionPoint)>,
     pub saved_turn: Option<usize>,
 }
 
@@ -36,13 +36,13 @@ pub fn is_filling(tokens: u64, point: u64) -> bool {
     tokens.saturating_mul(100) >= point.saturating_mul(FILL_PERCENT)
 }
 
-impl Told {
+impl NudgesGiven {
     pub fn awaits_fill(&self, compactions: usize) -> bool {
         self.fill != Some(compactions)
     }
 
     /// The nudge that is due, if any. Each is given once, or not at all after a fresh save.
-    pub fn nudge(&mut self, facts: &Facts) -> Option<String> {
+    pub fn nudge(&mut self, facts: &SessionLength) -> Option<String> {
         let mut news = Vec::new();
         if facts
             .marks

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
-use crate::{env, files};
+use crate::{sys::env, sys::files};
 
 const OUTPUT_BYTES: u64 = 16 << 20;
 

@@ -11,7 +11,7 @@ pub type Raw<'a> = Option<&'a RawValue>;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Row<'a> {
+pub struct TranscriptRow<'a> {
     #[serde(rename = "type")]
     pub kind: &'a str,
     pub subtype: Option<&'a str>,

@@ -7,13 +7,13 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Target, bundle};
-use crate::claude::{event, host, settings};
-use crate::process::Program;
-use crate::session::{Session, StateDir, log, transcript};
+use crate::host::claude::{event, host, settings};
+use crate::install::{Target, bundle};
+use crate::ops::workspace::Workspace;
+use crate::state::{Session, StateDir, log, transcript};
+use crate::sys::process::Program;
 use crate::text::{ago, count};
-use crate::workspace::Workspace;
-use crate::{env, files};
+use crate::{sys::env, sys::files};
 
 const DEADLINE: Duration = Duration::from_secs(10);
 const REINSTALL: &str = "run `handoff install`";
@@ -97,7 +97,7 @@ impl Doctor<'_> {
             .into_iter()
             .chain([host::managed_settings()])
         {
-            match super::read_exact(&path) {
+            match crate::install::read_exact(&path) {
                 Ok(text) => {
                     if let Some(line) = text.as_deref().and_then(settings::rejected_line) {
                         self.fail(

@@ -8,7 +8,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::prompt::{self, INTERRUPT, PLAN, SUMMARY};
-use super::rows::{Attachment, Content, Message, Origin, Row, decode, mend_surrogates, text_of};
+use super::rows::{
+    Attachment, Content, Message, Origin, TranscriptRow, decode, mend_surrogates, text_of,
+};
 use super::tools::Pending;
 use crate::record::{Call, Event, Input, Kind, Lines, Position, QueueStep};
 
@@ -45,7 +47,7 @@ pub struct Bookmark {
 /// A line, parsed as far as it can be without the lines before it, which any thread can do.
 #[expect(clippy::large_enum_variant, reason = "most lines are rows")]
 pub enum Line<'a> {
-    Row(Row<'a>),
+    Row(TranscriptRow<'a>),
     /// Bad UTF-8, half an emoji, several objects on a line, or a shape we do not know.
     Odd(&'a [u8]),
     Bookkeeping,
@@ -122,7 +124,7 @@ impl Reader {
         }
     }
 
-    fn row(&mut self, row: &Row, emit: &mut impl FnMut(Event, Position)) {
+    fn row(&mut self, row: &TranscriptRow, emit: &mut impl FnMut(Event, Position)) {
         let message = row
             .message
             .as_ref()
@@ -169,7 +171,7 @@ impl Reader {
         }
     }
 
-    fn place(&mut self, row: &Row, emit: &mut impl FnMut(Event)) {
+    fn place(&mut self, row: &TranscriptRow, emit: &mut impl FnMut(Event)) {
         let place = key((row.git_branch.map(RawValue::get), row.version));
         if row.cwd.is_some() && std::mem::replace(&mut self.place, place) != place {
             let branch =
@@ -182,7 +184,7 @@ impl Reader {
         }
     }
 
-    fn user(&mut self, row: &Row, content: &Content, emit: &mut impl FnMut(Event)) {
+    fn user(&mut self, row: &TranscriptRow, content: &Content, emit: &mut impl FnMut(Event)) {
         let mut about = None;
         for result in content
             .blocks()
@@ -235,7 +237,7 @@ impl Reader {
 
     fn assistant(
         &mut self,
-        row: &Row,
+        row: &TranscriptRow,
         message: &Message,
         content: &Content,
         emit: &mut impl FnMut(Event),
@@ -280,7 +282,7 @@ impl Reader {
         }
     }
 
-    fn system(&mut self, row: &Row, emit: &mut impl FnMut(Event)) {
+    fn system(&mut self, row: &TranscriptRow, emit: &mut impl FnMut(Event)) {
         match row.subtype {
             Some("compact_boundary") => {
                 self.awaits_summary = true;
@@ -305,7 +307,7 @@ impl Reader {
     }
 }
 
-fn queue_operation(row: &Row, emit: &mut impl FnMut(Event)) {
+fn queue_operation(row: &TranscriptRow, emit: &mut impl FnMut(Event)) {
     let text = prompt::without_preface(&text_of(row.content)).to_owned();
     ended_tasks(&text, emit);
     emit(Event::Queue(match row.operation {

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use super::Workspace;
-use crate::briefing::{Briefing, Shown};
+use super::workspace::Workspace;
+use crate::briefing::{BriefedHandoff, Briefing};
 use crate::document::plan;
-use crate::files;
-use crate::record::{Action, Receipt, Record};
+use crate::record::{Receipt, ReceiptKind, Record};
 use crate::snapshot::Snapshot;
-use crate::store::Entry;
+use crate::store::StoredHandoff;
+use crate::sys::files;
 use crate::text::hash;
 
 /// How many handoffs back to look for the user's words.
@@ -42,12 +42,12 @@ impl Workspace {
     }
 
     /// For a context that takes over from a handoff: the words that were kept with it, and those said since.
-    pub fn brief_handoff(&self, entry: &Entry, occasion: &str) -> Briefing {
+    pub fn brief_handoff(&self, entry: &StoredHandoff, occasion: &str) -> Briefing {
         let session = entry.handoff.meta.session.clone().unwrap_or_default();
         let snapshot = self.snapshot(&session, || self.record_of(entry));
         let briefing = self.brief_session(
             snapshot,
-            Some(&self.receipt(entry, Action::Received, 0)),
+            Some(&self.receipt(entry, ReceiptKind::Received, 0)),
             occasion,
         );
         Briefing {
@@ -56,7 +56,7 @@ impl Workspace {
         }
     }
 
-    pub fn receipt(&self, entry: &Entry, action: Action, turn: usize) -> Receipt {
+    pub fn receipt(&self, entry: &StoredHandoff, action: ReceiptKind, turn: usize) -> Receipt {
         Receipt {
             action,
             hash: entry.hash.clone(),
@@ -69,12 +69,12 @@ impl Workspace {
 
     /// The saving session's record, as far as the user let it be kept. Empty unless this user saved the
     /// handoff: anyone else's record would put words in their mouth.
-    pub fn record_of(&self, entry: &Entry) -> Record {
+    pub fn record_of(&self, entry: &StoredHandoff) -> Record {
         let meta = &entry.handoff.meta;
         let Some(session) = meta
             .session
             .as_ref()
-            .filter(|_| self.vouches(&entry.hash, Action::Saved))
+            .filter(|_| self.vouches(&entry.hash, ReceiptKind::Saved))
         else {
             return Record::default();
         };
@@ -93,8 +93,11 @@ impl Workspace {
         record
     }
 
-    fn shown(&self, entry: Entry, text: String) -> Shown {
-        let (drift, is_own) = (self.drift(&entry), self.vouches(&entry.hash, Action::Saved));
+    fn shown(&self, entry: StoredHandoff, text: String) -> BriefedHandoff {
+        let (drift, is_own) = (
+            self.drift(&entry),
+            self.vouches(&entry.hash, ReceiptKind::Saved),
+        );
         let read = |path: &Path| {
             files::read_text(path, files::HANDOFF_BYTES)
                 .ok()?
@@ -109,7 +112,7 @@ impl Workspace {
         if !is_own {
             handoff.body.distrust();
         }
-        Shown {
+        BriefedHandoff {
             handoff,
             path: self.project.name(&entry.path),
             text,
@@ -119,13 +122,13 @@ impl Workspace {
                 .filter(|path| path.is_file())
                 .map(|path| self.project.name(&path)),
             plan: own_plan
-                .filter(|text| self.vouches(&hash(text), Action::Planned))
+                .filter(|text| self.vouches(&hash(text), ReceiptKind::Planned))
                 .map(|text| plan::parse(&text)),
         }
     }
 
     /// The records of the thread's sessions other than `session`, oldest first.
-    fn earlier_records(&self, entry: &Entry, session: &str) -> Vec<(String, Record)> {
+    fn earlier_records(&self, entry: &StoredHandoff, session: &str) -> Vec<(String, Record)> {
         let chain = std::iter::successors(Some(entry.clone()), |entry| {
             self.store.by_id(entry.handoff.meta.supersedes.as_ref()?)
         });
@@ -133,7 +136,7 @@ impl Workspace {
         let mut records = Vec::new();
         for entry in chain
             .take(ANCESTORS)
-            .filter(|entry| self.vouches(&entry.hash, Action::Saved))
+            .filter(|entry| self.vouches(&entry.hash, ReceiptKind::Saved))
         {
             // A session's latest record holds all that its earlier ones did.
             if !sessions.contains(&entry.handoff.meta.session) {

@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use super::StateDir;
-use crate::files;
 use crate::secrets::Secrets;
-use crate::text::{brief, printable};
+use crate::sys::files;
+use crate::text::{clip, printable};
 
 /// At this size the log replaces its one predecessor and starts again.
 const LOG_BYTES: u64 = 64 << 10;
@@ -23,7 +23,7 @@ pub fn append(state: &StateDir, message: &str) {
     let line = format!(
         "{:.0} {}\n",
         Timestamp::now(),
-        brief(&printable(&Secrets::default().redact(message)), 400)
+        clip(&printable(&Secrets::default().redact(message)), 400)
     );
     if path
         .metadata()

@@ -34,7 +34,7 @@ pub enum Moment {
     /// `None` for a notification or other text that is plainly a machine's.
     Prompt(Option<String>),
     BeforeCompaction,
-    Start(Source),
+    Start(StartCause),
     Stop(TurnEnd),
     End {
         cleared: bool,
@@ -42,7 +42,7 @@ pub enum Moment {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Source {
+pub enum StartCause {
     Startup,
     Clear,
     Compact,
@@ -99,11 +99,11 @@ pub fn read(mut input: impl BufRead) -> Result<Option<HookEvent>> {
             cleared: text("reason") == Some("clear"),
         },
         _ => Moment::Start(match text("source") {
-            Some("clear") => Source::Clear,
-            Some("compact") => Source::Compact,
-            Some("fork") => Source::Fork,
-            Some("startup") | None => Source::Startup,
-            Some(_) => Source::Resume,
+            Some("clear") => StartCause::Clear,
+            Some("compact") => StartCause::Compact,
+            Some("fork") => StartCause::Fork,
+            Some("startup") | None => StartCause::Startup,
+            Some(_) => StartCause::Resume,
         }),
     };
     let session = text("session_id")

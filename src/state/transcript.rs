@@ -9,10 +9,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::claude::transcript::{Bookmark, LINE_BYTES, Line, Reader};
-use crate::files;
+use crate::host::claude::transcript::{Bookmark, LINE_BYTES, Line, Reader};
 use crate::record::{Fold, Meter, Record};
 use crate::secrets::Secrets;
+use crate::sys::files;
 
 const CHUNK_BYTES: u64 = 256 << 10;
 /// Beyond this many, the part that must be done in order sets the pace.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::event::NAMES;
-use crate::files;
+use crate::sys::files;
 
 /// Commands that the model may run without asking. None of them deletes anything or reads outside the project.
 const COMMANDS: [&str; 10] = [
