@@ -12,51 +12,15 @@ pub struct Catalog {
 }
 
 impl Catalog {
+    /// Of several entries with one id, such as a handoff and its copy at the top of the checkout, the first stays.
     pub fn new(mut entries: Vec<StoredHandoff>, skipped: Vec<String>) -> Self {
         let mut ids = HashSet::new();
         entries.retain(|entry| ids.insert(entry.id().to_owned()));
         entries.sort_by(|one, other| {
             (other.handoff.meta.time, other.id()).cmp(&(one.handoff.meta.time, one.id()))
         });
-        // Other tools name a parent by its file, and our id for it ends in a hash.
-        let foreign = entries.iter().filter(|entry| !entry.is_native());
-        let by_stem: HashMap<String, String> = foreign
-            .filter_map(|entry| {
-                Some((
-                    entry.id().rsplit_once('-')?.0.to_lowercase(),
-                    entry.id().to_owned(),
-                ))
-            })
-            .collect();
-        let (mut superseded, mut gaps) = (HashSet::new(), HashMap::new());
-        for entry in &mut entries {
-            let is_native = entry.is_native();
-            let meta = &mut entry.handoff.meta;
-            let Some(parent) = &mut meta.supersedes else {
-                continue;
-            };
-            let named = parent.to_lowercase();
-            if let Some(id) = by_stem
-                .get(&named)
-                .or_else(|| by_stem.get(&format!("handoff-{named}")))
-                .filter(|id| !is_native && **id != meta.id)
-            {
-                parent.clone_from(id);
-            }
-            superseded.insert(parent.clone());
-            // Forgetting a handoff from the middle of a chain must not revive the one before it.
-            if !ids.contains(parent) {
-                let gap: &mut usize = gaps.entry(meta.thread.clone()).or_default();
-                *gap = meta.seq.max(*gap);
-            }
-        }
-        for entry in &mut entries {
-            let meta = &entry.handoff.meta;
-            let before_gap = gaps
-                .get(&meta.thread)
-                .is_some_and(|seq| meta.seq.saturating_add(1) < *seq);
-            entry.live = !entry.archived && !superseded.contains(&meta.id) && !before_gap;
-        }
+        resolve_foreign_parents(&mut entries);
+        mark_superseded(&mut entries, &ids);
         Self { entries, skipped }
     }
 
@@ -73,36 +37,86 @@ impl Catalog {
     /// The handoff with this id, else the live ends of the thread of this name, else those whose id holds it.
     pub fn matching(&self, name: &str) -> Vec<&StoredHandoff> {
         let name = name.to_lowercase();
-        let tests: [&dyn Fn(&StoredHandoff) -> bool; 3] = [
-            &|entry| entry.id().eq_ignore_ascii_case(&name),
-            &|entry| entry.live && entry.handoff.meta.thread.eq_ignore_ascii_case(&name),
-            &|entry| entry.id().to_lowercase().contains(&name),
-        ];
-        let mut found = tests.iter().map(|test| {
-            self.entries
-                .iter()
-                .filter(|entry| test(entry))
-                .collect::<Vec<_>>()
-        });
+        let mut found = self.all_where(|entry| entry.id().eq_ignore_ascii_case(&name));
+        if found.is_empty() {
+            found =
+                self.all_where(|entry| entry.live && entry.thread().eq_ignore_ascii_case(&name));
+        }
+        if found.is_empty() {
+            found = self.all_where(|entry| entry.id().to_lowercase().contains(&name));
+        }
         found
-            .find(|entries| !entries.is_empty())
-            .unwrap_or_default()
+    }
+
+    pub fn all_where(&self, is_wanted: impl Fn(&StoredHandoff) -> bool) -> Vec<&StoredHandoff> {
+        let entries = self.entries.iter();
+        entries.filter(|entry| is_wanted(entry)).collect()
     }
 
     /// Each thread's handoffs, oldest first. The thread with the latest save comes first.
     pub fn threads(&self) -> Vec<Vec<&StoredHandoff>> {
         let mut threads: Vec<Vec<&StoredHandoff>> = Vec::new();
-        let mut places = HashMap::new();
+        let mut positions = HashMap::new();
         for entry in &self.entries {
-            let at = *places
-                .entry(&entry.handoff.meta.thread)
-                .or_insert(threads.len());
-            threads.resize_with(threads.len().max(at + 1), Vec::new);
-            threads[at].push(entry);
+            let position = *positions.entry(entry.thread()).or_insert(threads.len());
+            match threads.get_mut(position) {
+                Some(thread) => thread.push(entry),
+                None => threads.push(vec![entry]),
+            }
         }
-        threads.iter_mut().for_each(|thread| {
-            thread.sort_by_key(|entry| (entry.handoff.meta.seq, entry.handoff.meta.time))
-        });
+        for thread in &mut threads {
+            thread.sort_by_key(|entry| (entry.handoff.meta.seq, entry.handoff.meta.time));
+        }
         threads
+    }
+}
+
+/// Other tools name a parent by its file. This puts our id for that file, which ends in a hash, in its place.
+fn resolve_foreign_parents(entries: &mut [StoredHandoff]) {
+    let mut id_by_stem = HashMap::new();
+    for entry in entries.iter().filter(|entry| !entry.is_native()) {
+        if let Some((stem, _hash)) = entry.id().rsplit_once('-') {
+            id_by_stem.insert(stem.to_lowercase(), entry.id().to_owned());
+        }
+    }
+    for entry in entries.iter_mut().filter(|entry| !entry.is_native()) {
+        let meta = &mut entry.handoff.meta;
+        let Some(parent) = &mut meta.supersedes else {
+            continue;
+        };
+        let stem = parent.to_lowercase();
+        let id = id_by_stem
+            .get(&stem)
+            .or_else(|| id_by_stem.get(&format!("handoff-{stem}")));
+        if let Some(id) = id
+            && *id != meta.id
+        {
+            parent.clone_from(id);
+        }
+    }
+}
+
+/// Forgetting a handoff from the middle of a thread must not revive the one before it. So where a parent is
+/// missing, all that came before that gap is superseded too.
+fn mark_superseded(entries: &mut [StoredHandoff], ids: &HashSet<String>) {
+    let mut parents = HashSet::new();
+    let mut seq_after_gap: HashMap<String, usize> = HashMap::new();
+    for entry in entries.iter() {
+        let meta = &entry.handoff.meta;
+        let Some(parent) = &meta.supersedes else {
+            continue;
+        };
+        parents.insert(parent.clone());
+        if !ids.contains(parent) {
+            let seq = seq_after_gap.entry(meta.thread.clone()).or_default();
+            *seq = meta.seq.max(*seq);
+        }
+    }
+    for entry in entries {
+        let meta = &entry.handoff.meta;
+        let is_before_gap = seq_after_gap
+            .get(&meta.thread)
+            .is_some_and(|seq| meta.seq.saturating_add(1) < *seq);
+        entry.live = !entry.archived && !parents.contains(&meta.id) && !is_before_gap;
     }
 }

@@ -1,10 +1,11 @@
 //! `HANDOFF.md` at the top of the checkout: a copy of the latest save, for any agent in any tool. Its last
 //! line holds a hash of the rest, by which we know that it is ours and that nobody has edited it.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{Store, StoredHandoff};
 use crate::git::Git;
@@ -12,6 +13,7 @@ use crate::sys::files::{self, WriteOptions};
 use crate::text::hash;
 
 pub const NAME: &str = "HANDOFF.md";
+/// The copy's name once a session has resumed from it.
 const READ_NAME: &str = "HANDOFF.md.read";
 const FOOTER: &str = "\n<!-- copied by handoff -->\n";
 
@@ -29,8 +31,8 @@ pub fn write(
     others: &[String],
 ) -> Result<()> {
     let _lock = lock(store)?;
-    let (path, read) = paths(store);
-    if path.symlink_metadata().is_ok() && (ours(&path).is_none() || git.tracks(NAME)) {
+    let path = store.project.root.join(NAME);
+    if is_taken(&path) && (copied_hash(&path).is_none() || git.tracks(NAME)) {
         bail!(
             "{NAME} was left as it is, since handoff did not write it, or it was edited or committed"
         );
@@ -49,55 +51,57 @@ pub fn write(
     );
     if !others.is_empty() {
         copy += "\nOther live threads:\n";
-        copy.extend(others.iter().map(|thread| format!("- {thread}\n")));
+        for thread in others {
+            copy += &format!("- {thread}\n");
+        }
     }
-    put(store, &path, &copy)?;
-    ours(&read)
-        .map_or(Ok(false), |_| files::remove(&read))
-        .map(drop)
+    write_signed(store, &path, &copy)?;
+    let read_path = store.project.root.join(READ_NAME);
+    if copied_hash(&read_path).is_some() {
+        files::remove(&read_path)?;
+    }
+    Ok(())
 }
 
 /// Renames the copy, if it is of the handoff with this hash, so that the next agent does not start on it too.
 pub fn mark_read(store: &Store, git: &Git, handoff_hash: &str) -> Result<()> {
-    let (path, read) = paths(store);
+    let path = store.project.root.join(NAME);
+    let read_path = store.project.root.join(READ_NAME);
     let is_due = || {
-        ours(&path).as_deref() == Some(handoff_hash)
-            && (read.symlink_metadata().is_err() || ours(&read).is_some())
+        copied_hash(&path).as_deref() == Some(handoff_hash)
+            && (!is_taken(&read_path) || copied_hash(&read_path).is_some())
     };
-    if is_due() && !git.tracks(NAME) {
-        let _lock = lock(store)?;
-        return if is_due() {
-            files::rename(&path, &read)
-        } else {
-            Ok(())
-        };
+    if !is_due() || git.tracks(NAME) {
+        return Ok(());
+    }
+    let _lock = lock(store)?;
+    // A save may have replaced the copy while we waited for the lock.
+    if is_due() {
+        files::rename(&path, &read_path)?;
     }
     Ok(())
 }
 
 /// Whether the copy in this checkout is of the handoff with this hash.
 pub fn is_of(store: &Store, handoff_hash: &str) -> bool {
-    <[PathBuf; 2]>::from(paths(store))
+    [NAME, READ_NAME]
         .iter()
-        .any(|path| ours(path).as_deref() == Some(handoff_hash))
+        .any(|name| copied_hash(&store.project.root.join(name)).as_deref() == Some(handoff_hash))
 }
 
 /// Removes a handoff's copies, and its line from the copies of others. Returns the files removed.
 pub fn withdraw(store: &Store, entry: &StoredHandoff) -> Result<Vec<PathBuf>> {
-    let saved_in = entry
-        .handoff
-        .meta
-        .worktree
-        .as_deref()
-        .map(Path::new)
-        .filter(|folder| store.project.is_sibling(folder));
-    let mut removed = Vec::new();
-    for path in store
-        .roots()
-        .into_iter()
-        .chain(saved_in)
-        .flat_map(|root| [root.join(NAME), root.join(READ_NAME)])
+    let mut checkouts = store.checkouts();
+    if let Some(worktree) = entry.handoff.meta.worktree.as_deref().map(Path::new)
+        && store.project.is_sibling(worktree)
     {
+        checkouts.push(worktree);
+    }
+    let paths = checkouts
+        .into_iter()
+        .flat_map(|checkout| [checkout.join(NAME), checkout.join(READ_NAME)]);
+    let mut removed = Vec::new();
+    for path in paths {
         let text = read(&path).unwrap_or_default();
         let Some((handoff, footer)) = signed_part(&text).and_then(|part| part.rsplit_once(FOOTER))
         else {
@@ -111,14 +115,14 @@ pub fn withdraw(store: &Store, entry: &StoredHandoff) -> Result<Vec<PathBuf>> {
                 .split_inclusive('\n')
                 .filter(|line| !line.contains(entry.id()))
                 .collect();
-            put(store, &path, &format!("{handoff}{FOOTER}{footer}"))?;
+            write_signed(store, &path, &format!("{handoff}{FOOTER}{footer}"))?;
         }
     }
     Ok(removed)
 }
 
 /// Signs a copy and moves it into place from the ignored folder, so that a kill leaves no stray file at the top.
-fn put(store: &Store, path: &Path, copy: &str) -> Result<()> {
+fn write_signed(store: &Store, path: &Path, copy: &str) -> Result<()> {
     let staged = store
         .private(path.parent().unwrap_or(path), "locks")?
         .join(format!("{}{}", files::TEMP_PREFIX, std::process::id()));
@@ -127,21 +131,20 @@ fn put(store: &Store, path: &Path, copy: &str) -> Result<()> {
 }
 
 fn read(path: &Path) -> Option<String> {
-    files::read_text(path, files::HANDOFF_BYTES)
-        .ok()?
-        .filter(|_| !path.is_symlink())
+    if path.is_symlink() {
+        return None;
+    }
+    files::read_text(path, files::HANDOFF_BYTES).ok()?
 }
 
-fn paths(store: &Store) -> (PathBuf, PathBuf) {
-    (
-        store.project.root.join(NAME),
-        store.project.root.join(READ_NAME),
-    )
+/// Whether anything has this name, a broken link included.
+fn is_taken(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
 }
 
-fn lock(store: &Store) -> Result<std::fs::File> {
+fn lock(store: &Store) -> Result<File> {
     let path = store.private(&store.project.root, "locks")?.join("root");
-    anyhow::ensure!(
+    ensure!(
         !path.is_symlink(),
         "{} is a link; remove it",
         path.display()
@@ -150,7 +153,7 @@ fn lock(store: &Store) -> Result<std::fs::File> {
 }
 
 /// The hash of the handoff in an untouched copy.
-fn ours(path: &Path) -> Option<String> {
+fn copied_hash(path: &Path) -> Option<String> {
     original(&read(path)?).map(hash)
 }
 
@@ -159,29 +162,27 @@ fn signed_part(text: &str) -> Option<&str> {
     (hash(part) == sum).then_some(part)
 }
 
+/// Adds both of the copy's names to git's exclude file.
 fn exclude(file: &Path) -> Result<()> {
     let mut bytes = files::read(file, files::DRAFT_BYTES)?.unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes).into_owned();
-    let missing: String = [NAME, READ_NAME]
-        .iter()
-        .map(|name| format!("/{name}\n"))
-        .filter(|rule| !text.lines().any(|line| line == rule.trim()))
-        .collect();
+    let mut missing = String::new();
+    for name in [NAME, READ_NAME] {
+        let rule = format!("/{name}");
+        if !text.lines().any(|line| line == rule) {
+            missing += &format!("{rule}\n");
+        }
+    }
     if missing.is_empty() {
         return Ok(());
     }
-    bytes.extend(
-        if text.is_empty() || text.ends_with('\n') {
-            ""
-        } else {
-            "\n"
-        }
-        .bytes()
-        .chain(missing.bytes()),
-    );
-    WriteOptions {
+    if !text.is_empty() && !text.ends_with('\n') {
+        bytes.push(b'\n');
+    }
+    bytes.extend(missing.bytes());
+    let options = WriteOptions {
         permissions: file.metadata().ok().map(|metadata| metadata.permissions()),
         ..WriteOptions::default()
-    }
-    .write(file, bytes)
+    };
+    options.write(file, bytes)
 }

@@ -1,0 +1,111 @@
+//! One stored handoff, and how it is read.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use super::{Store, root_copy};
+use crate::document::{Dialect, Handoff, dialect, parse, render};
+use crate::record::{Receipt, Record};
+use crate::sys::files;
+use crate::text;
+
+#[derive(Clone)]
+pub struct StoredHandoff {
+    pub path: PathBuf,
+    /// The hash of the decoded text, so that line ends that git converts do not change it.
+    pub hash: String,
+    pub handoff: Handoff,
+    /// The file is ours, and was changed after it was saved.
+    pub edited: bool,
+    pub archived: bool,
+    /// Nothing supersedes it. A [`Catalog`](super::Catalog) works this out.
+    pub live: bool,
+}
+
+impl StoredHandoff {
+    pub fn id(&self) -> &str {
+        &self.handoff.meta.id
+    }
+
+    pub fn thread(&self) -> &str {
+        &self.handoff.meta.thread
+    }
+
+    pub fn is_native(&self) -> bool {
+        self.handoff.dialect == Dialect::Native
+    }
+
+    pub fn plan_file(&self) -> PathBuf {
+        self.plan_file_of(self.id())
+    }
+
+    /// Where the plan of another handoff in the same folder would be.
+    pub fn plan_file_of(&self, id: &str) -> PathBuf {
+        self.path
+            .with_file_name("plans")
+            .join(format!("{}.md", dialect::id_stem(id)))
+    }
+}
+
+impl Store {
+    /// A handoff in any dialect, and its text.
+    pub fn read(&self, path: &Path) -> Result<(StoredHandoff, String)> {
+        let mut text = files::read_text(path, files::HANDOFF_BYTES)?
+            .with_context(|| format!("{} does not exist", path.display()))?;
+        if let Some(original) = root_copy::original(&text) {
+            text = original.to_owned();
+        }
+        ensure!(
+            !text.trim().is_empty() && !text.contains('\0'),
+            "{} is empty or not text, so it is no handoff",
+            path.display()
+        );
+        let mut handoff = parse::handoff(&text, &self.project.name(path))
+            .map_err(|cause| anyhow!("cannot open {}: {cause}", path.display()))?;
+        let is_native = handoff.dialect == Dialect::Native;
+        // An id becomes part of paths and of commands that we suggest.
+        let id = &handoff.meta.id;
+        ensure!(
+            !id.is_empty() && (!is_native || *id == dialect::id_stem(id)),
+            "cannot open {}: its id is damaged",
+            path.display()
+        );
+        handoff.meta.time = handoff.meta.time.or_else(|| files::modified(path));
+        let entry = StoredHandoff {
+            path: path.to_owned(),
+            hash: text::hash(&text),
+            handoff,
+            edited: is_native && !render::is_intact(&text),
+            archived: is_archived(path),
+            live: true,
+        };
+        Ok((entry, text))
+    }
+
+    /// The handoff that a receipt is for, if its bytes are still the same.
+    pub fn read_receipted(&self, receipt: &Receipt) -> Option<(StoredHandoff, String)> {
+        self.read(&receipt.path)
+            .ok()
+            .filter(|(entry, _)| entry.hash == receipt.hash)
+    }
+
+    /// The record beside a handoff, if it is the one that the handoff was stamped with.
+    pub fn record(&self, entry: &StoredHandoff) -> Option<Record> {
+        let hash = entry.handoff.meta.record.as_ref()?;
+        self.record_files(entry)
+            .iter()
+            .find_map(|path| files::read_json_with_hash(path, hash))
+    }
+
+    pub fn record_files(&self, entry: &StoredHandoff) -> Vec<PathBuf> {
+        self.private_paths(&format!("records/{}.json", entry.id()))
+    }
+}
+
+/// Whether a file lies in `archive/MONTH/`.
+fn is_archived(path: &Path) -> bool {
+    path.ancestors()
+        .nth(2)
+        .is_some_and(|folder| folder.ends_with("archive"))
+}
