@@ -16,6 +16,7 @@ mod project;
 mod properties;
 mod record;
 mod secrets;
+mod shell;
 mod snapshot;
 mod state;
 mod store;

@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 
 use super::{RunStamp, fields};
-use crate::record::{Record, Run, own_verb};
+use crate::record::{Record, Run};
+use crate::shell::{self, own_verb};
 use crate::text::{clip, one_line};
 
 pub enum Citation<'a> {
@@ -38,9 +39,7 @@ pub fn tie(text: &str, record: &Record, changed: Option<Timestamp>) -> Option<Ru
             .filter(is_work)?,
         Citation::Command(part) => {
             let part = one_line(&part.replace("\\|", "|"));
-            // A here-document is text that the command was given, not something that it ran.
-            let runs =
-                |run: &&Run| one_line(run.command.split("<<").next().unwrap_or("")).contains(&part);
+            let runs = |run: &&Run| one_line(shell::before_document(&run.command)).contains(&part);
             record.commands.iter().rev().filter(is_work).find(runs)?
         }
     };
@@ -68,29 +67,10 @@ pub fn exit_status(run: &Run) -> String {
     }
 }
 
-fn hides_status(command: &str) -> bool {
-    let mut bare = String::new();
-    let mut quote = None;
-    for c in command.replace("\\\n", " ").chars() {
-        match quote {
-            Some(open) => quote = quote.filter(|_| c != open),
-            None if c == '"' || c == '\'' => quote = Some(c),
-            None => bare.push(c),
-        }
-    }
-    let only_prepares = |step: &&str| {
-        !step.contains("&&")
-            && ["cd", "export", "set", "source", "."]
-                .contains(&step.split(' ').next().unwrap_or(""))
-    };
-    let steps = bare
-        .split([';', '\n'])
-        .map(str::trim)
-        .filter(|step| !step.is_empty() && !only_prepares(step));
-    bare.contains("||")
-        || (bare.contains('|') && !bare.contains("pipefail"))
-        || bare.trim_end().ends_with('&')
-        || steps.count() > 1
+fn hides_status(line: &str) -> bool {
+    shell::commands(line)
+        .iter()
+        .any(|command| !command.decides_status && !command.only_prepares())
 }
 
 #[cfg(test)]
