@@ -3,13 +3,15 @@
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::{Context, Report};
+use super::Report;
+use crate::ops::conversation::Conversation;
+use crate::ops::select;
 use crate::store::{StoredHandoff, root_copy};
 use crate::sys::files;
 use crate::text::count;
 
-pub fn run(context: &Context, id: &str) -> Result<Report> {
-    let workspace = &context.workspace;
+pub fn run(conversation: &Conversation, id: &str) -> Result<Report> {
+    let workspace = conversation.workspace;
     let catalog = workspace.store.everything();
     // A forked thread has several live ends, and its name still means one thread.
     let by_name = catalog
@@ -17,7 +19,7 @@ pub fn run(context: &Context, id: &str) -> Result<Report> {
         .iter()
         .find(|entry| entry.handoff.meta.thread == id && entry.is_native())
         .cloned();
-    let named = by_name.map_or_else(|| context.pick(&catalog, Some(id)), Ok)?;
+    let named = by_name.map_or_else(|| select::pick(conversation, &catalog, Some(id)), Ok)?;
     ensure!(
         named.is_native(),
         "handoff did not write {}, so it leaves the file alone; move it yourself",

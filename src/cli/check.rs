@@ -3,13 +3,15 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Context, Report};
+use super::Report;
 use crate::document::{Dialect, Section, lint, parse};
+use crate::ops::conversation::Conversation;
+use crate::ops::select;
 use crate::text::{ago, count};
 
-pub fn run(context: &Context, id: Option<&str>) -> Result<Report> {
-    let workspace = &context.workspace;
-    let entry = context.pick(&workspace.store.everything(), id)?;
+pub fn run(conversation: &Conversation, id: Option<&str>) -> Result<Report> {
+    let workspace = conversation.workspace;
+    let entry = select::pick(conversation, &workspace.store.everything(), id)?;
     let drift = workspace.drift(&entry);
     let findings = if entry.handoff.dialect == Dialect::Schema {
         lint::draft(&parse::draft(&workspace.store.read(&entry.path)?.1))

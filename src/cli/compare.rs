@@ -4,7 +4,9 @@ use anyhow::{Context as _, Result};
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Context, Report};
+use super::Report;
+use crate::ops::conversation::Conversation;
+use crate::ops::select;
 use crate::{sys::files, text};
 
 /// A rule of thumb for English. No tokenizer is involved.
@@ -26,8 +28,11 @@ struct Size {
     estimated_tokens: usize,
 }
 
-pub fn run(context: &Context, args: &Args) -> Result<Report> {
-    let (a, b) = (measure(context, &args.a)?, measure(context, &args.b)?);
+pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
+    let (a, b) = (
+        measure(conversation, &args.a)?,
+        measure(conversation, &args.b)?,
+    );
     let line = |size: &Size| {
         format!(
             "  {:>9}  {:>7}  {:>18}  {}",
@@ -50,14 +55,17 @@ pub fn run(context: &Context, args: &Args) -> Result<Report> {
     Ok(Report::lines(&lines, json!({ "a": a, "b": b })))
 }
 
-fn measure(context: &Context, name: &str) -> Result<Size> {
-    let file = context.folder.join(name);
+fn measure(conversation: &Conversation, name: &str) -> Result<Size> {
+    let file = conversation.workspace.folder.join(name);
     let path = if file.is_file() {
-        context.allow(&file).map(|()| file)?
+        crate::ops::guard::allow_document(conversation.workspace, &file).map(|()| file)?
     } else {
-        context
-            .pick(&context.workspace.store.everything(), Some(name))?
-            .path
+        select::pick(
+            conversation,
+            &conversation.workspace.store.everything(),
+            Some(name),
+        )?
+        .path
     };
     let bytes =
         files::read(&path, files::HANDOFF_BYTES)?.with_context(|| format!("{name} is gone"))?;

@@ -3,12 +3,13 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Report, context};
+use super::Report;
 use crate::ops::doctor::{self, Check};
+use crate::ops::open::SessionChoice;
 use crate::text::count;
 
 pub fn run() -> Result<Report> {
-    let checks = doctor::run(&context::workspace(None)?.0);
+    let checks = doctor::run(&SessionChoice::default().workspace()?);
     let line = |check: &Check| match &check.fix {
         None => format!("  ok  {}: {}", check.name, check.detail),
         Some(fix) => format!("FAIL  {}: {}\n      fix: {fix}", check.name, check.detail),

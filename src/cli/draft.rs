@@ -3,12 +3,14 @@
 use anyhow::Result;
 use serde_json::json;
 
+use super::Report;
 use super::lineage::{Lineage, parent_body};
-use super::{Context, Report};
 use crate::briefing::{messages, quote, row_text};
 use crate::document::lint::ROW_CHARS;
 use crate::document::patterns::{self, Recurrence};
 use crate::document::{Body, Section, carry, plan, seal};
+use crate::ops::conversation::Conversation;
+use crate::ops::select;
 use crate::record::{Record, own_verb};
 use crate::sys::files;
 use crate::text::tail;
@@ -29,22 +31,24 @@ pub struct Args {
     all: bool,
 }
 
-pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
+pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
     if args.plan {
         return Ok(Report::new(
             plan::TEMPLATE.to_owned(),
             json!({ "template": plan::TEMPLATE }),
         ));
     }
-    let record = context.record()?;
-    let (context, workspace) = (&*context, &context.workspace);
+    let record = conversation.checked_record()?.cloned();
+    let workspace = conversation.workspace;
     let parent = args.lineage.parent(
-        context,
+        conversation,
         &workspace.store.everything(),
         record.as_ref(),
         false,
     )?;
-    let inherited = parent.as_ref().map(|parent| parent_body(context, parent));
+    let inherited = parent
+        .as_ref()
+        .map(|parent| parent_body(conversation, parent));
     let drafts = workspace
         .store
         .private(&workspace.project.root, "drafts")
@@ -56,7 +60,7 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
     text += &match (&parent, &inherited) {
         (Some(entry), Some(body)) => format!(
             "\nPARENT: {}\nThe save continues its thread; for unrelated work, pass --new.\n{}",
-            context.describe(entry),
+            select::describe(conversation.workspace, entry),
             parent_rows(body)
         ),
         _ => "\nPARENT: none. The save starts a thread.\n".to_owned(),
@@ -68,7 +72,7 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
                 .to_owned()
         }
     };
-    let candidates = pattern_candidates(context);
+    let candidates = pattern_candidates(conversation);
     if !candidates.is_empty() {
         text += "\nPATTERN CANDIDATES, from the critique log:\n";
         text.extend(
@@ -202,15 +206,18 @@ fn session(record: &Record, all: bool) -> String {
     text
 }
 
-fn pattern_candidates(context: &Context) -> Vec<Recurrence> {
-    let workspace = &context.workspace;
+fn pattern_candidates(conversation: &Conversation) -> Vec<Recurrence> {
+    let workspace = conversation.workspace;
     let read = |path: std::path::PathBuf| {
         files::read_text(&path, files::HANDOFF_BYTES)
             .ok()
             .flatten()
             .unwrap_or_default()
     };
-    let folder = crate::host::claude::host::critique_log(&workspace.project.root);
+    let folder = workspace
+        .project
+        .root
+        .join(conversation.host.facts().critique_log);
     let names = files::names(&folder)
         .into_iter()
         .filter(|name| name.ends_with(".jsonl") && workspace.store.is_safe(&folder));

@@ -3,15 +3,17 @@
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::output::NotFound;
-use super::{Context, Report, recover};
+use super::{Report, recover};
+use crate::ops::conversation::Conversation;
+use crate::ops::error::NotFound;
+use crate::ops::select;
 use crate::state::safe_id;
 use crate::store::{StoredHandoff, root_copy};
 use crate::sys::files;
 use crate::text::count;
 
-pub fn run(context: &Context, id: &str) -> Result<Report> {
-    let (workspace, store) = (&context.workspace, &context.workspace.store);
+pub fn run(conversation: &Conversation, id: &str) -> Result<Report> {
+    let (workspace, store) = (conversation.workspace, &conversation.workspace.store);
     ensure!(
         id.len() >= 2,
         "`{id}` is too short to erase by; give more of the id"
@@ -34,10 +36,10 @@ pub fn run(context: &Context, id: &str) -> Result<Report> {
             .any(|path| path.exists())
             || !saved_by(id).is_empty()
     });
-    let (session, entries) = match (exact, context.pick(&catalog, Some(id))) {
+    let (session, entries) = match (exact, select::pick(conversation, &catalog, Some(id))) {
         (Some(session), _) => (Some(session.clone()), saved_by(&session)),
         (None, Err(error)) if error.is::<NotFound>() && catalog.matching(id).is_empty() => {
-            let session = recover::find(context, id).ok_or_else(|| NotFound(format!("no handoff or session matches `{id}`; `handoff list` and `handoff recover --list` show them")))?;
+            let session = recover::find(conversation, id).ok_or_else(|| NotFound(format!("no handoff or session matches `{id}`; `handoff list` and `handoff recover --list` show them")))?;
             (Some(session.clone()), saved_by(&session))
         }
         (None, entry) => (None, vec![entry?]),

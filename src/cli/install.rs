@@ -3,9 +3,10 @@
 use anyhow::{Result, ensure};
 use serde_json::json;
 
+use super::Report;
 use super::output::warn;
-use super::{Report, context};
 use crate::install::{self, ChangeSet, FileChange, Target};
+use crate::ops::open::SessionChoice;
 use crate::{sys::env, sys::files};
 
 #[derive(clap::Args)]
@@ -67,9 +68,9 @@ fn carry_out(
 ) -> Result<Report> {
     let project = scope
         .project
-        .then(|| context::workspace(None))
+        .then(|| SessionChoice::default().workspace())
         .transpose()?
-        .map(|(workspace, _)| workspace.project);
+        .map(|workspace| workspace.project);
     let target = project
         .as_ref()
         .map_or_else(Target::user, |project| Ok(Target::project(&project.root)))?;

@@ -2,9 +2,10 @@
 
 use anyhow::{Result, bail};
 
-use super::Context;
-use super::output::NotFound;
 use crate::document::{Body, Meta, carry};
+use crate::ops::conversation::Conversation;
+use crate::ops::error::NotFound;
+use crate::ops::select;
 use crate::record::{ReceiptKind, Record};
 use crate::store::{Catalog, StoredHandoff, root_copy};
 use crate::text::slug;
@@ -23,7 +24,7 @@ pub struct Lineage {
 impl Lineage {
     pub fn parent(
         &self,
-        context: &Context,
+        conversation: &Conversation,
         catalog: &Catalog,
         record: Option<&Record>,
         is_sleep: bool,
@@ -42,13 +43,13 @@ impl Lineage {
                 .map_or("", |said| &said.text);
             let is_named = |entry: &&StoredHandoff| {
                 opening.contains(entry.id())
-                    || opening.contains(&context.workspace.project.name(&entry.path))
+                    || opening.contains(&conversation.workspace.project.name(&entry.path))
             };
             // The copy at the top of the checkout is of the latest save there.
             let by_copy = || {
                 catalog.live().find(|entry| {
                     opening.contains(root_copy::NAME)
-                        && root_copy::is_of(&context.workspace.store, &entry.hash)
+                        && root_copy::is_of(&conversation.workspace.store, &entry.hash)
                 })
             };
             let named = || {
@@ -60,7 +61,12 @@ impl Lineage {
                     .or_else(by_copy)
                     .cloned()
             };
-            return Ok(context.own_handoff(catalog, is_sleep).or_else(named));
+            let at_shell = if is_sleep {
+                select::AtShell::ResumedOrSaved
+            } else {
+                select::AtShell::Resumed
+            };
+            return Ok(select::own_handoff(conversation, catalog, at_shell).or_else(named));
         };
         // A part of an id is too loose here: a new thread's name often is one.
         let (tail, threads) = (format!("-{name}"), [name.clone(), slug(name)]);
@@ -71,8 +77,8 @@ impl Lineage {
         };
         let known: Vec<&StoredHandoff> = catalog.entries.iter().filter(is_known).collect();
         match known[..] {
-            [] if context.folder.join(name).is_file() => {
-                context.pick(catalog, Some(name)).map(Some)
+            [] if conversation.workspace.folder.join(name).is_file() => {
+                select::pick(conversation, catalog, Some(name)).map(Some)
             }
             [] => Ok(None),
             [only] => Ok(Some(only.clone())),
@@ -89,9 +95,9 @@ impl Lineage {
 }
 
 /// A parent's rows as its child inherits them.
-pub fn parent_body(context: &Context, parent: &StoredHandoff) -> Body {
+pub fn parent_body(conversation: &Conversation, parent: &StoredHandoff) -> Body {
     let mut body = parent.handoff.body.clone();
-    if !context.workspace.vouches(&parent.hash, ReceiptKind::Saved) {
+    if !conversation.vouches(&parent.hash, ReceiptKind::Saved) {
         body.distrust();
         // Nobody has said to keep a secret that a stranger's file holds.
         let texts = body
@@ -101,7 +107,7 @@ pub fn parent_body(context: &Context, parent: &StoredHandoff) -> Body {
             .flat_map(|row| row.quote.iter_mut().chain([&mut row.text]));
         texts
             .chain([&mut body.objective])
-            .for_each(|text| *text = context.workspace.settings.secrets.redact(text));
+            .for_each(|text| *text = conversation.workspace.settings.secrets.redact(text));
     }
     carry::number(&mut body);
     body
@@ -109,7 +115,7 @@ pub fn parent_body(context: &Context, parent: &StoredHandoff) -> Body {
 
 /// Sets the id, the thread and what is inherited.
 pub fn place_in_thread(
-    context: &Context,
+    conversation: &Conversation,
     meta: &mut Meta,
     body: &Body,
     parent: Option<&StoredHandoff>,
@@ -121,14 +127,14 @@ pub fn place_in_thread(
         .collect();
     meta.id = format!(
         "{}-{}-{tail}",
-        context.workspace.now.strftime("%Y-%m-%d-%H%M"),
+        conversation.workspace.now.strftime("%Y-%m-%d-%H%M"),
         slug(&body.objective)
     );
     let Some(parent) = parent else {
         let chosen = lineage
             .thread
             .clone()
-            .or_else(|| tracker::active_bead(&context.workspace.project))
+            .or_else(|| tracker::active_bead(&conversation.workspace.project))
             .map(|name| slug(&name));
         // A name made from the title gets the tail, since a teammate may be starting the same one right now.
         let is_free = |name: &String| {

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 
-use super::{Context, Report};
+use super::Report;
 use crate::document::{Dialect, lint, parse, plan};
+use crate::ops::conversation::Conversation;
 use crate::store::root_copy;
 
 #[derive(clap::Args)]
@@ -17,10 +18,13 @@ pub struct Args {
     plan: bool,
 }
 
-pub fn run(context: &Context, args: &Args) -> Result<Report> {
-    let (text, name) = context.input(args.file.as_deref())?;
-    let (text, mut findings) =
-        super::save::screen(context, root_copy::original(&text).unwrap_or(&text), None);
+pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
+    let (text, name) = super::input::read(conversation.workspace, args.file.as_deref())?;
+    let (text, mut findings) = super::save::screen(
+        conversation,
+        root_copy::original(&text).unwrap_or(&text),
+        None,
+    );
     let handoff =
         parse::handoff(&text, &name).map_err(|cause| anyhow!("cannot open {name}: {cause}"))?;
     findings.extend(match (args.plan, handoff.dialect) {

@@ -3,9 +3,10 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::Report;
 use super::output::warn;
-use super::{Context, Report};
 use crate::briefing::quote;
+use crate::ops::conversation::Conversation;
 use crate::store::StoredHandoff;
 use crate::text::ago;
 
@@ -16,8 +17,8 @@ pub struct Args {
     all: bool,
 }
 
-pub fn run(context: &Context, args: &Args) -> Result<Report> {
-    let catalog = context.workspace.store.everything();
+pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
+    let catalog = conversation.workspace.store.everything();
     catalog
         .skipped
         .iter()
@@ -43,9 +44,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Report> {
                 .supersedes
                 .as_deref()
                 .filter(|parent| previous.is_some_and(|previous| previous != *parent));
-            lines.push(line(context, entry, parent));
+            lines.push(line(conversation, entry, parent));
         }
-        threads.push(json!({ "thread": name, "fork": ends > 1, "handoffs": thread.iter().map(|entry| summary(context, entry)).collect::<Vec<_>>() }));
+        threads.push(json!({ "thread": name, "fork": ends > 1, "handoffs": thread.iter().map(|entry| summary(conversation, entry)).collect::<Vec<_>>() }));
     }
     if lines.is_empty() {
         lines
@@ -58,31 +59,31 @@ pub fn run(context: &Context, args: &Args) -> Result<Report> {
     .outlined())
 }
 
-pub fn standing(context: &Context, entry: &StoredHandoff) -> &'static str {
+pub fn standing(conversation: &Conversation, entry: &StoredHandoff) -> &'static str {
     match entry {
         StoredHandoff { archived: true, .. } => "archived",
         StoredHandoff { live: false, .. } => "superseded",
-        _ if context.workspace.is_waiting(entry) => "waiting",
-        _ if context.workspace.was_received(entry) => "live, received",
+        _ if conversation.is_waiting(entry) => "waiting",
+        _ if conversation.was_received(entry) => "live, received",
         _ => "live",
     }
 }
 
-pub fn summary(context: &Context, entry: &StoredHandoff) -> Value {
+pub fn summary(conversation: &Conversation, entry: &StoredHandoff) -> Value {
     let (meta, body) = (&entry.handoff.meta, &entry.handoff.body);
     json!({
         "id": meta.id, "thread": meta.thread, "seq": meta.seq, "supersedes": meta.supersedes, "dialect": entry.handoff.dialect,
         "objective": body.objective, "first": body.first(), "path": entry.path.to_string_lossy(), "time": meta.time,
         "author": meta.author, "branch": meta.branch, "context": meta.context, "feeling": meta.feeling,
-        "live": entry.live, "waiting": context.workspace.is_waiting(entry), "archived": entry.archived,
+        "live": entry.live, "waiting": conversation.is_waiting(entry), "archived": entry.archived,
     })
 }
 
-fn line(context: &Context, entry: &StoredHandoff, parent: Option<&str>) -> String {
-    let (workspace, meta) = (&context.workspace, &entry.handoff.meta);
+fn line(conversation: &Conversation, entry: &StoredHandoff, parent: Option<&str>) -> String {
+    let (workspace, meta) = (conversation.workspace, &entry.handoff.meta);
     let facts = [
         meta.time.map(|time| ago(time, workspace.now)),
-        Some(standing(context, entry).to_owned()),
+        Some(standing(conversation, entry).to_owned()),
         parent.map(|parent| format!("after {parent}")),
         meta.context.clone(),
         meta.branch

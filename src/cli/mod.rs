@@ -3,10 +3,10 @@
 mod archive;
 mod check;
 mod compare;
-mod context;
 mod doctor;
 mod draft;
 mod forget;
+mod input;
 mod install;
 mod lineage;
 mod lint;
@@ -30,7 +30,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use context::Context;
+use crate::host::Host;
+use crate::ops::conversation::Conversation;
+use crate::ops::open::SessionChoice;
 use output::Report;
 
 const HELP: &str = "\
@@ -174,24 +176,57 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<Report> {
-    let context = || Context::open(cli.session.as_deref(), cli.transcript.as_deref());
+    let choice = SessionChoice {
+        session: cli.session.clone(),
+        transcript: cli.transcript,
+    };
     match cli.command.unwrap_or(Command::Status(cli.status)) {
-        Command::Status(args) => status::run(&mut context()?, &args),
-        Command::Resume(which) => resume::run(&mut context()?, which.id.as_deref()),
-        Command::Recover(args) => recover::run(&mut context()?, &args),
-        Command::Draft(args) => draft::run(&mut context()?, &args),
-        Command::Save(args) => save::run(&mut context()?, args),
-        Command::Sleep(args) => sleep::run(&mut context()?, args),
-        Command::Snapshot => snapshot::run(&mut context()?),
-        Command::List(args) => list::run(&context()?, &args),
-        Command::Show(args) => show::run(&context()?, &args),
-        Command::Search(args) => search::run(&context()?, &args),
-        Command::Record { file } => record::run(&context()?, file),
-        Command::Lint(args) => lint::run(&context()?, &args),
-        Command::Check(which) => check::run(&context()?, which.id.as_deref()),
-        Command::Compare(args) => compare::run(&context()?, &args),
-        Command::Archive { id } => archive::run(&context()?, &id),
-        Command::Forget { id } => forget::run(&context()?, &id),
+        Command::Status(args) => {
+            in_conversation(&choice, |conversation| status::run(conversation, &args))
+        }
+        Command::Resume(which) => in_conversation(&choice, |conversation| {
+            resume::run(conversation, which.id.as_deref())
+        }),
+        Command::Recover(args) => {
+            in_conversation(&choice, |conversation| recover::run(conversation, &args))
+        }
+        Command::Draft(args) => {
+            in_conversation(&choice, |conversation| draft::run(conversation, &args))
+        }
+        Command::Save(args) => {
+            in_conversation(&choice, |conversation| save::run(conversation, args))
+        }
+        Command::Sleep(args) => {
+            in_conversation(&choice, |conversation| sleep::run(conversation, args))
+        }
+        Command::Snapshot => in_conversation(&choice, |conversation| snapshot::run(conversation)),
+        Command::List(args) => {
+            in_conversation(&choice, |conversation| list::run(conversation, &args))
+        }
+        Command::Show(args) => {
+            in_conversation(&choice, |conversation| show::run(conversation, &args))
+        }
+        Command::Search(args) => {
+            in_conversation(&choice, |conversation| search::run(conversation, &args))
+        }
+        Command::Record { file } => {
+            in_conversation(&choice, |conversation| record::run(conversation, file))
+        }
+        Command::Lint(args) => {
+            in_conversation(&choice, |conversation| lint::run(conversation, &args))
+        }
+        Command::Check(which) => in_conversation(&choice, |conversation| {
+            check::run(conversation, which.id.as_deref())
+        }),
+        Command::Compare(args) => {
+            in_conversation(&choice, |conversation| compare::run(conversation, &args))
+        }
+        Command::Archive { id } => {
+            in_conversation(&choice, |conversation| archive::run(conversation, &id))
+        }
+        Command::Forget { id } => {
+            in_conversation(&choice, |conversation| forget::run(conversation, &id))
+        }
         Command::Install(args) => install::install(&args),
         Command::Uninstall(scope) => install::uninstall(&scope),
         Command::Doctor => doctor::run(),
@@ -207,6 +242,21 @@ fn run(cli: Cli) -> Result<Report> {
         }
         Command::Hook => anyhow::bail!("`hook` must be the first argument"),
     }
+}
+
+fn in_conversation(
+    choice: &SessionChoice,
+    command: impl FnOnce(&Conversation) -> Result<Report>,
+) -> Result<Report> {
+    let workspace = choice.workspace()?;
+    let conversation = choice.conversation(&workspace)?;
+    // Inside a session this would come before the receipt, which must be the first line.
+    if Host::enclosing().is_none() {
+        for note in &workspace.settings.ignored {
+            output::warn(note);
+        }
+    }
+    command(&conversation)
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::document::lint::Finding;
+use crate::ops::error::NotFound;
 use crate::sys::env;
 use crate::text::{is_control, printable};
 
@@ -18,18 +19,6 @@ pub struct Report {
     /// The lines that start in column 0 are headings, to be set off on a terminal.
     outlined: bool,
 }
-
-/// An error that means exit 1.
-#[derive(Debug)]
-pub struct NotFound(pub String);
-
-impl std::fmt::Display for NotFound {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for NotFound {}
 
 impl Report {
     pub fn new(text: String, json: Value) -> Self {

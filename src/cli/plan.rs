@@ -3,25 +3,29 @@
 use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
-use super::{Context, Report, save};
+use super::{Report, save};
 use crate::document::lint::Finding;
 use crate::document::{FORMAT, Section, markdown, plan};
-use crate::ops::workspace::latest_save;
+use crate::ops::conversation::Conversation;
 use crate::record::{Receipt, ReceiptKind};
 use crate::sys::files::WriteOptions;
 use crate::text::{count, hash};
 use crate::{briefing, tracker};
 
 pub fn attach(
-    context: &mut Context,
+    conversation: &Conversation,
     text: &str,
     name: &str,
     mut findings: Vec<Finding>,
     swap: bool,
 ) -> Result<Report> {
-    let turn = context.record()?.map_or(0, |record| record.turns);
-    let workspace = &context.workspace;
-    let saved = latest_save(context.receipts())
+    let turn = conversation
+        .checked_record()?
+        .cloned()
+        .map_or(0, |record| record.turns);
+    let workspace = conversation.workspace;
+    let saved = conversation
+        .save_receipt()
         .and_then(|receipt| workspace.store.read_receipted(&receipt));
     let (entry, _) = saved.context(
         "a plan goes with a handoff, and this session has saved none; run `handoff save` first",
@@ -72,9 +76,9 @@ pub fn attach(
         hash: hash(&stored),
         path: path.clone(),
         swap,
-        ..workspace.receipt(&entry, ReceiptKind::Planned, turn)
+        ..conversation.receipt(&entry, ReceiptKind::Planned, turn)
     };
-    context.note(&receipt);
+    conversation.store_receipt(&receipt);
     let mut lines = vec![
         receipt.line(),
         format!(
@@ -94,7 +98,7 @@ pub fn attach(
     });
     let name = |path| workspace.project.name(path);
     let paste = briefing::paste_prompt(&entry.handoff.body, &name(&entry.path), Some(&name(&path)));
-    lines.push(save::closing(context, swap, &paste));
+    lines.push(save::closing(conversation, swap, &paste));
     Ok(Report::lines(
         &lines,
         json!({ "receipt": receipt.line(), "id": entry.id(), "path": path.to_string_lossy(), "phases": plan.phases.len(), "tasks": beads, "paste_prompt": paste }),

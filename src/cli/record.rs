@@ -5,18 +5,19 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 use serde_json::json;
 
-use super::context::ensure_transcript;
-use super::{Context, Report};
+use super::Report;
 use crate::briefing::{messages, quote};
+use crate::ops::conversation::Conversation;
+use crate::ops::conversation::ensure_transcript;
 use crate::state::transcript;
 use crate::text::count;
 
-pub fn run(context: &Context, file: Option<PathBuf>) -> Result<Report> {
+pub fn run(conversation: &Conversation, file: Option<PathBuf>) -> Result<Report> {
     let path = file
-        .or_else(|| context.transcript.clone())
+        .or_else(|| conversation.transcript.clone())
         .context("there is no session here; name a transcript file")?;
-    let record = transcript::read(&path, &context.workspace.settings.secrets)?;
-    ensure_transcript(&record, &path)?;
+    let record = transcript::read(&path, &conversation.workspace.settings.secrets)?;
+    ensure_transcript(conversation.host, &record, &path)?;
     let tokens = record
         .context_tokens
         .map(|tokens| format!(", {tokens} tokens of context"))

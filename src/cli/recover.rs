@@ -8,11 +8,11 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::json;
 
-use super::output::NotFound;
-use super::{Context, Report};
+use super::Report;
 use crate::briefing::{Briefing, COMMAND_BUDGET, quote};
-use crate::host::claude::host;
-use crate::ops::workspace::{latest, latest_save};
+use crate::host::Host;
+use crate::ops::conversation::{Conversation, Role};
+use crate::ops::error::NotFound;
 use crate::record::{Ending, Receipt, ReceiptKind};
 use crate::snapshot::Snapshot;
 use crate::state::{Session, SessionStatus, safe_id};
@@ -41,34 +41,36 @@ struct Candidate {
     last_prompt: String,
 }
 
-pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
-    let turn = context.record()?.map_or(0, |record| record.turns);
-    let context = &*context;
-    let id = match args.id.as_ref().or(context.session.as_ref().filter(|_| !context.is_own)) {
-        Some(name) => find(context, name).ok_or_else(|| {
+pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
+    let turn = conversation
+        .checked_record()?
+        .cloned()
+        .map_or(0, |record| record.turns);
+    let id = match args.id.as_ref().or(conversation.session.as_ref().filter(|_| conversation.role != Role::Running)) {
+        Some(name) => find(conversation, name).ok_or_else(|| {
             NotFound(format!(
                 "no one session of this project matches `{name}`; `handoff recover --list` shows them"
             ))
         })?,
         None => {
-            let candidates = candidates(context);
+            let candidates = candidates(conversation);
             let crashed: Vec<&Candidate> =
                 candidates.iter().filter(|candidate| candidate.state == "crashed").collect();
             match (&crashed[..], &candidates[..], args.list) {
                 (_, [], _) => bail!(NotFound("no session of this project has unsaved work".to_owned())),
                 ([only], _, false) => only.session.clone(),
                 (_, [only], false) => only.session.clone(),
-                _ => return Ok(listing(context, &candidates)),
+                _ => return Ok(listing(conversation, &candidates)),
             }
         }
     };
-    let workspace = &context.workspace;
+    let workspace = conversation.workspace;
     let has_crashed = workspace
         .state
         .session(&id)
         .is_some_and(|session| session.has_crashed() || session.life == SessionStatus::Recovered);
     let (briefing, receipt) = briefing(
-        context,
+        conversation,
         &id,
         &format!(
             "for `handoff recover`, from a session that {}",
@@ -93,7 +95,9 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
             swap: false,
             ..receipt
         });
-    receipt.iter().for_each(|receipt| context.note(receipt));
+    receipt
+        .iter()
+        .for_each(|receipt| conversation.store_receipt(receipt));
     let (line, text) = (
         receipt.map(|receipt| receipt.line()),
         briefing.render(COMMAND_BUDGET),
@@ -108,13 +112,14 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
 }
 
 /// The one session of this project whose id starts with `name`.
-pub fn find(context: &Context, name: &str) -> Option<String> {
-    let noted = context
+pub fn find(conversation: &Conversation, name: &str) -> Option<String> {
+    let noted = conversation
+        .workspace
         .sessions()
         .into_iter()
         .map(|session| session.id)
-        .chain(context.session.clone());
-    let unnoted = transcripts(context).into_iter().map(|(id, _)| id);
+        .chain(conversation.session.clone());
+    let unnoted = transcripts(conversation).into_iter().map(|(id, _)| id);
     let mut ids: Vec<String> = noted
         .chain(unnoted)
         .filter(|id| id.starts_with(name) || *id == safe_id(name))
@@ -128,22 +133,27 @@ pub fn find(context: &Context, name: &str) -> Option<String> {
 }
 
 pub fn briefing(
-    context: &Context,
+    conversation: &Conversation,
     id: &str,
     occasion: &str,
 ) -> Result<(Briefing, Option<Receipt>)> {
-    let workspace = &context.workspace;
-    let is_current = context.session.as_deref() == Some(id);
-    let path = context
+    let workspace = conversation.workspace;
+    let is_current = conversation.session.as_deref() == Some(id);
+    let path = conversation
         .transcript
         .clone()
         .filter(|_| is_current)
-        .or_else(|| context.transcript_of(id));
+        .or_else(|| {
+            conversation
+                .workspace
+                .find_transcript(conversation.host, id)
+        });
     let noted = workspace.state.session(id);
     if let Some(path) = path.as_ref().filter(|_| noted.is_none() && !is_current) {
-        context.allow_transcript(path)?;
+        crate::ops::guard::allow_transcript(conversation.workspace, path)?;
     }
-    let mut snapshot = workspace.snapshot(id, || workspace.record(id, path.as_deref()));
+    let past = Conversation::of_session(workspace, id, path);
+    let mut snapshot = workspace.snapshot(id, || past.record().clone());
     let in_project = workspace
         .store
         .private_paths(&format!("snapshots/{id}.json"))
@@ -151,13 +161,7 @@ pub fn briefing(
     in_project
         .filter_map(|path| files::read_json::<Snapshot>(&path).ok()?)
         .for_each(|earlier| snapshot.record.restore(earlier.record));
-    let receipts = workspace
-        .state
-        .receipts()
-        .of_session(id)
-        .into_iter()
-        .chain(snapshot.record.receipts.clone());
-    let receipt = latest(receipts.chain(noted.and_then(|session| session.briefed_with)));
+    let receipt = past.handoff_receipt();
     ensure!(
         snapshot.record.lines.messages > 0 || receipt.is_some(),
         NotFound(format!(
@@ -165,21 +169,24 @@ pub fn briefing(
         ))
     );
     Ok((
-        workspace.brief_session(snapshot, receipt.as_ref(), occasion),
+        conversation.brief_session(snapshot, receipt.as_ref(), occasion),
         receipt,
     ))
 }
 
-fn transcripts(context: &Context) -> Vec<(String, PathBuf)> {
-    let paths = host::transcripts_under(&context.workspace.project.root).into_iter();
+fn transcripts(conversation: &Conversation) -> Vec<(String, PathBuf)> {
+    let paths = conversation
+        .host
+        .transcripts_under(&conversation.workspace.project.root)
+        .into_iter();
     paths
-        .filter_map(|path| Some((safe_id(path.file_stem()?.to_str()?), path)))
+        .filter_map(|path| Some((safe_id(&Host::session_of(&path)?.id), path)))
         .collect()
 }
 
-fn candidates(context: &Context) -> Vec<Candidate> {
-    let workspace = &context.workspace;
-    let sessions = context.sessions();
+fn candidates(conversation: &Conversation) -> Vec<Candidate> {
+    let workspace = conversation.workspace;
+    let sessions = conversation.workspace.sessions();
     let noted: HashSet<&str> = sessions.iter().map(|session| session.id.as_str()).collect();
     let is_over = |session: &&Session| {
         session.life != SessionStatus::Open || session.process.is_none() || session.has_crashed()
@@ -189,14 +196,15 @@ fn candidates(context: &Context) -> Vec<Candidate> {
         .filter(is_over)
         .map(|session| (session.last_seen(), session.id.clone(), Some(session)))
         .collect();
-    let unnoted = transcripts(context)
+    let unnoted = transcripts(conversation)
         .into_iter()
         .filter(|(id, _)| !noted.contains(id.as_str()));
     found.extend(unnoted.map(|(id, path)| (files::modified(&path).unwrap_or_default(), id, None)));
-    found.retain(|(_, id, _)| Some(id) != context.session.as_ref());
+    found.retain(|(_, id, _)| Some(id) != conversation.session.as_ref());
     found.sort_by_key(|(time, ..)| std::cmp::Reverse(*time));
     let candidate = |(last_active, id, session): (Timestamp, String, Option<&Session>)| {
-        let record = workspace.record(&id, context.transcript_of(&id).as_deref());
+        let past = Conversation::of_session(workspace, &id, None);
+        let record = past.record();
         let is_here = session.is_some()
             || record
                 .folder
@@ -211,14 +219,7 @@ fn candidates(context: &Context) -> Vec<Candidate> {
                 .text,
             80,
         );
-        let saved = latest_save(
-            workspace
-                .state
-                .receipts()
-                .of_session(&id)
-                .into_iter()
-                .chain(record.receipts),
-        );
+        let saved = past.save_receipt();
         let state = match (session, &record.ending) {
             (Some(session), _) if session.has_crashed() => "crashed",
             _ if saved.is_some_and(|receipt| receipt.turn >= record.turns) => return None,
@@ -247,12 +248,12 @@ fn candidates(context: &Context) -> Vec<Candidate> {
         .collect()
 }
 
-fn listing(context: &Context, candidates: &[Candidate]) -> Report {
+fn listing(conversation: &Conversation, candidates: &[Candidate]) -> Report {
     let mut lines =
         vec!["Sessions with unsaved work; `handoff recover SESSION` briefs from one".to_owned()];
     lines.extend(candidates.iter().map(|found| {
         let (age, turns) = (
-            ago(found.last_active, context.workspace.now),
+            ago(found.last_active, conversation.workspace.now),
             count(found.turns, "turn"),
         );
         format!(

@@ -3,25 +3,30 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Context, Report};
+use super::Report;
 use crate::briefing::{COMMAND_BUDGET, NO_BUDGET};
+use crate::ops::conversation::Conversation;
+use crate::ops::select;
 use crate::record::ReceiptKind;
 use crate::store::root_copy;
 
-pub fn run(context: &mut Context, id: Option<&str>) -> Result<Report> {
-    let turn = context.record()?.map_or(0, |record| record.turns);
-    let workspace = &context.workspace;
+pub fn run(conversation: &Conversation, id: Option<&str>) -> Result<Report> {
+    let turn = conversation
+        .checked_record()?
+        .cloned()
+        .map_or(0, |record| record.turns);
+    let workspace = conversation.workspace;
     let catalog = workspace.store.everything();
-    let entry = context.pick(&catalog, id)?;
-    let briefing = workspace.brief_handoff(&entry, "for `handoff resume`");
+    let entry = select::pick(conversation, &catalog, id)?;
+    let briefing = conversation.brief_handoff(&entry, "for `handoff resume`");
     // Another tool's file has no ranks to trim it by, so it is shown whole.
     let text = briefing.render(if entry.is_native() {
         COMMAND_BUDGET
     } else {
         NO_BUDGET
     });
-    let receipt = workspace.receipt(&entry, ReceiptKind::Received, turn);
-    context.note(&receipt);
+    let receipt = conversation.receipt(&entry, ReceiptKind::Received, turn);
+    conversation.store_receipt(&receipt);
     let mut notes: Vec<String> =
         root_copy::mark_read(&workspace.store, &workspace.git, &entry.hash)
             .err()
@@ -31,11 +36,12 @@ pub fn run(context: &mut Context, id: Option<&str>) -> Result<Report> {
     let others = catalog.live().filter(|other| {
         other.is_native() && other.id() != entry.id() && workspace.is_in_worktree(other)
     });
-    notes.extend(
-        others
-            .take(3)
-            .map(|other| format!("Also live: {}", context.describe(other))),
-    );
+    notes.extend(others.take(3).map(|other| {
+        format!(
+            "Also live: {}",
+            select::describe(conversation.workspace, other)
+        )
+    }));
     let waits = workspace.must_wait(&entry);
     notes.push(format!(
         "Restate the objective and the state, then {}.",

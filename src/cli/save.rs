@@ -7,15 +7,15 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::lineage::{Lineage, parent_body, place_in_thread};
-use super::{Context, Report, output, plan};
+use super::{Report, output, plan};
 use crate::briefing::{self, HOOK_BUDGET, row_text};
 use crate::document::lint::Finding;
 use crate::document::parse::{self, Draft};
 use crate::document::seal::{self, SealReport, Witness};
 use crate::document::{Handoff, Meta, Section, render};
+use crate::ops::conversation::{Conversation, Role};
 use crate::record::{Receipt, ReceiptKind, Record};
 use crate::snapshot::GitState;
-use crate::state::transcript;
 use crate::store::{StoredHandoff, root_copy};
 use crate::sys::files;
 use crate::text::{clip, count, hash, printable};
@@ -73,14 +73,14 @@ pub struct Request<'a> {
     pub is_sleep: bool,
 }
 
-pub fn run(context: &mut Context, args: Args) -> Result<Report> {
-    let (text, name) = context.input(args.file.as_deref())?;
-    let (text, findings) = screen(context, &text, args.options.secrets);
+pub fn run(conversation: &Conversation, args: Args) -> Result<Report> {
+    let (text, name) = super::input::read(conversation.workspace, args.file.as_deref())?;
+    let (text, findings) = screen(conversation, &text, args.options.secrets);
     if args.plan {
-        return plan::attach(context, &text, &name, findings, args.swap);
+        return plan::attach(conversation, &text, &name, findings, args.swap);
     }
     store(
-        context,
+        conversation,
         Request {
             draft: parse::draft(&text),
             name: &name,
@@ -94,8 +94,12 @@ pub fn run(context: &mut Context, args: Args) -> Result<Report> {
 }
 
 /// The text to go on with, and a finding for each secret unless the user has said what to do.
-pub fn screen(context: &Context, text: &str, choice: Option<OnSecret>) -> (String, Vec<Finding>) {
-    let secrets = &context.workspace.settings.secrets;
+pub fn screen(
+    conversation: &Conversation,
+    text: &str,
+    choice: Option<OnSecret>,
+) -> (String, Vec<Finding>) {
+    let secrets = &conversation.workspace.settings.secrets;
     let finding = |hit: crate::secrets::FoundSecret| {
         let line = text[..hit.range.start].matches('\n').count() + 1;
         let heading = text[..hit.range.start]
@@ -125,17 +129,24 @@ pub fn screen(context: &Context, text: &str, choice: Option<OnSecret>) -> (Strin
     }
 }
 
-pub fn store(context: &mut Context, mut request: Request, options: &Options) -> Result<Report> {
-    let mut record = context.record()?;
-    let catalog = context.workspace.store.everything();
-    let parent = options
-        .lineage
-        .parent(context, &catalog, record.as_ref(), request.is_sleep)?;
-    let inherited = parent.as_ref().map(|parent| parent_body(context, parent));
+pub fn store(
+    conversation: &Conversation,
+    mut request: Request,
+    options: &Options,
+) -> Result<Report> {
+    let mut record = conversation.checked_record()?.cloned();
+    let catalog = conversation.workspace.store.everything();
+    let parent =
+        options
+            .lineage
+            .parent(conversation, &catalog, record.as_ref(), request.is_sleep)?;
+    let inherited = parent
+        .as_ref()
+        .map(|parent| parent_body(conversation, parent));
     request.findings.extend(seal::review(
         &mut request.draft,
         inherited.as_ref(),
-        &witness(context, record.as_ref(), None),
+        &witness(conversation, record.as_ref(), None),
     ));
     if !request.findings.is_empty() {
         return Ok(Report::findings(
@@ -144,10 +155,10 @@ pub fn store(context: &mut Context, mut request: Request, options: &Options) -> 
             "Nothing was saved. Fix these and save again.",
         ));
     }
-    let git = context
+    let git = conversation
         .workspace
         .git
-        .state(&context.workspace.settings.secrets);
+        .state(&conversation.workspace.settings.secrets);
     let mut notes: Vec<String> = git
         .as_ref()
         .err()
@@ -159,25 +170,24 @@ pub fn store(context: &mut Context, mut request: Request, options: &Options) -> 
     let tree = git
         .as_ref()
         .filter(|_| has_evidence)
-        .and_then(|git| context.workspace.tree(git.head.as_deref()));
+        .and_then(|git| conversation.workspace.tree(git.head.as_deref()));
     let changed = tree.as_ref().and_then(|tree| tree.last_change);
-    let attempt = |context: &Context, record: Option<&Record>| {
+    let attempt = |conversation: &Conversation, record: Option<&Record>| {
         seal::seal(
             request.draft.body.clone(),
             inherited.as_ref(),
-            &witness(context, record, changed),
+            &witness(conversation, record, changed),
         )
     };
-    let (mut body, mut outcome) = attempt(context, record.as_ref());
+    let (mut body, mut outcome) = attempt(conversation, record.as_ref());
     if !outcome.moved.is_empty() {
-        std::thread::sleep(transcript::LAG);
-        record = context.record()?;
-        (body, outcome) = attempt(context, record.as_ref());
+        record = conversation.after_lag().checked_record()?.cloned();
+        (body, outcome) = attempt(conversation, record.as_ref());
     }
-    let (context, workspace) = (&*context, &context.workspace);
+    let workspace = conversation.workspace;
     notes.extend(
         workspace
-            .stamp_state(&mut body, &context.folder)
+            .stamp_state(&mut body, &conversation.workspace.folder)
             .iter()
             .map(|path| format!("State names `{path}`, which is not in the project.")),
     );
@@ -204,10 +214,10 @@ pub fn store(context: &mut Context, mut request: Request, options: &Options) -> 
     let mut meta = Meta {
         tree: tree.map(|tree| tree.hash),
         feeling: label(&request.feeling, "feeling"),
-        ..stamps(context, record.as_ref(), git)
+        ..stamps(conversation, record.as_ref(), git)
     };
     place_in_thread(
-        context,
+        conversation,
         &mut meta,
         &body,
         parent.as_ref(),
@@ -227,7 +237,7 @@ pub fn store(context: &mut Context, mut request: Request, options: &Options) -> 
     };
     let text = render::handoff(&handoff);
     let path = write(
-        context,
+        conversation,
         &handoff.meta.id,
         &text,
         kept.as_deref(),
@@ -243,13 +253,13 @@ pub fn store(context: &mut Context, mut request: Request, options: &Options) -> 
     };
     let receipt = Receipt {
         swap: request.swap,
-        ..workspace.receipt(
+        ..conversation.receipt(
             &entry,
             ReceiptKind::Saved,
             entry.handoff.meta.turns.unwrap_or(0),
         )
     };
-    context.note(&receipt);
+    conversation.store_receipt(&receipt);
     let is_parent = |other: &StoredHandoff| {
         parent
             .as_ref()
@@ -286,18 +296,18 @@ pub fn store(context: &mut Context, mut request: Request, options: &Options) -> 
             .take(1)
             .map(|other| format!("This is a fork: {} continues the same parent.", other.id())),
     );
-    Ok(report(context, &entry, &receipt, &outcome, &notes))
+    Ok(report(conversation, &entry, &receipt, &outcome, &notes))
 }
 
 /// The last lines of a save's output: what happens to the conversation, or else the paste prompt.
-pub fn closing(context: &Context, swap: bool, paste: &str) -> String {
+pub fn closing(conversation: &Conversation, swap: bool, paste: &str) -> String {
     if !swap {
         return format!("\nPaste prompt, for a chat without the hooks:\n{paste}");
     }
-    let session = context
+    let session = conversation
         .session
         .as_ref()
-        .and_then(|id| context.workspace.state.session(id));
+        .and_then(|id| conversation.workspace.state.session(id));
     let note = if session.is_some_and(|session| session.swap.has_mod) {
         "End the turn now, telling the user in one line that the handoff will replace the conversation."
     } else {
@@ -307,22 +317,22 @@ pub fn closing(context: &Context, swap: bool, paste: &str) -> String {
 }
 
 fn witness<'a>(
-    context: &'a Context,
+    conversation: &'a Conversation,
     record: Option<&'a Record>,
     changed: Option<Timestamp>,
 ) -> Witness<'a> {
     Witness {
         record,
-        is_own: context.is_own,
-        secrets: &context.workspace.settings.secrets,
+        is_own: conversation.role == Role::Running,
+        secrets: &conversation.workspace.settings.secrets,
         changed,
     }
 }
 
-fn stamps(context: &Context, record: Option<&Record>, git: Option<GitState>) -> Meta {
-    let (workspace, git) = (&context.workspace, git.unwrap_or_default());
+fn stamps(conversation: &Conversation, record: Option<&Record>, git: Option<GitState>) -> Meta {
+    let (workspace, git) = (conversation.workspace, git.unwrap_or_default());
     // The transcript may not hold this turn's prompt yet, which the hook has seen.
-    let prompted = context
+    let prompted = conversation
         .session
         .as_ref()
         .and_then(|id| workspace.state.session(id))
@@ -339,8 +349,8 @@ fn stamps(context: &Context, record: Option<&Record>, git: Option<GitState>) -> 
             .take(50)
             .map(|change| clip(&printable(&change.path), 300))
             .collect(),
-        session: context.session.clone(),
-        transcript: context
+        session: conversation.session.clone(),
+        transcript: conversation
             .transcript
             .as_ref()
             .map(|path| path.display().to_string()),
@@ -378,20 +388,20 @@ fn narrow(mut record: Record, last_turns: Option<usize>, meta: &mut Meta) -> Opt
 }
 
 fn write(
-    context: &Context,
+    conversation: &Conversation,
     id: &str,
     text: &str,
     record: Option<&[u8]>,
     notes: &mut Vec<String>,
 ) -> Result<PathBuf> {
-    let (store, mut failure) = (&context.workspace.store, None);
+    let (store, mut failure) = (&conversation.workspace.store, None);
     if text.len() as u64 > files::HANDOFF_BYTES {
         bail!(
             "with its carried rows the handoff would be over {} MiB; retire some, or start afresh with --new",
             files::HANDOFF_BYTES >> 20
         );
     }
-    for place in store.places(|path| context.workspace.git.ignores(path)) {
+    for place in store.places(|path| conversation.workspace.git.ignores(path)) {
         match store.add(&place, id, text, record) {
             Ok(path) => {
                 notes.extend(failure.map(|error| {
@@ -409,14 +419,14 @@ fn write(
 }
 
 fn report(
-    context: &Context,
+    conversation: &Conversation,
     entry: &StoredHandoff,
     receipt: &Receipt,
     outcome: &SealReport,
     notes: &[String],
 ) -> Report {
     let (meta, body) = (&entry.handoff.meta, &entry.handoff.body);
-    let path = context.workspace.project.name(&entry.path);
+    let path = conversation.workspace.project.name(&entry.path);
     let paste = briefing::paste_prompt(body, &path, None);
     let place = meta.supersedes.as_ref().map_or_else(
         || "starting".to_owned(),
@@ -454,7 +464,7 @@ fn report(
             .chain(notes)
             .map(|note| format!("Note: {note}")),
     );
-    lines.push(closing(context, receipt.swap, &paste));
+    lines.push(closing(conversation, receipt.swap, &paste));
     let json = json!({
         "receipt": receipt.line(), "id": meta.id, "path": entry.path.to_string_lossy(), "thread": meta.thread, "seq": meta.seq, "supersedes": meta.supersedes,
         "proved": outcome.proved, "unchecked": outcome.unchecked, "carried": outcome.carried, "moved": outcome.moved,

@@ -7,9 +7,10 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Context, Report};
+use super::Report;
 use crate::briefing::quote;
 use crate::document::Proof;
+use crate::ops::conversation::Conversation;
 use crate::record::{Kind, ReceiptKind, Record};
 use crate::text::day;
 
@@ -39,8 +40,8 @@ struct Search {
     seen: HashSet<(String, String)>,
 }
 
-pub fn run(context: &Context, args: &Args) -> Result<Report> {
-    let workspace = &context.workspace;
+pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
+    let workspace = conversation.workspace;
     let terms: Vec<String> = args
         .words
         .iter()
@@ -59,7 +60,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Report> {
     for entry in &workspace.store.everything().entries {
         let (body, is_own) = (
             &entry.handoff.body,
-            workspace.vouches(&entry.hash, ReceiptKind::Saved),
+            conversation.vouches(&entry.hash, ReceiptKind::Saved),
         );
         let mut offer = |section: &str, text: &str| {
             search.offer(
@@ -101,7 +102,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Report> {
             .iter()
             .for_each(|record| search.words(record, entry.id(), entry.archived));
     }
-    for session in context.sessions() {
+    for session in conversation.workspace.sessions() {
         workspace
             .state
             .snapshot(&session.id)

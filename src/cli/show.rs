@@ -3,10 +3,12 @@
 use anyhow::Result;
 use serde_json::{Map, json};
 
-use super::output::NotFound;
-use super::{Context, Report, list, recover};
+use super::{Report, list, recover};
 use crate::briefing::{NO_BUDGET, messages};
 use crate::document::{Body, markdown};
+use crate::ops::conversation::Conversation;
+use crate::ops::error::NotFound;
+use crate::ops::select;
 use crate::store::StoredHandoff;
 use crate::sys::files;
 
@@ -19,19 +21,26 @@ pub struct Args {
     words: bool,
 }
 
-pub fn run(context: &Context, args: &Args) -> Result<Report> {
-    let workspace = &context.workspace;
+pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
+    let workspace = conversation.workspace;
     let entry = match (
-        context.pick(&workspace.store.everything(), args.id.as_deref()),
+        select::pick(
+            conversation,
+            &workspace.store.everything(),
+            args.id.as_deref(),
+        ),
         &args.id,
     ) {
         (Err(error), Some(name)) if error.is::<NotFound>() => {
-            return session(context, &recover::find(context, name).ok_or(error)?);
+            return session(
+                conversation,
+                &recover::find(conversation, name).ok_or(error)?,
+            );
         }
         (entry, _) => entry?,
     };
     if args.words {
-        let record = workspace.record_of(&entry);
+        let record = conversation.record_of(&entry);
         let lines: Vec<String> = record
             .user_messages()
             .into_iter()
@@ -49,17 +58,17 @@ pub fn run(context: &Context, args: &Args) -> Result<Report> {
             json!({ "id": entry.id(), "said": record.user_messages() }),
         ));
     }
-    handoff(context, &entry)
+    handoff(conversation, &entry)
 }
 
-fn handoff(context: &Context, entry: &StoredHandoff) -> Result<Report> {
-    let store = &context.workspace.store;
+fn handoff(conversation: &Conversation, entry: &StoredHandoff) -> Result<Report> {
+    let store = &conversation.workspace.store;
     let text = store.read(&entry.path)?.1;
     let plan = files::read_text(&entry.plan_file(), files::HANDOFF_BYTES)
         .ok()
         .flatten()
         .filter(|_| store.is_safe(&entry.plan_file()));
-    let mut json = list::summary(context, entry);
+    let mut json = list::summary(conversation, entry);
     let details = json!({ "why": entry.handoff.body.why, "sections": sections(&entry.handoff.body), "meta": entry.handoff.meta, "plan": plan, "text": text });
     json.as_object_mut()
         .into_iter()
@@ -70,9 +79,9 @@ fn handoff(context: &Context, entry: &StoredHandoff) -> Result<Report> {
     ))
 }
 
-fn session(context: &Context, id: &str) -> Result<Report> {
+fn session(conversation: &Conversation, id: &str) -> Result<Report> {
     let briefing = recover::briefing(
-        context,
+        conversation,
         id,
         "on request, from a session's transcript and git",
     )?

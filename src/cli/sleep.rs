@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
+use super::Report;
 use super::save::{self, Options, Request};
-use super::{Context, Report};
 use crate::document::parse::Draft;
 use crate::document::{Row, Section, fields};
+use crate::ops::conversation::Conversation;
 use crate::text::{clip, one_line};
 
 #[derive(clap::Args)]
@@ -35,10 +36,10 @@ pub struct Args {
     options: Options,
 }
 
-pub fn run(context: &mut Context, args: Args) -> Result<Report> {
+pub fn run(conversation: &Conversation, args: Args) -> Result<Report> {
     let mut findings = Vec::new();
     let mut screen = |text: &str| {
-        let (text, found) = save::screen(context, text, args.options.secrets);
+        let (text, found) = save::screen(conversation, text, args.options.secrets);
         findings.extend(found);
         one_line(&text)
     };
@@ -93,7 +94,7 @@ pub fn run(context: &mut Context, args: Args) -> Result<Report> {
         });
     }
     save::store(
-        context,
+        conversation,
         Request {
             draft,
             name: "sleep",

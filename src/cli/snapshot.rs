@@ -3,20 +3,26 @@
 use anyhow::{Context as _, Result};
 use serde_json::json;
 
-use super::{Context, Report};
+use super::Report;
+use crate::ops::conversation::{Conversation, Role};
 use crate::ops::workspace::Workspace;
 use crate::text::count;
 
-pub fn run(context: &mut Context) -> Result<Report> {
-    let id = context.session.clone().context("there is no session to take a snapshot of; run this inside Claude Code, or pass --session or --transcript")?;
-    let record = context
-        .record()?
+pub fn run(conversation: &Conversation) -> Result<Report> {
+    let id = conversation.session.clone().context("there is no session to take a snapshot of; run this inside Claude Code, or pass --session or --transcript")?;
+    let record = conversation
+        .checked_record()?
+        .cloned()
         .with_context(|| format!("found no transcript of session {id}; pass --transcript"))?;
-    let workspace = &context.workspace;
+    let workspace = conversation.workspace;
     let snapshot = workspace.snapshot(&id, || record);
     let mut path = workspace.state.snapshot_file(&id);
     // Hooks brief from what is in the state directory, so a transcript that a flag named stays out of it.
-    let is_of_session = context.is_own || context.transcript == context.transcript_of(&id);
+    let is_of_session = conversation.role == Role::Running
+        || conversation.transcript
+            == conversation
+                .workspace
+                .find_transcript(conversation.host, &id);
     if !is_of_session || Workspace::keep(&snapshot, &path).is_err() {
         path = workspace
             .store

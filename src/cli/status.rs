@@ -3,9 +3,11 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Context, Report, list};
+use super::{Report, list};
 use crate::briefing::{quote, row_text};
 use crate::document::{Section, fields};
+use crate::ops::conversation::Conversation;
+use crate::ops::select;
 use crate::record::Record;
 use crate::store::{Catalog, StoredHandoff};
 use crate::text::ago;
@@ -21,9 +23,9 @@ pub struct Args {
     full: bool,
 }
 
-pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
-    let record = context.record()?;
-    let (context, workspace) = (&*context, &context.workspace);
+pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
+    let record = conversation.checked_record()?.cloned();
+    let workspace = conversation.workspace;
     let (catalog, settings) = (workspace.store.everything(), &workspace.settings);
     let recent: Vec<&StoredHandoff> = catalog
         .entries
@@ -42,8 +44,8 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
     for entry in &recent {
         lines.push(format!(
             "  {} [{}]",
-            context.describe(entry),
-            list::standing(context, entry)
+            select::describe(conversation.workspace, entry),
+            list::standing(conversation, entry)
         ));
         lines.extend(
             details(entry, args.full)
@@ -57,12 +59,13 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
         |error| vec![format!("(not available: {error:#})")],
         Vec::clone,
     );
-    let crashed: Vec<_> = context
+    let crashed: Vec<_> = conversation
+        .workspace
         .sessions()
         .into_iter()
         .filter(|session| {
             session.was_used()
-                && Some(&session.id) != context.session.as_ref()
+                && Some(&session.id) != conversation.session.as_ref()
                 && session.has_crashed()
         })
         .take(5)
@@ -91,7 +94,7 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
                 .map(|row| format!("  {}", quote::line(row, 300))),
         );
     }
-    let (mode, reason) = bare(context, &catalog, record.as_ref());
+    let (mode, reason) = bare(conversation, &catalog, record.as_ref());
     lines.push(format!("\nBare /handoff: {mode}\n  {reason}"));
     lines.push(format!(
         "  Settings: confirm={} resume={} commit={}",
@@ -100,7 +103,7 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
     let json = json!({
         "mode": mode,
         "reason": reason,
-        "handoffs": recent.iter().map(|entry| list::summary(context, entry)).collect::<Vec<_>>(),
+        "handoffs": recent.iter().map(|entry| list::summary(conversation, entry)).collect::<Vec<_>>(),
         "tasks": tasks.unwrap_or_default(),
         "crashed": crashed.iter().map(|session| json!({ "session": session.id, "last_active": session.last_seen() })).collect::<Vec<_>>(),
         "skipped": catalog.skipped,
@@ -109,9 +112,13 @@ pub fn run(context: &mut Context, args: &Args) -> Result<Report> {
     Ok(Report::lines(&lines, json).outlined())
 }
 
-fn bare(context: &Context, catalog: &Catalog, record: Option<&Record>) -> (&'static str, String) {
-    let workspace = &context.workspace;
-    let noted = context
+fn bare(
+    conversation: &Conversation,
+    catalog: &Catalog,
+    record: Option<&Record>,
+) -> (&'static str, String) {
+    let workspace = conversation.workspace;
+    let noted = conversation
         .session
         .as_ref()
         .and_then(|id| workspace.state.session(id));
@@ -120,20 +127,27 @@ fn bare(context: &Context, catalog: &Catalog, record: Option<&Record>) -> (&'sta
         || noted.is_some_and(|session| session.window.is_some() || session.background.is_some()),
         Record::has_work,
     );
-    if has_work || (context.session.is_some() && !context.receipts().is_empty()) {
+    if has_work || (conversation.session.is_some() && !conversation.receipts().is_empty()) {
         return (
             "write",
             "This conversation has work of its own, or has already used a handoff.".to_owned(),
         );
     }
-    match context
-        .candidates(catalog)
+    match select::candidates(conversation, catalog)
         .into_iter()
-        .filter(|entry| workspace.is_waiting(entry))
+        .filter(|entry| conversation.is_waiting(entry))
         .collect::<Vec<_>>()[..]
     {
         [] => {}
-        [only] => return ("resume", format!("Waiting: {}", context.describe(only))),
+        [only] => {
+            return (
+                "resume",
+                format!(
+                    "Waiting: {}",
+                    select::describe(conversation.workspace, only)
+                ),
+            );
+        }
         ref several => {
             return (
                 "resume",
@@ -152,7 +166,7 @@ fn bare(context: &Context, catalog: &Catalog, record: Option<&Record>) -> (&'sta
         .collect();
     let received: Vec<&StoredHandoff> = catalog
         .live()
-        .filter(|entry| workspace.was_received(entry) && workspace.is_in_worktree(entry))
+        .filter(|entry| conversation.was_received(entry) && workspace.is_in_worktree(entry))
         .take(20)
         .collect();
     let slips: Vec<_> = ledgers
@@ -166,11 +180,12 @@ fn bare(context: &Context, catalog: &Catalog, record: Option<&Record>) -> (&'sta
             .filter_map(|path| crate::sys::files::modified(path))
             .max()
     };
-    let offer = received
-        .iter()
-        .copied()
-        .max_by_key(touched)
-        .map(|entry| format!(" Last resumed: {}", context.describe(entry)));
+    let offer = received.iter().copied().max_by_key(touched).map(|entry| {
+        format!(
+            " Last resumed: {}",
+            select::describe(conversation.workspace, entry)
+        )
+    });
     (
         "nothing",
         format!(

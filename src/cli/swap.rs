@@ -5,11 +5,13 @@ use std::time::Duration;
 use anyhow::{Context as _, Result};
 use serde_json::json;
 
-use super::{Report, context};
+use super::Report;
 use crate::briefing::COMMAND_BUDGET;
-use crate::ops::workspace::{Workspace, latest_save};
+use crate::ops::conversation::Conversation;
+use crate::ops::open::SessionChoice;
+use crate::ops::workspace::Workspace;
 use crate::record::{Receipt, ReceiptKind};
-use crate::state::{safe_id, transcript};
+use crate::state::safe_id;
 use crate::store::StoredHandoff;
 use crate::swap::{self, CONTINUE, TurnReport};
 
@@ -32,7 +34,11 @@ pub enum Step {
 
 pub fn run(step: &Step, session: Option<&str>) -> Result<Report> {
     let id = safe_id(session.context("pass --session")?);
-    let (workspace, _) = context::workspace(Some(&id))?;
+    let choice = SessionChoice {
+        session: Some(id.clone()),
+        transcript: None,
+    };
+    let workspace = choice.workspace()?;
     let answer = match *step {
         _ if workspace.settings.disable => json!({}),
         Step::Turn {
@@ -79,7 +85,7 @@ fn turn(
             .collect(),
     ) > copied()
     {
-        std::thread::sleep(transcript::LAG);
+        std::thread::sleep(workspace.host_of(id).facts().transcript_lag);
     }
     let step = workspace.state.update(id, |session| {
         workspace.state.catch_up(session, Duration::from_secs(1));
@@ -117,14 +123,15 @@ fn text(workspace: &Workspace, id: &str) -> Result<Option<String>> {
     let Some(entry) = due.then(|| saved(workspace, id)).flatten() else {
         return Ok(None);
     };
+    let context = Conversation::of_session(workspace, id, None);
     let occasion = "in place of the conversation, which was just saved as a handoff";
-    let text = workspace
+    let text = context
         .brief_handoff(&entry, occasion)
         .render(COMMAND_BUDGET);
     workspace.state.update(id, |session| {
         session.swap.delivered = true;
         session.briefed_with =
-            Some(workspace.receipt(&entry, ReceiptKind::Received, session.meter.turns));
+            Some(context.receipt(&entry, ReceiptKind::Received, session.meter.turns));
     })?;
     Ok(Some(text))
 }
@@ -133,7 +140,7 @@ fn saved(workspace: &Workspace, id: &str) -> Option<StoredHandoff> {
     Some(
         workspace
             .store
-            .read_receipted(&latest_save(workspace.state.receipts().of_session(id))?)?
+            .read_receipted(&Conversation::of_session(workspace, id, None).save_receipt()?)?
             .0,
     )
 }

@@ -4,10 +4,11 @@ use anyhow::Result;
 
 use super::{CATCH_UP, Hook, reply};
 use crate::briefing::HOOK_BUDGET;
-use crate::host::claude::event::Reply;
-use crate::ops::workspace::{Workspace, latest};
+use crate::host::event::Reply;
+use crate::ops::conversation::Conversation;
+use crate::ops::workspace::Workspace;
 use crate::snapshot::Snapshot;
-use crate::state::{Session, transcript};
+use crate::state::Session;
 use crate::text::count;
 
 /// Says nothing: whatever it printed would be added to the summariser's instructions.
@@ -16,13 +17,14 @@ pub fn before(hook: &Hook) -> Result<Option<Reply>> {
         session.swap.delivered = false;
         session.clone()
     })?;
-    take_snapshot(hook, &session);
+    take_snapshot(&hook.conversation(&session), &session);
     Ok(None)
 }
 
 pub fn after(hook: &Hook, session: &Session) -> Option<Reply> {
     let workspace = &hook.workspace;
-    let snapshot = take_snapshot(hook, session);
+    let conversation = hook.conversation(session);
+    let snapshot = take_snapshot(&conversation, session);
     if session.swap.delivered {
         return None;
     }
@@ -31,14 +33,7 @@ pub fn after(hook: &Hook, session: &Session) -> Option<Reply> {
             .state
             .or_log(workspace.state.receipts().add(&session.id, receipt));
     }
-    let receipt = latest(
-        workspace
-            .state
-            .receipts()
-            .of_session(&session.id)
-            .into_iter()
-            .chain(session.briefed_with.clone()),
-    );
+    let receipt = conversation.handoff_receipt();
     let messages = snapshot
         .record
         .user_messages()
@@ -53,7 +48,7 @@ pub fn after(hook: &Hook, session: &Session) -> Option<Reply> {
     } else {
         ""
     };
-    let briefing = workspace.brief_session(
+    let briefing = conversation.brief_session(
         snapshot,
         receipt.as_ref(),
         "after a compaction, from the transcript and git",
@@ -67,20 +62,17 @@ pub fn after(hook: &Hook, session: &Session) -> Option<Reply> {
     )
 }
 
-fn take_snapshot(hook: &Hook, session: &Session) -> Snapshot {
-    let workspace = &hook.workspace;
+fn take_snapshot(conversation: &Conversation, session: &Session) -> Snapshot {
+    let workspace = conversation.workspace;
     let mut snapshot = workspace.snapshot(&session.id, || {
-        let (start, read) = (std::time::Instant::now(), || {
-            workspace.record(&session.id, session.transcript.as_deref())
-        });
-        let record = read();
+        let start = std::time::Instant::now();
+        let record = conversation.record().clone();
         // A compaction can follow a prompt or a tool's result so closely that its row is not written yet.
         let is_current = record.turns >= session.prompted && record.unreturned.is_empty();
         if is_current || record.lines.messages == 0 || start.elapsed() > CATCH_UP {
             return record;
         }
-        std::thread::sleep(transcript::LAG);
-        read()
+        conversation.after_lag().record().clone()
     });
     // The host compacts between calls, so one that still lacks its result did return.
     snapshot.record.unreturned.clear();

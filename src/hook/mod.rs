@@ -13,15 +13,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use crate::host::claude::event::{self, HookEvent, Moment, Reply};
-use crate::host::claude::host;
+use crate::host::event::{HookEvent, Moment, Reply};
+use crate::host::{Host, HostSession};
+use crate::ops::conversation::{Conversation, Role};
 use crate::ops::workspace::Workspace;
 use crate::project::Project;
 use crate::state::{Process, Session, SessionStatus, StateDir, log, safe_id};
 
-/// The host kills SessionEnd at 1.5 s, and until the input is read, this could be one.
-const SHORT_DEADLINE: Duration = Duration::from_millis(1200);
-const DEADLINE: Duration = Duration::from_millis(4600);
 const GIT_DEADLINE: Duration = Duration::from_secs(2);
 /// How long to spend on a transcript's unread part. The next event goes on from there.
 const CATCH_UP: Duration = Duration::from_millis(800);
@@ -29,6 +27,7 @@ const CATCH_UP: Duration = Duration::from_millis(800);
 static HAS_LONG_DEADLINE: AtomicBool = AtomicBool::new(false);
 
 struct Hook {
+    host: Host,
     workspace: Workspace,
     name: &'static str,
     is_start: bool,
@@ -39,9 +38,11 @@ struct Hook {
 pub fn main() {
     std::panic::set_hook(Box::new(|panic| swallow(&format!("panic: {panic}"))));
     let _ = std::thread::Builder::new().stack_size(256 << 10).spawn(|| {
-        std::thread::sleep(SHORT_DEADLINE);
+        let facts = Host::default().facts();
+        // Until the input is read, this could be the end of a session.
+        std::thread::sleep(facts.end_deadline);
         if HAS_LONG_DEADLINE.load(Ordering::Relaxed) {
-            std::thread::sleep(DEADLINE - SHORT_DEADLINE);
+            std::thread::sleep(facts.hook_deadline - facts.end_deadline);
         }
         swallow("a hook ran out of time, or its input never came");
         std::process::exit(0);
@@ -58,13 +59,14 @@ fn swallow(message: &str) {
 }
 
 fn run() -> Result<()> {
+    let host = Host::default();
     let Some(HookEvent {
         name,
         session,
         transcript,
         folder,
         moment,
-    }) = event::read(std::io::stdin().lock())?
+    }) = host.read_event(std::io::stdin().lock())?
     else {
         return Ok(());
     };
@@ -76,14 +78,16 @@ fn run() -> Result<()> {
     );
     let (state, session) = (StateDir::locate()?, safe_id(&session));
     let folder = folder
-        .or_else(host::launch_dir)
+        .or_else(|| host.launch_dir())
         .or_else(|| std::env::current_dir().ok())
         .context("the event names no folder")?;
     let project = Project::locate(&folder, || {
-        host::launch_dir().or_else(|| Some(state.session(&session)?.root))
+        host.launch_dir()
+            .or_else(|| Some(state.session(&session)?.root))
     });
     let hook = Hook {
-        workspace: Workspace::open(project, state, GIT_DEADLINE),
+        host,
+        workspace: Workspace::open(project, folder, state, GIT_DEADLINE),
         name,
         is_start: matches!(moment, Moment::Start(_)),
         session,
@@ -105,12 +109,25 @@ fn run() -> Result<()> {
         Moment::End { cleared } => stop::end(&hook, cleared),
     };
     if let Some(reply) = reply.context(name)? {
-        writeln!(std::io::stdout(), "{}", event::write(name, &reply))?;
+        writeln!(std::io::stdout(), "{}", host.write_reply(name, &reply))?;
     }
     Ok(())
 }
 
 impl Hook {
+    fn conversation(&self, session: &Session) -> Conversation<'_> {
+        let named = HostSession {
+            host: self.host,
+            id: session.id.clone(),
+        };
+        Conversation::new(
+            &self.workspace,
+            Some(named),
+            session.transcript.clone(),
+            Role::Observed,
+        )
+    }
+
     /// Notes that the event fired, and where, then makes `change` under the session's lock.
     fn update<T>(&self, change: impl FnOnce(&mut Session) -> T) -> Result<T> {
         self.workspace.state.update(&self.session, |session| {
@@ -123,10 +140,10 @@ impl Hook {
                 || session
                     .process
                     .as_ref()
-                    .zip(host::pid())
+                    .zip(self.host.pid())
                     .is_some_and(|(known, pid)| !known.has_pid(pid))
             {
-                session.process = host::pid().map(Process::identify);
+                session.process = self.host.pid().map(Process::identify);
             }
             session.life = SessionStatus::Open;
             session.last_start.take_if(|_| !self.is_start);
@@ -147,7 +164,7 @@ impl Hook {
             .find(|path| path.exists())
             .cloned();
         known
-            .or_else(|| host::find_transcript(&self.session))
+            .or_else(|| self.host.find_transcript(&self.session))
             .or_else(|| self.transcript.clone())
     }
 

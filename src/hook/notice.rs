@@ -4,7 +4,8 @@ use anyhow::Result;
 
 use super::{CATCH_UP, Hook, reply};
 use crate::briefing::quote;
-use crate::host::claude::event::Reply;
+use crate::host::event::Reply;
+use crate::ops::conversation::Conversation;
 use crate::ops::workspace::Workspace;
 use crate::record::ReceiptKind;
 use crate::state::{KEEP, Session, SessionStatus};
@@ -14,7 +15,7 @@ use crate::text::{ago, day, minute};
 /// How many starts hear of one thing.
 const REPEATS: usize = 3;
 
-pub fn run(hook: &Hook, others: &[Session]) -> Result<Option<Reply>> {
+pub fn run(hook: &Hook, conversation: &Conversation, others: &[Session]) -> Result<Option<Reply>> {
     let workspace = &hook.workspace;
     let is_news = |key: &str| {
         others
@@ -48,7 +49,7 @@ pub fn run(hook: &Hook, others: &[Session]) -> Result<Option<Reply>> {
     let catalog = workspace.store.since(&day(workspace.now - KEEP / 2));
     let waiting: Vec<&StoredHandoff> = catalog
         .live()
-        .filter(|entry| entry.is_native() && workspace.is_waiting(entry))
+        .filter(|entry| entry.is_native() && conversation.is_waiting(entry))
         .collect();
     if let Some(entry) = waiting.first().filter(|entry| is_news(&entry.hash)) {
         let more = if waiting.len() > 1 {
@@ -56,7 +57,7 @@ pub fn run(hook: &Hook, others: &[Session]) -> Result<Option<Reply>> {
         } else {
             String::new()
         };
-        lines.push(format!("A handoff waits on this branch: {}{more}. `/handoff resume` loads it, if the user wants that work.", describe(workspace, entry)));
+        lines.push(format!("A handoff waits on this branch: {}{more}. `/handoff resume` loads it, if the user wants that work.", describe(conversation, entry)));
         keys.push(entry.hash.clone());
     }
     if lines.is_empty() {
@@ -87,9 +88,10 @@ fn mark_crashed(workspace: &Workspace, session: &Session) -> Option<Session> {
 }
 
 /// Even the id of a file that this user did not save could be an instruction, so only its time is given.
-fn describe(workspace: &Workspace, entry: &StoredHandoff) -> String {
+fn describe(conversation: &Conversation, entry: &StoredHandoff) -> String {
+    let workspace = conversation.workspace;
     let time = entry.handoff.meta.time.unwrap_or_default();
-    match workspace.vouches(&entry.hash, ReceiptKind::Saved) {
+    match conversation.vouches(&entry.hash, ReceiptKind::Saved) {
         true => format!(
             "\"{}\", saved {}",
             quote::line(&entry.handoff.body.objective, 70),

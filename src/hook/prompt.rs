@@ -3,10 +3,11 @@
 use anyhow::Result;
 
 use super::{CATCH_UP, Hook, reply};
-use crate::host::claude::compaction::{self, ContextUse};
-use crate::host::claude::event::Reply;
+use crate::host::ContextUse;
+use crate::host::event::Reply;
 use crate::nudge::{CompactionPoint, SessionLength};
-use crate::ops::workspace::{Workspace, latest_save};
+use crate::ops::conversation::latest_save;
+use crate::ops::workspace::Workspace;
 use crate::state::Session;
 use crate::swap;
 use crate::text::hash;
@@ -77,6 +78,8 @@ fn point(workspace: &Workspace, session: &Session, tokens: u64) -> Option<Compac
             model: session.meter.model.as_deref(),
             last_seen: workspace.state.last_compaction(session),
         };
-        compaction::point(&known, &workspace.project.root)
+        session
+            .host
+            .compaction_point(&known, &workspace.project.root)
     })
 }

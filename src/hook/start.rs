@@ -4,10 +4,8 @@ use anyhow::Result;
 
 use super::{CATCH_UP, Hook, compact, notice, reply};
 use crate::briefing::{HOOK_BUDGET, messages, quote};
-use crate::host::claude::event::{Reply, StartCause};
-use crate::host::claude::host;
+use crate::host::event::{Reply, StartCause};
 use crate::nudge::FRESH_TURNS;
-use crate::ops::workspace::latest_save;
 use crate::record::ReceiptKind;
 use crate::state::{Process, Session, SessionStatus};
 use crate::text::count;
@@ -17,7 +15,7 @@ const REPEAT_SECONDS: i64 = 3;
 
 pub fn run(hook: &Hook, source: StartCause) -> Result<Option<Reply>> {
     let state = &hook.workspace.state;
-    state.or_log(host::export_path());
+    state.or_log(hook.host.export_path());
     let claimed = match hook.update(|session| claim(hook, session, source)) {
         // The transcript alone makes a briefing, and a full disk must not cost the user's words.
         Err(error) if source == StartCause::Compact => {
@@ -59,7 +57,7 @@ pub fn run(hook: &Hook, source: StartCause) -> Result<Option<Reply>> {
     match (source, previous.transpose()?) {
         (StartCause::Clear | StartCause::Startup, Some(cleared)) => after_clear(hook, &cleared),
         (StartCause::Startup, None) => {
-            let notice = notice::run(hook, &others);
+            let notice = notice::run(hook, &hook.conversation(&session), &others);
             state.prune(&others);
             notice
         }
@@ -80,12 +78,12 @@ pub fn run(hook: &Hook, source: StartCause) -> Result<Option<Reply>> {
 /// The session, unless another copy of this hook has already taken the event.
 fn claim(hook: &Hook, session: &mut Session, source: StartCause) -> Option<Session> {
     let (state, now) = (&hook.workspace.state, hook.workspace.now);
-    session.process = host::pid().map(Process::identify);
+    session.process = hook.host.pid().map(Process::identify);
     // After a compaction the whole transcript is read anyway, and the time is needed for that.
     if source != StartCause::Compact {
         state.catch_up(session, CATCH_UP);
     }
-    let start = format!("{source:?} {:?}", host::pid());
+    let start = format!("{source:?} {:?}", hook.host.pid());
     let is_repeat = |(last, at): &(String, jiff::Timestamp)| {
         *last == start && now.duration_since(*at).as_secs() < REPEAT_SECONDS
     };
@@ -98,7 +96,8 @@ fn claim(hook: &Hook, session: &mut Session, source: StartCause) -> Option<Sessi
 
 fn after_clear(hook: &Hook, cleared: &Session) -> Result<Option<Reply>> {
     let workspace = &hook.workspace;
-    let Some(receipt) = latest_save(workspace.state.receipts().of_session(&cleared.id)) else {
+    let conversation = hook.conversation(cleared);
+    let Some(receipt) = conversation.save_receipt() else {
         return Ok(None);
     };
     let turns = cleared.meter.turns.saturating_sub(receipt.turn);
@@ -124,14 +123,14 @@ fn after_clear(hook: &Hook, cleared: &Session) -> Result<Option<Reply>> {
         );
         return Ok(reply(text.clone(), format!("handoff: {text}")));
     };
-    let briefing = workspace
+    let briefing = conversation
         .brief_handoff(
             &entry,
             "after /clear, from the handoff that this terminal had just saved",
         )
         .render(HOOK_BUDGET);
     hook.update(|session| {
-        session.briefed_with = Some(workspace.receipt(&entry, ReceiptKind::Received, 0))
+        session.briefed_with = Some(conversation.receipt(&entry, ReceiptKind::Received, 0))
     })?;
     let body = &entry.handoff.body;
     Ok(reply(
@@ -146,9 +145,8 @@ fn after_clear(hook: &Hook, cleared: &Session) -> Result<Option<Reply>> {
 
 /// A resumed session has all of its history but for what was still in the queue.
 fn undelivered(hook: &Hook, session: &Session) -> Option<Reply> {
-    let record = hook
-        .workspace
-        .record(&session.id, session.transcript.as_deref());
+    let conversation = hook.conversation(session);
+    let record = conversation.record();
     let waiting: Vec<_> = record.said.iter().filter(|said| said.waiting).collect();
     let room = (HOOK_BUDGET - 500) / waiting.len().clamp(1, 10);
     // Quoting indents lines and escapes tags, so a message takes the longest cut that fits its share.

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{CATCH_UP, Hook};
-use crate::host::claude::event::{Reply, TurnEnd};
+use crate::host::event::{Reply, TurnEnd};
 use crate::record::Task;
 use crate::state::SessionStatus;
 use crate::text::{clip, hash, tail};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::workspace::Workspace;
+use super::conversation::Conversation;
 use crate::briefing::{BriefedHandoff, Briefing};
 use crate::document::plan;
 use crate::record::{Receipt, ReceiptKind, Record};
@@ -14,7 +14,7 @@ use crate::text::hash;
 /// How many handoffs back to look for the user's words.
 const ANCESTORS: usize = 12;
 
-impl Workspace {
+impl Conversation<'_> {
     /// For a context that takes over from a session: all of its record, and the handoff of `receipt`.
     pub fn brief_session(
         &self,
@@ -22,13 +22,13 @@ impl Workspace {
         receipt: Option<&Receipt>,
         occasion: &str,
     ) -> Briefing {
-        let found = receipt.and_then(|receipt| self.store.read_receipted(receipt));
+        let found = receipt.and_then(|receipt| self.workspace.store.read_receipted(receipt));
         let name =
             |receipt: &Receipt| Some(receipt.path.file_stem()?.to_string_lossy().into_owned());
         let mut briefing = Briefing {
             occasion: occasion.to_owned(),
-            now: self.now,
-            root: self.project.root.display().to_string(),
+            now: self.workspace.now,
+            root: self.workspace.project.root.display().to_string(),
             unverified: receipt.filter(|_| found.is_none()).and_then(name),
             command: format!("handoff show {}", snapshot.session),
             snapshot,
@@ -44,7 +44,7 @@ impl Workspace {
     /// For a context that takes over from a handoff: the words that were kept with it, and those said since.
     pub fn brief_handoff(&self, entry: &StoredHandoff, occasion: &str) -> Briefing {
         let session = entry.handoff.meta.session.clone().unwrap_or_default();
-        let snapshot = self.snapshot(&session, || self.record_of(entry));
+        let snapshot = self.workspace.snapshot(&session, || self.record_of(entry));
         let briefing = self.brief_session(
             snapshot,
             Some(&self.receipt(entry, ReceiptKind::Received, 0)),
@@ -78,9 +78,16 @@ impl Workspace {
         else {
             return Record::default();
         };
-        let mut record = self.record(session, meta.transcript.as_deref().map(Path::new));
+        let mut record = Conversation::of_session(
+            self.workspace,
+            session,
+            meta.transcript.as_ref().map(Into::into),
+        )
+        .record()
+        .clone();
         // The transcript has expired, or was cut back to before the save.
         if let Some(stored) = self
+            .workspace
             .store
             .record(entry)
             .filter(|stored| stored.turns > record.turns || record.lines.messages == 0)
@@ -95,13 +102,13 @@ impl Workspace {
 
     fn shown(&self, entry: StoredHandoff, text: String) -> BriefedHandoff {
         let (drift, is_own) = (
-            self.drift(&entry),
+            self.workspace.drift(&entry),
             self.vouches(&entry.hash, ReceiptKind::Saved),
         );
         let read = |path: &Path| {
             files::read_text(path, files::HANDOFF_BYTES)
                 .ok()?
-                .filter(|_| self.store.is_safe(path))
+                .filter(|_| self.workspace.store.is_safe(path))
         };
         let own_plan = read(&entry.plan_file());
         let plan_file = own_plan
@@ -114,13 +121,13 @@ impl Workspace {
         }
         BriefedHandoff {
             handoff,
-            path: self.project.name(&entry.path),
+            path: self.workspace.project.name(&entry.path),
             text,
             drift,
             is_own,
             plan_path: plan_file
                 .filter(|path| path.is_file())
-                .map(|path| self.project.name(&path)),
+                .map(|path| self.workspace.project.name(&path)),
             plan: own_plan
                 .filter(|text| self.vouches(&hash(text), ReceiptKind::Planned))
                 .map(|text| plan::parse(&text)),
@@ -130,7 +137,9 @@ impl Workspace {
     /// The records of the thread's sessions other than `session`, oldest first.
     fn earlier_records(&self, entry: &StoredHandoff, session: &str) -> Vec<(String, Record)> {
         let chain = std::iter::successors(Some(entry.clone()), |entry| {
-            self.store.by_id(entry.handoff.meta.supersedes.as_ref()?)
+            self.workspace
+                .store
+                .by_id(entry.handoff.meta.supersedes.as_ref()?)
         });
         let mut sessions = vec![Some(session.to_owned())];
         let mut records = Vec::new();
@@ -142,7 +151,8 @@ impl Workspace {
             if !sessions.contains(&entry.handoff.meta.session) {
                 sessions.push(entry.handoff.meta.session.clone());
                 records.extend(
-                    self.store
+                    self.workspace
+                        .store
                         .record(&entry)
                         .map(|record| (entry.id().to_owned(), record)),
                 );

@@ -1,7 +1,7 @@
 //! A project with its settings, store, git and the user's state: what hooks and commands both work in.
 
 use std::cell::OnceCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -9,10 +9,11 @@ use jiff::Timestamp;
 
 use crate::config::Settings;
 use crate::git::Git;
+use crate::host::Host;
 use crate::project::Project;
-use crate::record::{Receipt, ReceiptKind, Record};
+use crate::record::Record;
 use crate::snapshot::Snapshot;
-use crate::state::{StateDir, transcript};
+use crate::state::{Session, StateDir};
 use crate::store::{ReceiptIndex, Store, StoredHandoff};
 use crate::sys::env;
 use crate::text::{clip, printable};
@@ -20,29 +21,34 @@ use crate::tracker;
 
 pub struct Workspace {
     pub project: Project,
+    /// Where the command or the hook runs.
+    pub folder: PathBuf,
     pub settings: Settings,
     pub state: StateDir,
     pub store: Store,
     pub git: Git,
     pub now: Timestamp,
-    /// Receipts in the running session's own transcript, which a hook may not have copied yet.
-    pub witnessed: Vec<Receipt>,
-    own: OnceCell<ReceiptIndex>,
-    all: OnceCell<ReceiptIndex>,
+    user_receipts: OnceCell<ReceiptIndex>,
+    project_receipts: OnceCell<ReceiptIndex>,
     branch: OnceCell<Option<Option<String>>>,
     author: OnceCell<Option<String>>,
 }
 
 impl Workspace {
-    pub fn open(project: Project, state: StateDir, git_deadline: Duration) -> Self {
+    pub fn open(
+        project: Project,
+        folder: PathBuf,
+        state: StateDir,
+        git_deadline: Duration,
+    ) -> Self {
         let settings = Settings::load(&project);
         Self {
             store: Store::new(&project, settings.dir.as_deref()),
             git: Git::new(&project, git_deadline),
             now: Timestamp::now(),
-            witnessed: Vec::new(),
-            own: OnceCell::new(),
-            all: OnceCell::new(),
+            folder,
+            user_receipts: OnceCell::new(),
+            project_receipts: OnceCell::new(),
             branch: OnceCell::new(),
             author: OnceCell::new(),
             project,
@@ -51,28 +57,44 @@ impl Workspace {
         }
     }
 
-    /// Whether this user's own command did that with exactly these bytes.
-    pub fn vouches(&self, hash: &str, action: ReceiptKind) -> bool {
-        let index = self.own.get_or_init(|| {
-            let mut index = self.state.receipts().index();
-            index.add(&self.witnessed);
-            index
-        });
-        index.has(hash, action)
+    /// The receipts in the user's state directory, which no project can write.
+    pub fn user_receipts(&self) -> &ReceiptIndex {
+        self.user_receipts
+            .get_or_init(|| self.state.receipts().index())
     }
 
-    /// By any receipt, the project's included.
-    pub fn was_received(&self, entry: &StoredHandoff) -> bool {
-        let in_project = self.all.get_or_init(|| {
-            self.store
-                .receipt_folders()
-                .iter()
-                .fold(ReceiptIndex::default(), |all, ledger| {
-                    all.union(ledger.index())
-                })
-        });
-        in_project.has(&entry.hash, ReceiptKind::Received)
-            || self.vouches(&entry.hash, ReceiptKind::Received)
+    /// The receipts in the project, which may have come with a clone.
+    pub fn project_receipts(&self) -> &ReceiptIndex {
+        self.project_receipts.get_or_init(|| {
+            let mut index = ReceiptIndex::default();
+            for folder in self.store.receipt_folders() {
+                index = index.union(folder.index());
+            }
+            index
+        })
+    }
+
+    /// This project's sessions, latest first.
+    pub fn sessions(&self) -> Vec<Session> {
+        let mut sessions = self.state.sessions();
+        sessions.retain(|session| session.root == self.project.root);
+        sessions.sort_by_key(|session| std::cmp::Reverse(session.last_seen()));
+        sessions
+    }
+
+    pub fn host_of(&self, session: &str) -> Host {
+        self.state.session(session).unwrap_or_default().host
+    }
+
+    pub fn find_transcript(&self, host: Host, session: &str) -> Option<PathBuf> {
+        match self
+            .state
+            .session(session)
+            .and_then(|session| session.transcript)
+        {
+            Some(path) if path.is_file() => Some(path),
+            _ => host.find_transcript(session),
+        }
     }
 
     /// `None` if git cannot tell; `Some(None)` on a detached HEAD.
@@ -116,45 +138,9 @@ impl Workspace {
         branch.is_none_or(|then| self.branch().is_none_or(|now| now.as_ref() == Some(then)))
     }
 
-    /// Whether a handoff is this user's, for this worktree and branch, and no session has had it yet.
-    pub fn is_waiting(&self, entry: &StoredHandoff) -> bool {
-        let meta = &entry.handoff.meta;
-        let is_mine = || {
-            !entry.is_native()
-                || self.vouches(&entry.hash, ReceiptKind::Saved)
-                || meta.author == self.author()
-        };
-        entry.live
-            && !self.was_received(entry)
-            && self.is_in_worktree(entry)
-            && self.is_on_branch(meta.branch.as_ref())
-            && is_mine()
-    }
-
     /// Whether a context that takes over from this handoff must wait for the user before it starts.
     pub fn must_wait(&self, entry: &StoredHandoff) -> bool {
         self.settings.resume == "wait" || entry.handoff.body.first_waits()
-    }
-
-    /// A session's record, with what its last snapshot and its hooks know besides.
-    pub fn record(&self, session: &str, path: Option<&Path>) -> Record {
-        let read = |path: &Path| {
-            self.state
-                .or_log(transcript::read(path, &self.settings.secrets))
-        };
-        let mut record = path
-            .filter(|path| path.exists())
-            .and_then(read)
-            .unwrap_or_default();
-        self.state
-            .snapshot(session)
-            .into_iter()
-            .for_each(|earlier| record.restore(earlier.record));
-        self.state
-            .session(session)
-            .into_iter()
-            .for_each(|noted| noted.complete(&mut record));
-        record
     }
 
     /// Asks git and the tracker while `record` is read. A failure of either costs only its own part.
@@ -196,20 +182,4 @@ impl Workspace {
         };
         crate::sys::files::write(path, crate::sys::files::to_json(&stored)?)
     }
-}
-
-/// The receipt for the handoff that a session last saved or received.
-pub fn latest(receipts: impl IntoIterator<Item = Receipt>) -> Option<Receipt> {
-    receipts
-        .into_iter()
-        .filter(|receipt| receipt.action != ReceiptKind::Planned)
-        .max_by_key(|receipt| receipt.at)
-}
-
-pub fn latest_save(receipts: impl IntoIterator<Item = Receipt>) -> Option<Receipt> {
-    latest(
-        receipts
-            .into_iter()
-            .filter(|receipt| receipt.action == ReceiptKind::Saved),
-    )
 }

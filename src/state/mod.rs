@@ -13,6 +13,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::host::Host;
 use crate::nudge::NudgesGiven;
 use crate::record::{Ending, Meter, Receipt, Record, Task};
 use crate::snapshot::Snapshot;
@@ -32,6 +33,7 @@ pub struct StateDir(pub PathBuf);
 #[serde(default)]
 pub struct Session {
     pub id: String,
+    pub host: Host,
     pub root: PathBuf,
     pub transcript: Option<PathBuf>,
     pub process: Option<Process>,

@@ -103,14 +103,6 @@ impl ReceiptIndex {
         self.0.contains(&(hash.to_owned(), action))
     }
 
-    pub fn add(&mut self, receipts: &[Receipt]) {
-        self.0.extend(
-            receipts
-                .iter()
-                .map(|receipt| (receipt.hash.clone(), receipt.action)),
-        );
-    }
-
     pub fn union(mut self, other: ReceiptIndex) -> ReceiptIndex {
         self.0.extend(other.0);
         self

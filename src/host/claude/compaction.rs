@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::{host, settings};
+use crate::host::ContextUse;
 use crate::nudge::CompactionPoint;
 use crate::sys::env;
 
@@ -13,15 +14,6 @@ const BUFFER: u64 = 33_000;
 const STANDARD_WINDOW: u64 = 200_000;
 /// The compaction window that Claude Code 2.1.358 uses for models with a context of a million tokens.
 const LARGE_WINDOW: u64 = 400_000;
-
-/// What is known of the session.
-pub struct ContextUse<'a> {
-    pub tokens: u64,
-    pub window: Option<u64>,
-    pub model: Option<&'a str>,
-    /// The size at this model's last automatic compaction.
-    pub last_seen: Option<u64>,
-}
 
 /// `None` when automatic compaction is off.
 pub fn point(known: &ContextUse, root: &Path) -> Option<CompactionPoint> {

@@ -1,7 +1,6 @@
 //! Reads a hook's input and writes its output. Any field may be missing, null or of another type.
 
 use std::io::{BufRead, Read};
-use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -9,6 +8,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{host, prompt, rows};
+use crate::host::event::{HookEvent, Moment, Reply, StartCause, TurnEnd};
 use crate::record::Task;
 
 const INPUT_BYTES: u64 = 32 << 20;
@@ -21,49 +21,6 @@ pub const NAMES: [&str; 5] = [
     "PreCompact",
     "SessionEnd",
 ];
-
-pub struct HookEvent {
-    pub name: &'static str,
-    pub session: String,
-    pub transcript: Option<PathBuf>,
-    pub folder: Option<PathBuf>,
-    pub moment: Moment,
-}
-
-pub enum Moment {
-    /// `None` for a notification or other text that is plainly a machine's.
-    Prompt(Option<String>),
-    BeforeCompaction,
-    Start(StartCause),
-    Stop(TurnEnd),
-    End {
-        cleared: bool,
-    },
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum StartCause {
-    Startup,
-    Clear,
-    Compact,
-    Resume,
-    Fork,
-}
-
-pub struct TurnEnd {
-    pub window: Option<u64>,
-    pub answer: Option<String>,
-    /// `None` if this host does not say.
-    pub background: Option<Vec<Task>>,
-    /// Prompts that the model scheduled. They will look typed when they fire.
-    pub scheduled: Vec<String>,
-}
-
-/// What a hook has to say.
-pub struct Reply {
-    pub to_model: Option<String>,
-    pub to_user: String,
-}
 
 /// Stops at the end of the first value, since some hosts never close the stream. `None` for an event that is
 /// not ours to act on.

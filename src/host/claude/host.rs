@@ -149,8 +149,3 @@ pub fn version(text: &str) -> [u32; 3] {
         .filter_map(|number| number.parse().ok());
     [(); 3].map(|()| numbers.next().unwrap_or(0))
 }
-
-/// Where a project's `critique` skill logs its findings.
-pub fn critique_log(root: &Path) -> PathBuf {
-    root.join(".claude/critique-log")
-}

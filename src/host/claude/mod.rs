@@ -9,3 +9,19 @@ mod rows;
 pub mod settings;
 mod tools;
 pub mod transcript;
+
+use std::time::Duration;
+
+use super::HostFacts;
+
+pub const FACTS: HostFacts = HostFacts {
+    name: "Claude Code",
+    skill_prefix: "/",
+    project_folder: ".claude",
+    critique_log: ".claude/critique-log",
+    transcripts_are: "the .jsonl files under Claude Code's projects/ folder",
+    transcript_lag: Duration::from_millis(450),
+    hook_deadline: Duration::from_millis(4600),
+    // The host kills SessionEnd at 1.5 s.
+    end_deadline: Duration::from_millis(1200),
+};

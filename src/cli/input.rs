@@ -1,0 +1,39 @@
+//! Reads the draft that a command is given.
+
+use std::io::IsTerminal;
+use std::path::Path;
+
+use anyhow::{Context as _, Result, ensure};
+
+use crate::ops::guard;
+use crate::ops::workspace::Workspace;
+use crate::sys::files;
+use crate::text;
+
+/// A draft from a file or stdin, and what to call it in findings.
+pub fn read(workspace: &Workspace, file: Option<&Path>) -> Result<(String, String)> {
+    let (bytes, name) = match file.filter(|path| path.as_os_str() != "-") {
+        Some(path) => {
+            guard::allow_document(workspace, path)?;
+            let bytes = files::read(path, files::DRAFT_BYTES)?
+                .with_context(|| format!("{} does not exist; check the path", path.display()))?;
+            (bytes, path.display().to_string())
+        }
+        None => {
+            ensure!(
+                !std::io::stdin().is_terminal(),
+                "no draft given; name a file or pipe one in (`handoff draft` prints the template)"
+            );
+            let bytes = files::read_up_to(std::io::stdin(), files::DRAFT_BYTES)
+                .context("cannot read the draft; keep long data in files of its own")?;
+            (bytes, "<stdin>".to_owned())
+        }
+    };
+    let text = text::decode(&bytes);
+    ensure!(
+        !text.contains('\0'),
+        "{name} is not text; save it as UTF-8 or UTF-16 Markdown"
+    );
+    // What was copied from a terminal can bring colour codes, in the middle of a heading or a secret.
+    Ok((text::without_colours(&text), name))
+}

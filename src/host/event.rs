@@ -1,0 +1,48 @@
+//! What a hook is told and what it answers, in terms that hold for any host.
+
+use std::path::PathBuf;
+
+use crate::record::Task;
+
+pub struct HookEvent {
+    pub name: &'static str,
+    pub session: String,
+    pub transcript: Option<PathBuf>,
+    pub folder: Option<PathBuf>,
+    pub moment: Moment,
+}
+
+pub enum Moment {
+    /// `None` for a notification or other text that is plainly a machine's.
+    Prompt(Option<String>),
+    BeforeCompaction,
+    Start(StartCause),
+    Stop(TurnEnd),
+    End {
+        cleared: bool,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum StartCause {
+    Startup,
+    Clear,
+    Compact,
+    Resume,
+    Fork,
+}
+
+pub struct TurnEnd {
+    pub window: Option<u64>,
+    pub answer: Option<String>,
+    /// `None` if this host does not say.
+    pub background: Option<Vec<Task>>,
+    /// Prompts that the model scheduled. They will look typed when they fire.
+    pub scheduled: Vec<String>,
+}
+
+/// What a hook has to say.
+pub struct Reply {
+    pub to_model: Option<String>,
+    pub to_user: String,
+}

@@ -1,0 +1,69 @@
+//! Works out the workspace and the conversation of a command, from its flags and from where it runs.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use super::conversation::{Conversation, Role};
+use super::guard;
+use super::workspace::Workspace;
+use crate::host::{Host, HostSession};
+use crate::project::Project;
+use crate::state::{StateDir, safe_id};
+
+const GIT_DEADLINE: Duration = Duration::from_secs(10);
+
+/// The session or transcript that a command was told to use. With neither, it is the running one.
+#[derive(Default)]
+pub struct SessionChoice {
+    pub session: Option<String>,
+    pub transcript: Option<PathBuf>,
+}
+
+impl SessionChoice {
+    pub fn workspace(&self) -> Result<Workspace> {
+        let folder = std::env::current_dir()
+            .and_then(dunce::canonicalize)
+            .context("the current folder is gone; change to the project's")?;
+        let state = StateDir::locate()?;
+        let started_in = || {
+            let root = state.session(&self.session_id()?)?.root;
+            folder.starts_with(&root).then_some(root)
+        };
+        let project = Project::locate(&folder, started_in);
+        Ok(Workspace::open(project, folder, state, GIT_DEADLINE))
+    }
+
+    /// Fails on a bad setting, and on a transcript that this command may not read.
+    pub fn conversation<'a>(&self, workspace: &'a Workspace) -> Result<Conversation<'a>> {
+        let errors = &workspace.settings.errors;
+        ensure!(errors.is_empty(), "{}", errors.join("\n"));
+        let running = Host::running_session();
+        let running_id = running.as_ref().map(|session| safe_id(&session.id));
+        if self.transcript.is_none() && self.session_id() == running_id {
+            return Ok(Conversation::new(workspace, running, None, Role::Running));
+        }
+        let transcript = self.transcript.as_ref().map(std::path::absolute);
+        let session = self.session_id().map(|id| HostSession {
+            host: match self.transcript.as_deref().and_then(Host::session_of) {
+                Some(session) => session.host,
+                None => workspace.host_of(&id),
+            },
+            id,
+        });
+        let named = Conversation::new(workspace, session, transcript.transpose()?, Role::Named);
+        if let Some(path) = &named.transcript {
+            guard::allow_transcript(workspace, path)?;
+        }
+        Ok(named)
+    }
+
+    fn session_id(&self) -> Option<String> {
+        if let Some(id) = &self.session {
+            return Some(safe_id(id));
+        }
+        let of_file = self.transcript.as_deref().and_then(Host::session_of);
+        Some(safe_id(&of_file.or_else(Host::running_session)?.id))
+    }
+}
