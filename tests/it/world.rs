@@ -89,7 +89,9 @@ impl World {
         let world = Self::without_git();
         world.git("init -q");
         world.write("limit.py", "LIMIT = 10\n");
-        world.commit("start");
+        // Dated long ago, so that it never falls in the second in which a session begins.
+        let past = world.with("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z");
+        past.commit("start");
         world
     }
 
