@@ -3,14 +3,14 @@
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::Report;
+use super::Untyped;
 use crate::ops::conversation::Conversation;
 use crate::ops::select;
 use crate::store::{StoredHandoff, root_copy};
 use crate::sys::files;
 use crate::text::count;
 
-pub fn run(conversation: &Conversation, id: &str) -> Result<Report> {
+pub fn run(conversation: &Conversation, id: &str) -> Result<Untyped> {
     let workspace = conversation.workspace;
     let catalog = workspace.store.everything();
     // A forked thread has several live ends, and its name still means one thread.
@@ -78,7 +78,7 @@ pub fn run(conversation: &Conversation, id: &str) -> Result<Report> {
         count(thread.len(), "handoff")
     )];
     lines.extend(moved.iter().map(|path| format!("  {path}")));
-    Ok(Report::lines(
+    Ok(Untyped::lines(
         &lines,
         json!({ "thread": name, "archived": moved }),
     ))

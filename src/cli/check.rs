@@ -3,13 +3,13 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::Report;
+use super::Untyped;
 use crate::document::{Dialect, Section, lint, parse};
 use crate::ops::conversation::Conversation;
 use crate::ops::select;
 use crate::text::{ago, count};
 
-pub fn run(conversation: &Conversation, id: Option<&str>) -> Result<Report> {
+pub fn run(conversation: &Conversation, id: Option<&str>) -> Result<Untyped> {
     let workspace = conversation.workspace;
     let entry = select::pick(conversation, &workspace.store.everything(), id)?;
     let drift = workspace.drift(&entry);
@@ -48,5 +48,5 @@ pub fn run(conversation: &Conversation, id: Option<&str>) -> Result<Report> {
         )
     }));
     let flagged = !drift.is_empty() || !findings.is_empty();
-    Ok(Report::lines(&lines, json!({ "id": entry.id(), "time": entry.handoff.meta.time, "age": age, "drift": drift, "findings": findings })).flag(flagged).outlined())
+    Ok(Untyped::lines(&lines, json!({ "id": entry.id(), "time": entry.handoff.meta.time, "age": age, "drift": drift, "findings": findings })).flag(flagged).outlined())
 }

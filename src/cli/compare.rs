@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result};
 use serde::Serialize;
 use serde_json::json;
 
-use super::Report;
+use super::Untyped;
 use crate::ops::conversation::Conversation;
 use crate::ops::select;
 use crate::{sys::files, text};
@@ -28,7 +28,7 @@ struct Size {
     estimated_tokens: usize,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
+pub fn run(conversation: &Conversation, args: &Args) -> Result<Untyped> {
     let (a, b) = (
         measure(conversation, &args.a)?,
         measure(conversation, &args.b)?,
@@ -52,7 +52,7 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
     lines.push(format!(
         "Tokens are an estimate, at {CHARS_PER_TOKEN} characters each."
     ));
-    Ok(Report::lines(&lines, json!({ "a": a, "b": b })))
+    Ok(Untyped::lines(&lines, json!({ "a": a, "b": b })))
 }
 
 fn measure(conversation: &Conversation, name: &str) -> Result<Size> {

@@ -3,12 +3,12 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::Report;
+use super::Untyped;
 use crate::ops::doctor::{self, Check};
 use crate::ops::open::SessionChoice;
 use crate::text::count;
 
-pub fn run() -> Result<Report> {
+pub fn run() -> Result<Untyped> {
     let checks = doctor::run(&SessionChoice::default().workspace()?);
     let line = |check: &Check| match &check.fix {
         None => format!("  ok  {}: {}", check.name, check.detail),
@@ -22,7 +22,7 @@ pub fn run() -> Result<Report> {
         format!("Found {}.", count(faults, "fault"))
     });
     Ok(
-        Report::lines(&lines, json!({ "ok": faults == 0, "checks": checks }))
+        Untyped::lines(&lines, json!({ "ok": faults == 0, "checks": checks }))
             .flag(faults > 0)
             .outlined(),
     )

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::Report;
+use super::Untyped;
 use super::lineage::{Lineage, parent_body};
 use crate::briefing::{messages, quote, row_text};
 use crate::document::lint::ROW_CHARS;
@@ -31,9 +31,9 @@ pub struct Args {
     all: bool,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
+pub fn run(conversation: &Conversation, args: &Args) -> Result<Untyped> {
     if args.plan {
-        return Ok(Report::new(
+        return Ok(Untyped::new(
             plan::TEMPLATE.to_owned(),
             json!({ "template": plan::TEMPLATE }),
         ));
@@ -101,7 +101,7 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
         "patterns": candidates,
         "drafts": drafts.map(|folder| folder.display().to_string()),
     });
-    Ok(Report::new(text, json))
+    Ok(Untyped::new(text, json))
 }
 
 pub fn template() -> String {

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::{Report, recover};
+use super::{Untyped, recover};
 use crate::ops::conversation::Conversation;
 use crate::ops::error::NotFound;
 use crate::ops::select;
@@ -12,7 +12,7 @@ use crate::store::{StoredHandoff, root_copy};
 use crate::sys::files;
 use crate::text::count;
 
-pub fn run(conversation: &Conversation, id: &str) -> Result<Report> {
+pub fn run(conversation: &Conversation, id: &str) -> Result<Untyped> {
     let (workspace, store) = (conversation.workspace, &conversation.workspace.store);
     ensure!(
         id.len() >= 2,
@@ -123,7 +123,7 @@ pub fn run(conversation: &Conversation, id: &str) -> Result<Report> {
             .chain(notes.iter().cloned()),
     );
     lines.push("Claude Code's own transcript, files in .handoff/drafts/ and git history are not ours, and are untouched.".to_owned());
-    Ok(Report::lines(
+    Ok(Untyped::lines(
         &lines,
         json!({ "session": session, "erased": erased, "notes": notes }),
     )

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::Report;
+use super::Untyped;
 use super::output::warn;
 use crate::install::{self, ChangeSet, FileChange, Target};
 use crate::ops::open::SessionChoice;
@@ -31,7 +31,7 @@ pub struct Scope {
     dry_run: bool,
 }
 
-pub fn install(args: &Args) -> Result<Report> {
+pub fn install(args: &Args) -> Result<Untyped> {
     let binary = install::binary()?;
     let mut next =
         "Start a new Claude Code session and type /handoff. `handoff doctor` checks the setup."
@@ -49,7 +49,7 @@ pub fn install(args: &Args) -> Result<Report> {
     )
 }
 
-pub fn uninstall(scope: &Scope) -> Result<Report> {
+pub fn uninstall(scope: &Scope) -> Result<Untyped> {
     let binary = install::binary()?;
     let next = format!("Your handoffs stay. So does the binary, {binary}.");
     carry_out(
@@ -65,7 +65,7 @@ fn carry_out(
     plan: impl FnOnce(&Target) -> Result<ChangeSet>,
     (done, idle): (&str, &str),
     next: &str,
-) -> Result<Report> {
+) -> Result<Untyped> {
     let project = scope
         .project
         .then(|| SessionChoice::default().workspace())
@@ -112,7 +112,7 @@ fn carry_out(
         .map(|line| format!("  {line}\n"))
         .collect::<String>()
         + &closing;
-    Ok(Report::new(
+    Ok(Untyped::new(
         text,
         json!({ "changes": described, "warnings": warnings, "dry_run": scope.dry_run, "diff": diff }),
     ))

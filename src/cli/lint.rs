@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 
-use super::Report;
+use super::Untyped;
 use crate::document::{Dialect, lint, parse, plan};
 use crate::ops::conversation::Conversation;
 use crate::store::root_copy;
@@ -18,7 +18,7 @@ pub struct Args {
     plan: bool,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
+pub fn run(conversation: &Conversation, args: &Args) -> Result<Untyped> {
     let (text, name) = super::input::read(conversation.workspace, args.file.as_deref())?;
     let (text, mut findings) = super::save::screen(
         conversation,
@@ -37,5 +37,5 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
     } else {
         String::new()
     };
-    Ok(Report::findings(&name, findings, &verdict))
+    Ok(Untyped::findings(&name, findings, &verdict))
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::Report;
+use super::Untyped;
 use super::output::warn;
 use crate::briefing::quote;
 use crate::ops::conversation::Conversation;
@@ -17,7 +17,7 @@ pub struct Args {
     all: bool,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
+pub fn run(conversation: &Conversation, args: &Args) -> Result<Untyped> {
     let catalog = conversation.workspace.store.everything();
     catalog
         .skipped
@@ -52,7 +52,7 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
         lines
             .push("No handoffs in this project. /handoff or `handoff sleep` saves one.".to_owned());
     }
-    Ok(Report::lines(
+    Ok(Untyped::lines(
         &lines,
         json!({ "threads": threads, "skipped": catalog.skipped }),
     )

@@ -3,6 +3,7 @@
 mod archive;
 mod check;
 mod compare;
+mod completions;
 mod doctor;
 mod draft;
 mod forget;
@@ -33,7 +34,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::host::Host;
 use crate::ops::conversation::Conversation;
 use crate::ops::open::SessionChoice;
-use output::Report;
+use output::{Output, Report, Untyped};
 
 const HELP: &str = "\
 {about}
@@ -175,79 +176,43 @@ pub fn main() -> ExitCode {
     output::finish(run(cli), json)
 }
 
-fn run(cli: Cli) -> Result<Report> {
-    let choice = SessionChoice {
+fn run(cli: Cli) -> Result<Output> {
+    let choice = &SessionChoice {
         session: cli.session.clone(),
         transcript: cli.transcript,
     };
     match cli.command.unwrap_or(Command::Status(cli.status)) {
-        Command::Status(args) => {
-            in_conversation(&choice, |conversation| status::run(conversation, &args))
-        }
-        Command::Resume(which) => in_conversation(&choice, |conversation| {
-            resume::run(conversation, which.id.as_deref())
-        }),
-        Command::Recover(args) => {
-            in_conversation(&choice, |conversation| recover::run(conversation, &args))
-        }
-        Command::Draft(args) => {
-            in_conversation(&choice, |conversation| draft::run(conversation, &args))
-        }
-        Command::Save(args) => {
-            in_conversation(&choice, |conversation| save::run(conversation, args))
-        }
-        Command::Sleep(args) => {
-            in_conversation(&choice, |conversation| sleep::run(conversation, args))
-        }
-        Command::Snapshot => in_conversation(&choice, |conversation| snapshot::run(conversation)),
-        Command::List(args) => {
-            in_conversation(&choice, |conversation| list::run(conversation, &args))
-        }
-        Command::Show(args) => {
-            in_conversation(&choice, |conversation| show::run(conversation, &args))
-        }
-        Command::Search(args) => {
-            in_conversation(&choice, |conversation| search::run(conversation, &args))
-        }
-        Command::Record { file } => {
-            in_conversation(&choice, |conversation| record::run(conversation, file))
-        }
-        Command::Lint(args) => {
-            in_conversation(&choice, |conversation| lint::run(conversation, &args))
-        }
-        Command::Check(which) => in_conversation(&choice, |conversation| {
-            check::run(conversation, which.id.as_deref())
-        }),
-        Command::Compare(args) => {
-            in_conversation(&choice, |conversation| compare::run(conversation, &args))
-        }
-        Command::Archive { id } => {
-            in_conversation(&choice, |conversation| archive::run(conversation, &id))
-        }
-        Command::Forget { id } => {
-            in_conversation(&choice, |conversation| forget::run(conversation, &id))
-        }
-        Command::Install(args) => install::install(&args),
-        Command::Uninstall(scope) => install::uninstall(&scope),
-        Command::Doctor => doctor::run(),
-        Command::Swap(step) => swap::run(&step, cli.session.as_deref()),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "handoff", &mut script);
-            let script = String::from_utf8(script)?;
-            Ok(Report::new(
-                script.clone(),
-                serde_json::json!({ "script": script }),
-            ))
-        }
+        Command::Status(args) => in_conversation(choice, status::run, &args),
+        Command::Resume(which) => in_conversation(choice, resume::run, which.id.as_deref()),
+        Command::Recover(args) => in_conversation(choice, recover::run, &args),
+        Command::Draft(args) => in_conversation(choice, draft::run, &args),
+        Command::Save(args) => in_conversation(choice, save::run, args),
+        Command::Sleep(args) => in_conversation(choice, sleep::run, args),
+        Command::Snapshot => in_conversation(choice, |c, ()| snapshot::run(c), ()),
+        Command::List(args) => in_conversation(choice, list::run, &args),
+        Command::Show(args) => in_conversation(choice, show::run, &args),
+        Command::Search(args) => in_conversation(choice, search::run, &args),
+        Command::Record { file } => in_conversation(choice, record::run, file),
+        Command::Lint(args) => in_conversation(choice, lint::run, &args),
+        Command::Check(which) => in_conversation(choice, check::run, which.id.as_deref()),
+        Command::Compare(args) => in_conversation(choice, compare::run, &args),
+        Command::Archive { id } => in_conversation(choice, archive::run, id.as_str()),
+        Command::Forget { id } => in_conversation(choice, forget::run, id.as_str()),
+        Command::Install(args) => Output::of(install::install(&args)?),
+        Command::Uninstall(scope) => Output::of(install::uninstall(&scope)?),
+        Command::Doctor => Output::of(doctor::run()?),
+        Command::Swap(step) => Output::of(swap::run(&step, cli.session.as_deref())?),
+        Command::Completions { shell } => Output::of(completions::run(shell, Cli::command())?),
         Command::Hook => anyhow::bail!("`hook` must be the first argument"),
     }
 }
 
-fn in_conversation(
+/// Runs a command that is about a project and, if there is one, a session.
+fn in_conversation<A, R: Report>(
     choice: &SessionChoice,
-    command: impl FnOnce(&Conversation) -> Result<Report>,
-) -> Result<Report> {
+    command: fn(&Conversation, A) -> Result<R>,
+    args: A,
+) -> Result<Output> {
     let workspace = choice.workspace()?;
     let conversation = choice.conversation(&workspace)?;
     // Inside a session this would come before the receipt, which must be the first line.
@@ -256,7 +221,7 @@ fn in_conversation(
             output::warn(note);
         }
     }
-    command(&conversation)
+    Output::of(command(&conversation, args)?)
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use std::io::{ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::document::lint::Finding;
@@ -11,16 +12,147 @@ use crate::ops::error::NotFound;
 use crate::sys::env;
 use crate::text::{is_control, printable};
 
-pub struct Report {
+/// What a command has to say. Its fields are its JSON, which is a promise: add fields, and never rename one.
+pub trait Report: Serialize {
+    fn text(&self) -> String;
+
+    /// Whether the lines that start in column 0 are headings, to be set off on a terminal.
+    fn has_headings(&self) -> bool {
+        false
+    }
+
+    /// Whether to exit 1: there are findings, or nothing was found.
+    fn is_flagged(&self) -> bool {
+        false
+    }
+
+    /// Lines for stderr, in both forms of output.
+    fn warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// A report of any type, in both of its forms.
+pub struct Output {
+    text: String,
+    json: String,
+    warnings: Vec<String>,
+    has_headings: bool,
+    is_flagged: bool,
+}
+
+#[derive(Serialize)]
+struct Failure {
+    error: String,
+}
+
+impl Output {
+    pub fn of(report: impl Report) -> Result<Self> {
+        Ok(Self {
+            text: printable(&report.text()),
+            json: json_text(&report)?,
+            warnings: report.warnings(),
+            has_headings: report.has_headings(),
+            is_flagged: report.is_flagged(),
+        })
+    }
+}
+
+pub fn warn(message: &str) {
+    let _ = writeln!(std::io::stderr(), "handoff: {}", printable(message));
+}
+
+pub fn print(text: &str) -> std::io::Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    stdout.write_all(text.as_bytes())?;
+    if !text.is_empty() && !text.ends_with('\n') {
+        stdout.write_all(b"\n")?;
+    }
+    stdout.flush()
+}
+
+pub fn finish(result: Result<Output>, as_json: bool) -> ExitCode {
+    let output = match result {
+        Ok(output) => output,
+        Err(error) => return fail(&error, as_json),
+    };
+    for warning in &output.warnings {
+        warn(warning);
+    }
+    let text = if as_json {
+        output.json
+    } else if output.has_headings && has_colour() {
+        with_bold_headings(&output.text)
+    } else {
+        output.text
+    };
+    match print(&text) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            warn(&format!("cannot write the output: {error}"));
+            ExitCode::from(2)
+        }
+        _ => ExitCode::from(u8::from(output.is_flagged)),
+    }
+}
+
+fn fail(error: &anyhow::Error, as_json: bool) -> ExitCode {
+    let failure = Failure {
+        error: format!("{error:#}"),
+    };
+    warn(&failure.error);
+    if as_json && let Ok(json) = json_text(&failure) {
+        let _ = print(&json);
+    }
+    ExitCode::from(if error.is::<NotFound>() { 1 } else { 2 })
+}
+
+fn has_colour() -> bool {
+    std::io::stdout().is_terminal()
+        && env::var("NO_COLOR").is_none()
+        && env::var("TERM").is_some_and(|term| term != "dumb")
+}
+
+fn with_bold_headings(text: &str) -> String {
+    let mut result = String::new();
+    for line in text.lines() {
+        if line.is_empty() || line.starts_with(' ') {
+            result += &format!("{line}\n");
+        } else {
+            result += &format!("\u{1B}[1m{}\u{1B}[0m\n", line.trim_end());
+        }
+    }
+    result
+}
+
+/// JSON itself escapes only the control characters below the space, and a terminal obeys others too.
+fn json_text(value: &impl Serialize) -> Result<String> {
+    let mut text = String::new();
+    for c in serde_json::to_string_pretty(value)?.chars() {
+        if is_control(c) {
+            text += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            text.push(c);
+        }
+    }
+    Ok(text)
+}
+
+/// A report whose JSON has no struct.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Untyped {
+    #[serde(skip)]
     text: String,
     json: Value,
     /// Exit 1: there are findings, or nothing was found.
+    #[serde(skip)]
     flagged: bool,
     /// The lines that start in column 0 are headings, to be set off on a terminal.
+    #[serde(skip)]
     outlined: bool,
 }
 
-impl Report {
+impl Untyped {
     pub fn new(text: String, json: Value) -> Self {
         Self {
             text,
@@ -60,74 +192,14 @@ impl Report {
     }
 }
 
-pub fn warn(message: &str) {
-    let _ = writeln!(std::io::stderr(), "handoff: {}", printable(message));
-}
-
-pub fn print(text: &str) -> std::io::Result<()> {
-    let mut stdout = std::io::stdout().lock();
-    stdout.write_all(text.as_bytes())?;
-    stdout.write_all(if text.is_empty() || text.ends_with('\n') {
-        b""
-    } else {
-        b"\n"
-    })?;
-    stdout.flush()
-}
-
-pub fn finish(result: Result<Report>, as_json: bool) -> ExitCode {
-    let report = match result {
-        Ok(report) => report,
-        Err(error) => {
-            let message = format!("{error:#}");
-            warn(&message);
-            if as_json {
-                let _ = print(&json_text(&json!({ "error": message })));
-            }
-            return ExitCode::from(if error.is::<NotFound>() { 1 } else { 2 });
-        }
-    };
-    let in_colour = report.outlined
-        && std::io::stdout().is_terminal()
-        && env::var("NO_COLOR").is_none()
-        && env::var("TERM").is_some_and(|term| term != "dumb");
-    let bold = |line: &str| {
-        if line.starts_with([' ', '\n']) {
-            line.to_owned()
-        } else {
-            format!("\u{1B}[1m{}\u{1B}[0m\n", line.trim_end())
-        }
-    };
-    let text = match (as_json, in_colour) {
-        (true, _) => json_text(&report.json),
-        (false, true) => printable(&report.text)
-            .split_inclusive('\n')
-            .map(bold)
-            .collect(),
-        (false, false) => printable(&report.text),
-    };
-    match print(&text) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            warn(&format!("cannot write the output: {error}"));
-            ExitCode::from(2)
-        }
-        _ => ExitCode::from(u8::from(report.flagged)),
+impl Report for Untyped {
+    fn text(&self) -> String {
+        self.text.clone()
     }
-}
-
-/// JSON itself escapes only the control characters below the space.
-fn json_text(value: &Value) -> String {
-    let text = format!("{value:#}");
-    text.matches(is_control)
-        .collect::<std::collections::BTreeSet<_>>()
-        .into_iter()
-        .fold(text.clone(), |text, found| {
-            text.replace(
-                found,
-                &found
-                    .encode_utf16()
-                    .map(|unit| format!("\\u{unit:04x}"))
-                    .collect::<String>(),
-            )
-        })
+    fn has_headings(&self) -> bool {
+        self.outlined
+    }
+    fn is_flagged(&self) -> bool {
+        self.flagged
+    }
 }

@@ -3,7 +3,7 @@
 use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
-use super::{Report, save};
+use super::{Untyped, save};
 use crate::document::lint::Finding;
 use crate::document::{FORMAT, Section, markdown, plan};
 use crate::ops::conversation::Conversation;
@@ -18,7 +18,7 @@ pub fn attach(
     name: &str,
     mut findings: Vec<Finding>,
     swap: bool,
-) -> Result<Report> {
+) -> Result<Untyped> {
     let turn = conversation
         .checked_record()?
         .cloned()
@@ -33,7 +33,7 @@ pub fn attach(
     let (plan, path) = (plan::parse(text), entry.plan_file());
     findings.extend(plan.lint(!entry.handoff.body.rows(Section::DeadEnds).is_empty()));
     if !findings.is_empty() {
-        return Ok(Report::findings(
+        return Ok(Untyped::findings(
             name,
             findings,
             "The plan was not saved. Fix these and save it again; `handoff draft --plan` prints the template.",
@@ -99,7 +99,7 @@ pub fn attach(
     let name = |path| workspace.project.name(path);
     let paste = briefing::paste_prompt(&entry.handoff.body, &name(&entry.path), Some(&name(&path)));
     lines.push(save::closing(conversation, swap, &paste));
-    Ok(Report::lines(
+    Ok(Untyped::lines(
         &lines,
         json!({ "receipt": receipt.line(), "id": entry.id(), "path": path.to_string_lossy(), "phases": plan.phases.len(), "tasks": beads, "paste_prompt": paste }),
     ))

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 use serde_json::json;
 
-use super::Report;
+use super::Untyped;
 use crate::briefing::{messages, quote};
 use crate::ops::conversation::Conversation;
 use crate::ops::conversation::ensure_transcript;
 use crate::state::transcript;
 use crate::text::count;
 
-pub fn run(conversation: &Conversation, file: Option<PathBuf>) -> Result<Report> {
+pub fn run(conversation: &Conversation, file: Option<PathBuf>) -> Result<Untyped> {
     let path = file
         .or_else(|| conversation.transcript.clone())
         .context("there is no session here; name a transcript file")?;
@@ -70,5 +70,5 @@ pub fn run(conversation: &Conversation, file: Option<PathBuf>) -> Result<Report>
                 .map(|line| format!("  {line}")),
         );
     }
-    Ok(Report::lines(&lines, json!(record)).outlined())
+    Ok(Untyped::lines(&lines, json!(record)).outlined())
 }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::json;
 
-use super::Report;
+use super::Untyped;
 use crate::briefing::{Briefing, COMMAND_BUDGET, quote};
 use crate::host::Host;
 use crate::ops::conversation::{Conversation, Role};
@@ -41,7 +41,7 @@ struct Candidate {
     last_prompt: String,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
+pub fn run(conversation: &Conversation, args: &Args) -> Result<Untyped> {
     let turn = conversation
         .checked_record()?
         .cloned()
@@ -102,7 +102,7 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
         receipt.map(|receipt| receipt.line()),
         briefing.render(COMMAND_BUDGET),
     );
-    Ok(Report::new(
+    Ok(Untyped::new(
         line.iter()
             .map(|line| format!("{line}\n\n"))
             .collect::<String>()
@@ -248,7 +248,7 @@ fn candidates(conversation: &Conversation) -> Vec<Candidate> {
         .collect()
 }
 
-fn listing(conversation: &Conversation, candidates: &[Candidate]) -> Report {
+fn listing(conversation: &Conversation, candidates: &[Candidate]) -> Untyped {
     let mut lines =
         vec!["Sessions with unsaved work; `handoff recover SESSION` briefs from one".to_owned()];
     lines.extend(candidates.iter().map(|found| {
@@ -261,5 +261,5 @@ fn listing(conversation: &Conversation, candidates: &[Candidate]) -> Report {
             found.session, found.state, found.last_prompt
         )
     }));
-    Report::lines(&lines, json!({ "sessions": candidates })).outlined()
+    Untyped::lines(&lines, json!({ "sessions": candidates })).outlined()
 }

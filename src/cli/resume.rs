@@ -3,14 +3,14 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::Report;
+use super::Untyped;
 use crate::briefing::{COMMAND_BUDGET, NO_BUDGET};
 use crate::ops::conversation::Conversation;
 use crate::ops::select;
 use crate::record::ReceiptKind;
 use crate::store::root_copy;
 
-pub fn run(conversation: &Conversation, id: Option<&str>) -> Result<Report> {
+pub fn run(conversation: &Conversation, id: Option<&str>) -> Result<Untyped> {
     let turn = conversation
         .checked_record()?
         .cloned()
@@ -55,7 +55,7 @@ pub fn run(conversation: &Conversation, id: Option<&str>) -> Result<Report> {
         "receipt": receipt.line(), "id": entry.id(), "path": entry.path.to_string_lossy(), "objective": entry.handoff.body.objective,
         "first": entry.handoff.body.first(), "drift": briefing.handoff.map(|shown| shown.drift), "waits": waits, "briefing": text,
     });
-    Ok(Report::new(
+    Ok(Untyped::new(
         format!("{}\n\n{text}\n\n{}", receipt.line(), notes.join("\n")),
         json,
     ))

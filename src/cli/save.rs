@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::lineage::{Lineage, parent_body, place_in_thread};
-use super::{Report, output, plan};
+use super::{Untyped, output, plan};
 use crate::briefing::{self, HOOK_BUDGET, row_text};
 use crate::document::lint::Finding;
 use crate::document::parse::{self, Draft};
@@ -73,7 +73,7 @@ pub struct Request<'a> {
     pub is_sleep: bool,
 }
 
-pub fn run(conversation: &Conversation, args: Args) -> Result<Report> {
+pub fn run(conversation: &Conversation, args: Args) -> Result<Untyped> {
     let (text, name) = super::input::read(conversation.workspace, args.file.as_deref())?;
     let (text, findings) = screen(conversation, &text, args.options.secrets);
     if args.plan {
@@ -133,7 +133,7 @@ pub fn store(
     conversation: &Conversation,
     mut request: Request,
     options: &Options,
-) -> Result<Report> {
+) -> Result<Untyped> {
     let mut record = conversation.checked_record()?.cloned();
     let catalog = conversation.workspace.store.everything();
     let parent =
@@ -149,7 +149,7 @@ pub fn store(
         &witness(conversation, record.as_ref(), None),
     ));
     if !request.findings.is_empty() {
-        return Ok(Report::findings(
+        return Ok(Untyped::findings(
             request.name,
             request.findings,
             "Nothing was saved. Fix these and save again.",
@@ -424,7 +424,7 @@ fn report(
     receipt: &Receipt,
     outcome: &SealReport,
     notes: &[String],
-) -> Report {
+) -> Untyped {
     let (meta, body) = (&entry.handoff.meta, &entry.handoff.body);
     let path = conversation.workspace.project.name(&entry.path);
     let paste = briefing::paste_prompt(body, &path, None);
@@ -470,5 +470,5 @@ fn report(
         "proved": outcome.proved, "unchecked": outcome.unchecked, "carried": outcome.carried, "moved": outcome.moved,
         "notes": outcome.warnings.iter().chain(notes).collect::<Vec<_>>(), "paste_prompt": paste,
     });
-    Report::lines(&lines, json)
+    Untyped::lines(&lines, json)
 }

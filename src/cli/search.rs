@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::json;
 
-use super::Report;
+use super::Untyped;
 use crate::briefing::quote;
 use crate::document::Proof;
 use crate::ops::conversation::Conversation;
@@ -40,7 +40,7 @@ struct Search {
     seen: HashSet<(String, String)>,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
+pub fn run(conversation: &Conversation, args: &Args) -> Result<Untyped> {
     let workspace = conversation.workspace;
     let terms: Vec<String> = args
         .words
@@ -135,7 +135,7 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
         (total > hits.len()).then(|| format!("{} more; -n {total} shows all.", total - hits.len())),
     );
     Ok(
-        Report::lines(&lines, json!({ "total": total, "results": hits }))
+        Untyped::lines(&lines, json!({ "total": total, "results": hits }))
             .flag(total == 0)
             .outlined(),
     )

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Map, json};
 
-use super::{Report, list, recover};
+use super::{Untyped, list, recover};
 use crate::briefing::{NO_BUDGET, messages};
 use crate::document::{Body, markdown};
 use crate::ops::conversation::Conversation;
@@ -21,7 +21,7 @@ pub struct Args {
     words: bool,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
+pub fn run(conversation: &Conversation, args: &Args) -> Result<Untyped> {
     let workspace = conversation.workspace;
     let entry = match (
         select::pick(
@@ -53,7 +53,7 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
                 entry.id()
             ))
         );
-        return Ok(Report::lines(
+        return Ok(Untyped::lines(
             &lines,
             json!({ "id": entry.id(), "said": record.user_messages() }),
         ));
@@ -61,7 +61,7 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
     handoff(conversation, &entry)
 }
 
-fn handoff(conversation: &Conversation, entry: &StoredHandoff) -> Result<Report> {
+fn handoff(conversation: &Conversation, entry: &StoredHandoff) -> Result<Untyped> {
     let store = &conversation.workspace.store;
     let text = store.read(&entry.path)?.1;
     let plan = files::read_text(&entry.plan_file(), files::HANDOFF_BYTES)
@@ -73,13 +73,13 @@ fn handoff(conversation: &Conversation, entry: &StoredHandoff) -> Result<Report>
     json.as_object_mut()
         .into_iter()
         .for_each(|json| json.extend(details.as_object().cloned().unwrap_or_default()));
-    Ok(Report::new(
+    Ok(Untyped::new(
         plan.map_or_else(|| text.clone(), |plan| format!("{text}\n{plan}")),
         json,
     ))
 }
 
-fn session(conversation: &Conversation, id: &str) -> Result<Report> {
+fn session(conversation: &Conversation, id: &str) -> Result<Untyped> {
     let briefing = recover::briefing(
         conversation,
         id,
@@ -87,7 +87,7 @@ fn session(conversation: &Conversation, id: &str) -> Result<Report> {
     )?
     .0;
     let text = briefing.render(NO_BUDGET);
-    Ok(Report::new(
+    Ok(Untyped::new(
         text.clone(),
         json!({ "session": id, "snapshot": briefing.snapshot, "text": text }),
     ))

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Report;
+use super::Untyped;
 use super::save::{self, Options, Request};
 use crate::document::parse::Draft;
 use crate::document::{Row, Section, fields};
@@ -36,7 +36,7 @@ pub struct Args {
     options: Options,
 }
 
-pub fn run(conversation: &Conversation, args: Args) -> Result<Report> {
+pub fn run(conversation: &Conversation, args: Args) -> Result<Untyped> {
     let mut findings = Vec::new();
     let mut screen = |text: &str| {
         let (text, found) = save::screen(conversation, text, args.options.secrets);

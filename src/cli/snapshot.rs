@@ -3,12 +3,12 @@
 use anyhow::{Context as _, Result};
 use serde_json::json;
 
-use super::Report;
+use super::Untyped;
 use crate::ops::conversation::{Conversation, Role};
 use crate::ops::workspace::Workspace;
 use crate::text::count;
 
-pub fn run(conversation: &Conversation) -> Result<Report> {
+pub fn run(conversation: &Conversation) -> Result<Untyped> {
     let id = conversation.session.clone().context("there is no session to take a snapshot of; run this inside Claude Code, or pass --session or --transcript")?;
     let record = conversation
         .checked_record()?
@@ -35,7 +35,7 @@ pub fn run(conversation: &Conversation) -> Result<Report> {
         "Took a snapshot with {messages} of the user's, in {}.\n`handoff show {id}` prints it.",
         path.display()
     );
-    Ok(Report::new(
+    Ok(Untyped::new(
         text,
         json!({ "session": id, "path": path.to_string_lossy(), "snapshot": snapshot }),
     ))

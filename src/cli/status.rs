@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Report, list};
+use super::{Untyped, list};
 use crate::briefing::{quote, row_text};
 use crate::document::{Section, fields};
 use crate::ops::conversation::Conversation;
@@ -23,7 +23,7 @@ pub struct Args {
     full: bool,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
+pub fn run(conversation: &Conversation, args: &Args) -> Result<Untyped> {
     let record = conversation.checked_record()?.cloned();
     let workspace = conversation.workspace;
     let (catalog, settings) = (workspace.store.everything(), &workspace.settings);
@@ -109,7 +109,7 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Report> {
         "skipped": catalog.skipped,
         "settings": { "confirm": settings.confirm, "resume": settings.resume, "commit": settings.commit },
     });
-    Ok(Report::lines(&lines, json).outlined())
+    Ok(Untyped::lines(&lines, json).outlined())
 }
 
 fn bare(

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context as _, Result};
 use serde_json::json;
 
-use super::Report;
+use super::Untyped;
 use crate::briefing::COMMAND_BUDGET;
 use crate::ops::conversation::Conversation;
 use crate::ops::open::SessionChoice;
@@ -32,7 +32,7 @@ pub enum Step {
     Prompt,
 }
 
-pub fn run(step: &Step, session: Option<&str>) -> Result<Report> {
+pub fn run(step: &Step, session: Option<&str>) -> Result<Untyped> {
     let id = safe_id(session.context("pass --session")?);
     let choice = SessionChoice {
         session: Some(id.clone()),
@@ -57,7 +57,7 @@ pub fn run(step: &Step, session: Option<&str>) -> Result<Report> {
             json!({ "prompt": goes_on.then_some(CONTINUE) })
         }
     };
-    Ok(Report::new(answer.to_string(), answer))
+    Ok(Untyped::new(answer.to_string(), answer))
 }
 
 fn turn(
