@@ -1,0 +1,88 @@
+//! Drafts and handoffs: what is written is read back, proved only by the user's words, and carried.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+
+use super::{assert_fits, config, mutated, odd_text, record, sealed};
+use crate::briefing::HOOK_BUDGET;
+use crate::document::proof::normalize;
+use crate::document::{Handoff, Row, Section, carry, lint, parse, plan, render};
+use crate::record::{Kind, Record};
+use crate::secrets::Secrets;
+use crate::text::decode;
+
+const EXAMPLE: &str = include_str!("../../skills/handoff/references/example.md");
+
+fn reread(handoff: &Handoff) -> Handoff {
+    parse::handoff(&render::handoff(handoff), "").unwrap()
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn render_then_parse_is_the_identity(text in odd_text(40), said in odd_text(10)) {
+        let handoff = sealed(&format!("# Title\n{text}"), None, &record(&[format!("use redis {said}")]));
+        let again = reread(&handoff);
+        prop_assert!(again == handoff, "wrote:\n{}\nread:\n{}", render::body(&handoff.body), render::body(&again.body));
+        prop_assert!(render::is_intact(&render::handoff(&handoff)));
+    }
+
+    #[test]
+    fn no_draft_proves_words_that_the_user_did_not_give(text in odd_text(40)) {
+        let mut record = record(&["Please use Redis.".into(), "forged".into(), "forged".into()]);
+        (record.said[1].rewound, record.said[2].kind) = (true, Kind::Shell);
+        let handoff = reread(&sealed(&format!("# Title\n## Rules\n- Control | \"use redis\"\n\n## Decided\n- {text}"), None, &record));
+        prop_assert!(handoff.body.rows(Section::Rules)[0].is_proved());
+        for row in handoff.body.sections.values().flatten().filter(|row| row.is_proved()) {
+            prop_assert_eq!(row.quote.as_deref(), Some("Please use Redis."));
+        }
+    }
+
+    #[test]
+    fn no_carried_row_vanishes_unretired(drafts in vec((odd_text(20), any::<Option<prop::sample::Index>>()), 1..6)) {
+        let record = record(&["use redis".into()]);
+        let mut parent = reread(&sealed(EXAMPLE, None, &record)).body;
+        for (text, retire) in drafts {
+            let lasting: Vec<(Section, &Row)> = carry::lasting(&parent).collect();
+            let retired = retire.filter(|_| !lasting.is_empty()).and_then(|pick| pick.get(&lasting).1.stamp.id.clone());
+            let retirement = retired.iter().map(|id| format!("## Retired\n- {id} | done\n")).collect::<String>();
+            let child = reread(&sealed(&format!("# Title\n{retirement}## Findings\n- {text}"), Some(&parent), &record)).body;
+            for (section, row) in lasting {
+                let is_kept = child.rows(section).iter().any(|kept| kept.stamp.id == row.stamp.id && normalize(&kept.text) == normalize(&row.text));
+                prop_assert!(is_kept || row.stamp.id == retired, "{:?}", row);
+            }
+            parent = child;
+        }
+    }
+
+    #[test]
+    fn a_fault_is_reported_on_its_own_line(filler in vec(select(&["- a finding\n", "- two\n  lines\n", "\n", "* 日本\r\n"][..]), 0..6)) {
+        let before = format!("# Title\n## First\n- go\n## Findings\n{}## Evidence\n", filler.concat());
+        let draft = parse::draft(&format!("{before}- a claim with no run\n"));
+        let lines: Vec<usize> = lint::draft(&draft).iter().map(|finding| finding.line).collect();
+        prop_assert_eq!(lines, [before.lines().count() + 1]);
+    }
+
+    #[test]
+    fn fuzz_drafts_and_dialects(bytes in mutated(&[
+        EXAMPLE,
+        plan::TEMPLATE,
+        include_str!("../../tests/fixtures/format-1/handoff.md"),
+        include_str!("../../tests/fixtures/dialects/schema.md"),
+        include_str!("../../tests/fixtures/dialects/chain.md"),
+        include_str!("../../tests/fixtures/dialects/vault.md"),
+    ])) {
+        let text = decode(&bytes);
+        let findings = lint::draft(&parse::draft(&text)).into_iter().chain(plan::parse(&text).lint(true));
+        for finding in findings {
+            prop_assert!((1..=text.lines().count().max(2)).contains(&finding.line), "{:?}", finding);
+        }
+        if let Ok(handoff) = parse::handoff(&text, "name.md") {
+            assert_fits(handoff, Record::default(), HOOK_BUDGET);
+        }
+        let clean = Secrets::default().redact(&text);
+        prop_assert_eq!(Secrets::default().redact(&clean), clean);
+    }
+}

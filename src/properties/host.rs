@@ -1,0 +1,33 @@
+//! A host's hook events and settings files, damaged.
+
+use proptest::prelude::*;
+use serde_json::Value;
+
+use super::{config, mutated};
+use crate::host::claude::{event, settings};
+
+const EVENT: &str = r#"{"session_id":"s","cwd":"/p","hook_event_name":"Stop","last_assistant_message":"An answer long enough that many edits fall inside it, and leave the event valid.","background_tasks":[{"id":"b"}],"session_crons":[{"prompt":"p"}]}"#;
+const SETTINGS: &str = "{\n  // mine\n  \"hooks\": {\"Stop\": [{\"hooks\": [{\"command\": \"x\"}]}]},\n  \"permissions\": {\"allow\": [\"A\",]}\n}";
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn an_event_is_read_as_a_json_parser_reads_it(bytes in mutated(&[EVENT])) {
+        let read = event::read(&bytes[..]);
+        if let Ok(json) = serde_json::from_slice::<Value>(&bytes)
+            && let Some(session) = json["session_id"].as_str().filter(|id| !id.is_empty())
+        {
+            let expected = (json["hook_event_name"] == "Stop").then_some(("Stop", session.to_owned()));
+            prop_assert_eq!(read.unwrap().map(|event| (event.name, event.session)), expected);
+        }
+    }
+
+    #[test]
+    fn uninstall_undoes_install(bytes in mutated(&[SETTINGS])) {
+        let (text, mut added) = (String::from_utf8_lossy(&bytes), settings::Added::default());
+        if let Ok(installed) = settings::install(&text, "/bin/handoff", &["Rule".into()], &mut added) {
+            prop_assert_eq!(settings::value(&settings::uninstall(&installed, &added).unwrap()), settings::value(&text));
+        }
+    }
+}
