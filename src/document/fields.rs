@@ -1,87 +1,128 @@
-//! The small grammar inside a row: fields, quotes, labels and paths.
+//! The small grammar inside a row: fields, quotes, labels, paths and dates.
+
+use jiff::Timestamp;
+use jiff::civil::{Date, DateTime};
+use jiff::tz::TimeZone;
 
 const OPENING_QUOTES: [char; 5] = ['"', '“', '„', '«', '「'];
 const CLOSING_QUOTES: [char; 5] = ['"', '”', '“', '»', '」'];
+const OPENING_SINGLE_QUOTES: [char; 2] = ['\'', '‘'];
+const CLOSING_SINGLE_QUOTES: [char; 2] = ['\'', '’'];
+const EMPHASIS: [char; 2] = ['*', '_'];
 
 /// Splits at each `|` that has a space beside it and is not escaped, quoted or in backticks.
 pub fn split(text: &str) -> Vec<&str> {
-    let (mut fields, mut start, mut skip_to) = (Vec::new(), 0, 0);
-    for (at, c) in text.char_indices() {
-        if at < skip_to {
-            continue;
-        }
-        let (before, after) = (text[..at].chars().next_back(), &text[at + c.len_utf8()..]);
-        let is_space = |c: Option<char>| c.is_some_and(char::is_whitespace);
-        if c == '`' {
-            let ticks = &text[at..text.len() - after.trim_start_matches('`').len()];
-            let close = text[at + ticks.len()..].find(ticks);
-            skip_to = at + ticks.len() + close.map_or(0, |close| close + ticks.len());
-        } else if OPENING_QUOTES.contains(&c) && !before.is_some_and(char::is_alphanumeric) {
-            // A quote mark that has a word right after it opens another quote, so this one was stray.
-            let close = after.match_indices(CLOSING_QUOTES).next();
-            let close = close
-                .map(|(close, mark)| close + mark.len())
-                .filter(|end| !after[*end..].starts_with(char::is_alphanumeric));
-            skip_to = at + c.len_utf8() + close.unwrap_or(0);
-        } else if c == '|'
-            && !matches!(before, Some('\\' | '|'))
-            && !after.starts_with('|')
-            && (is_space(before) || is_space(after.chars().next()))
-        {
-            fields.push(text[start..at].trim());
-            start = at + 1;
-        }
+    let mut fields = Vec::new();
+    let mut start = 0;
+    for bar in separators(text) {
+        fields.push(text[start..bar].trim());
+        start = bar + 1;
     }
     fields.push(text[start..].trim());
     fields
 }
 
+/// Where the bars between fields are.
+fn separators(text: &str) -> Vec<usize> {
+    let mut bars = Vec::new();
+    let mut skip_to = 0;
+    for (at, c) in text.char_indices() {
+        if at < skip_to {
+            continue;
+        }
+        let before = &text[..at];
+        let after = &text[at + c.len_utf8()..];
+        if c == '`' {
+            skip_to = at + code_length(&text[at..]);
+        } else if OPENING_QUOTES.contains(&c) && !before.ends_with(char::is_alphanumeric) {
+            skip_to = at + c.len_utf8() + quoted_length(after);
+        } else if c == '|'
+            && !before.ends_with(['\\', '|'])
+            && !after.starts_with('|')
+            && (before.ends_with(char::is_whitespace) || after.starts_with(char::is_whitespace))
+        {
+            bars.push(at);
+        }
+    }
+    bars
+}
+
+/// The length of the code span that opens the text, or of its backticks if nothing closes them.
+fn code_length(text: &str) -> usize {
+    let inside = text.trim_start_matches('`');
+    let ticks = &text[..text.len() - inside.len()];
+    match inside.find(ticks) {
+        Some(close) => close + 2 * ticks.len(),
+        None => ticks.len(),
+    }
+}
+
+/// How far a quote runs after its opening mark. 0 if that mark was stray.
+fn quoted_length(after_mark: &str) -> usize {
+    let Some((close, mark)) = after_mark.match_indices(CLOSING_QUOTES).next() else {
+        return 0;
+    };
+    let end = close + mark.len();
+    // A mark that has a word right after it opens another quote.
+    if after_mark[end..].starts_with(char::is_alphanumeric) {
+        0
+    } else {
+        end
+    }
+}
+
 /// Splits `reading | "words"` into its two parts. A row that is only a quote is its own reading.
 pub fn split_quote(text: &str) -> Option<(&str, String)> {
-    let is_quote = |field: &&str| {
-        field
-            .trim_start_matches(['*', '_'])
-            .starts_with(['"', '“', '„', '«', '「', '\'', '‘'])
-    };
-    let fields = split(text);
-    let field = fields
-        .iter()
-        .copied()
-        .skip(1)
-        .find(is_quote)
-        .or_else(|| Some(text).filter(|text| fields.len() == 1 && is_quote(text)))?;
-    let start = field.as_ptr().addr() - text.as_ptr().addr();
-    let mut quoted = text[start..].trim_start_matches(['*', '_']).chars();
-    let closing: &[char] = if matches!(quoted.next()?, '\'' | '‘') {
-        &['\'', '’']
+    let bars = separators(text);
+    let (reading, field) = if bars.is_empty() {
+        ("", text)
     } else {
-        &CLOSING_QUOTES
+        let is_quote = |bar: &usize| opened_quote(&text[bar + 1..]).is_some();
+        let bar = bars.into_iter().find(is_quote)?;
+        (text[..bar].trim_end(), &text[bar + 1..])
     };
-    let (quote, rest) = quoted.as_str().rsplit_once(closing)?;
-    let reading = text[..start].trim_end().trim_end_matches('|').trim_end();
-    let whole = !reading.is_empty() || !rest.contains(char::is_alphanumeric);
-    (whole && !quote.trim().is_empty()).then(|| {
-        (
-            if reading.is_empty() { text } else { reading },
-            quote.trim().replace("\\|", "|").replace("\\\"", "\""),
-        )
-    })
+    let (inside, closing) = opened_quote(field)?;
+    let (quote, rest) = inside.rsplit_once(closing)?;
+    let quote = quote.trim().replace("\\|", "|").replace("\\\"", "\"");
+    if quote.is_empty() {
+        None
+    } else if !reading.is_empty() {
+        Some((reading, quote))
+    } else if rest.contains(char::is_alphanumeric) {
+        None
+    } else {
+        Some((text, quote))
+    }
+}
+
+/// If the field opens a quote: what follows the mark, and the marks that can close it.
+fn opened_quote(field: &str) -> Option<(&str, &'static [char])> {
+    let field = field.trim_start().trim_start_matches(EMPHASIS);
+    match field.strip_prefix(OPENING_QUOTES) {
+        Some(inside) => Some((inside, &CLOSING_QUOTES)),
+        None => Some((
+            field.strip_prefix(OPENING_SINGLE_QUOTES)?,
+            &CLOSING_SINGLE_QUOTES,
+        )),
+    }
 }
 
 /// Splits `Label: rest` or `**Label:** rest`. The label is returned in lower case.
 pub fn label(text: &str) -> Option<(String, &str)> {
-    let (label, rest) = text.split_once(':')?;
-    let rest = if label.starts_with(['*', '_', '`']) && !label.ends_with(['*', '_', '`']) {
-        rest.trim_start_matches(['*', '_'])
-            .strip_prefix('`')
-            .unwrap_or(rest.trim_start_matches(['*', '_']))
-    } else {
-        rest
-    };
-    Some((
-        label.trim_matches(['*', '_', '`', ' ']).to_lowercase(),
-        rest.trim(),
-    ))
+    const MARKUP: [char; 3] = ['*', '_', '`'];
+    let (label, mut rest) = text.split_once(':')?;
+    if label.starts_with(MARKUP) && !label.ends_with(MARKUP) {
+        rest = rest.trim_start_matches(EMPHASIS);
+        rest = rest.strip_prefix('`').unwrap_or(rest);
+    }
+    let label = label.trim_matches(['*', '_', '`', ' ']).to_lowercase();
+    Some((label, rest.trim()))
+}
+
+/// What follows the text's label, if that is one of `labels`.
+pub fn after_label<'a>(text: &'a str, labels: &[&str]) -> Option<&'a str> {
+    let (label, rest) = label(text)?;
+    labels.contains(&label.as_str()).then_some(rest)
 }
 
 /// The first span in backticks.
@@ -93,22 +134,19 @@ pub fn code(text: &str) -> Option<&str> {
 /// What a State row would name if it names a file: its first field without markup or line numbers.
 pub fn path(text: &str) -> String {
     let field = split(text)[0];
-    let link = field
-        .split_once("](")
-        .and_then(|(_, target)| target.split_once(')'))
-        .map(|(target, _)| target);
-    let mut path = link
-        .or_else(|| code(field))
-        .unwrap_or(field)
-        .trim_matches(['"', '“', '”', '*']);
-    while let Some((file, _)) = path.rsplit_once([':', '#']).filter(|(_, place)| {
-        place
-            .chars()
-            .all(|c| c.is_ascii_digit() || "L-–,".contains(c))
-    }) {
+    let named = link_target(field).or_else(|| code(field)).unwrap_or(field);
+    let mut path = named.trim_matches(['"', '“', '”', '*']);
+    let is_place = |c: char| c.is_ascii_digit() || "L-–,".contains(c);
+    while let Some((file, place)) = path.rsplit_once([':', '#'])
+        && place.chars().all(is_place)
+    {
         path = file;
     }
     path.replace('\\', "/")
+}
+
+fn link_target(text: &str) -> Option<&str> {
+    Some(text.split_once("](")?.1.split_once(')')?.0)
 }
 
 /// Whether a State row's subject can only be a file, as opposed to an install or a process.
@@ -117,6 +155,23 @@ pub fn is_path(path: &str) -> bool {
         .rsplit_once('.')
         .is_some_and(|(_, end)| end.starts_with(|c: char| c.is_ascii_alphabetic()));
     !path.contains([' ', ':', '@', '=', '*']) && (path.ends_with('/') || has_extension)
+}
+
+/// The first date in a text, with its time if it has one.
+pub fn time(text: &str) -> Option<Timestamp> {
+    text.match_indices("20")
+        .find_map(|(at, _)| opening_time(&text[at..]))
+}
+
+fn opening_time(text: &str) -> Option<Timestamp> {
+    if let Ok(exact) = text.split_whitespace().next()?.parse() {
+        return Some(exact);
+    }
+    let civil = match text.get(..16).map(str::parse::<DateTime>) {
+        Some(Ok(civil)) => civil,
+        _ => text.get(..10)?.parse::<Date>().ok()?.into(),
+    };
+    TimeZone::UTC.to_timestamp(civil).ok()
 }
 
 #[cfg(test)]

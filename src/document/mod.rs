@@ -6,6 +6,8 @@ pub mod drift;
 mod evidence;
 pub mod fields;
 mod front_matter;
+mod inline_stamp;
+mod layout;
 pub mod lint;
 pub mod markdown;
 pub mod parse;
@@ -22,7 +24,6 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use dialect::Dialect;
 pub use section::Section;
 
 /// The version in `handoff:` and in every other file we store.
@@ -33,6 +34,37 @@ pub struct Handoff {
     pub dialect: Dialect,
     pub meta: Meta,
     pub body: Body,
+}
+
+/// Which tool's habits a handoff follows.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Dialect {
+    #[default]
+    Native,
+    Schema,
+    Root,
+    Chain,
+    Brief,
+    Vault,
+    Thoughts,
+    Freeform,
+}
+
+/// A fault in a draft or a plan, with how to fix it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Finding {
+    pub line: usize,
+    pub message: String,
+}
+
+impl Finding {
+    pub fn new(line: usize, message: impl Into<String>) -> Self {
+        Self {
+            line: line.max(1),
+            message: message.into(),
+        }
+    }
 }
 
 /// The front matter. Code writes all of it.
@@ -157,8 +189,7 @@ impl Body {
     /// Whether First tells the next context to stop and not to start.
     pub fn first_waits(&self) -> bool {
         self.first()
-            .and_then(fields::label)
-            .is_some_and(|(label, _)| label == "ask" || label == "wait")
+            .is_some_and(|first| fields::after_label(first, &["ask", "wait"]).is_some())
     }
 
     pub fn push(&mut self, section: Section, row: Row) {
@@ -173,8 +204,9 @@ impl Body {
     pub fn distrust(&mut self) {
         for (section, rows) in &mut self.sections {
             if section.is_carried() || *section == Section::Evidence {
-                rows.iter_mut()
-                    .for_each(|row| row.stamp.proof = Some(Proof::Unchecked));
+                for row in rows {
+                    row.stamp.proof = Some(Proof::Unchecked);
+                }
             }
         }
     }
@@ -185,6 +217,13 @@ impl Row {
         Self {
             text: text.into(),
             ..Self::default()
+        }
+    }
+
+    fn at(line: usize, text: impl Into<String>) -> Self {
+        Self {
+            line,
+            ..Self::new(text)
         }
     }
 

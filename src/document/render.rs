@@ -2,12 +2,10 @@
 
 use serde_json::Value;
 
+use super::inline_stamp::MARK as STAMP_MARK;
+use super::layout::NOTES_MARK;
 use super::{Body, FORMAT, Handoff, Row, Stamp, front_matter};
 use crate::text::hash;
-
-pub(super) const STAMP_MARK: &str = "| stamp ";
-/// Whatever follows this line is free text, so no heading or stamp in the notes can pass for a row.
-pub(super) const NOTES_MARK: &str = "<!-- free text follows -->";
 
 pub fn handoff(handoff: &Handoff) -> String {
     let mut front = format!("---\nhandoff: {FORMAT}\n");

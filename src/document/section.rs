@@ -23,7 +23,7 @@ pub enum Section {
     SinceParent,
 }
 
-pub struct Spec {
+pub struct SectionSpec {
     pub section: Section,
     pub name: &'static str,
     pub cap: Option<usize>,
@@ -32,10 +32,10 @@ pub struct Spec {
 }
 
 #[rustfmt::skip]
-const SPECS: [Spec; 16] = {
+const SPECS: [SectionSpec; 16] = {
     use Section::*;
-    const fn spec(section: Section, name: &'static str, cap: Option<usize>, shape: &'static str, synonyms: &'static str) -> Spec {
-        Spec { section, name, cap, shape, synonyms }
+    const fn spec(section: Section, name: &'static str, cap: Option<usize>, shape: &'static str, synonyms: &'static str) -> SectionSpec {
+        SectionSpec { section, name, cap, shape, synonyms }
     }
     [
         spec(First, "First", Some(1), "<the next action, doable without a question; or ask: or wait: and what for>", "first action,first step,first move,next action,start here"),
@@ -62,7 +62,7 @@ impl Section {
         SPECS.iter().map(|spec| spec.section)
     }
 
-    pub fn spec(self) -> &'static Spec {
+    pub fn spec(self) -> &'static SectionSpec {
         &SPECS[self as usize]
     }
 
@@ -91,15 +91,38 @@ impl Section {
 
     pub fn named(heading: &str) -> Option<Section> {
         let name = plain_name(heading);
-        let fits = |spec: &&Spec| {
+        if name.is_empty() {
+            return None;
+        }
+        let fits = |spec: &&SectionSpec| {
             spec.name.eq_ignore_ascii_case(&name)
                 || spec.synonyms.split(',').any(|other| other == name)
         };
-        SPECS
-            .iter()
-            .find(fits)
-            .filter(|_| !name.is_empty())
-            .map(|spec| spec.section)
+        SPECS.iter().find(fits).map(|spec| spec.section)
+    }
+
+    /// The section that a heading in another tool's handoff stands for.
+    pub(super) fn loosely_named(heading: &str) -> Option<Section> {
+        let name = plain_name(heading);
+        let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
+        let steps = [
+            "next step",
+            "action item",
+            "where we re going",
+            "first move",
+            "implementation plan",
+        ];
+        match Section::named(heading) {
+            _ if has(&["handoff"]) => None,
+            Some(Section::State) if !has(&["file"]) => Some(Section::Progress),
+            Some(section) => Some(section),
+            None if has(&steps) => Some(Section::Next),
+            None if has(&["user feedback", "user instruction"]) => Some(Section::Rules),
+            None if has(&["decision"]) => Some(Section::Decided),
+            None if has(&["dead end", "did not"]) => Some(Section::DeadEnds),
+            None if has(&["gotcha", "learning", "what we tried"]) => Some(Section::Findings),
+            None => None,
+        }
     }
 }
 

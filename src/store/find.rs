@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Catalog, Store, StoredHandoff, root_copy};
 use crate::document::dialect;
+use crate::host::Host;
 use crate::sys::files;
 
 impl Store {
@@ -47,7 +48,11 @@ impl Store {
 
     fn foreign_folders(&self) -> Vec<PathBuf> {
         let mut folders = Vec::new();
-        for name in dialect::FOLDERS {
+        let in_hosts = Host::ALL.map(|host| format!("{}/handoffs", host.facts().project_folder));
+        for name in dialect::FOLDERS
+            .into_iter()
+            .chain(in_hosts.iter().map(String::as_str))
+        {
             let folder = self.project.root.join(name);
             if self.is_safe(&folder) {
                 let subfolders = files::subfolders(&folder).into_iter();

@@ -1,0 +1,13 @@
+//! Small pure helpers for text, a file for each job.
+
+mod cut;
+mod encoding;
+mod names;
+mod phrase;
+mod terminal;
+
+pub use cut::{clip, head, one_line, tail, units};
+pub use encoding::decode;
+pub use names::{hash, slug, words};
+pub use phrase::{ago, count, day, minute, some_of};
+pub use terminal::{is_control, printable, without_colours};
