@@ -102,13 +102,13 @@ pub fn add_work(page: &mut Page, snapshot: &Snapshot, root: &str, command: &str)
     for todo in record
         .todos
         .iter()
-        .filter(|todo| todo.status != "completed")
+        .filter(|todo| todo.status != crate::record::TodoStatus::Completed)
     {
         page.add(
             Rank::Work,
             format!(
                 "- {}: {}",
-                quote::line(&todo.status, 20),
+                quote::line(todo.status.name(), 20),
                 quote::line(&todo.content, 200)
             ),
         );

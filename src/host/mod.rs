@@ -4,6 +4,7 @@
 pub mod claude;
 pub mod event;
 mod facts;
+pub mod reader;
 
 use std::io::BufRead;
 use std::path::{Path, PathBuf};

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Answer, Kind, Task, Todo};
+use super::{Answer, Kind, Task, Todo, TodoStatus};
 
 #[derive(Debug, Default, Clone, Copy)]
 pub struct Position {
@@ -57,6 +57,13 @@ pub struct Input {
     pub about: Option<String>,
 }
 
+impl Input {
+    /// Whether it sets an idle agent to work.
+    pub fn opens_turn(&self) -> bool {
+        self.is_turn || self.kind == Kind::Plan
+    }
+}
+
 #[derive(Debug)]
 pub enum QueueStep {
     /// `input` is `None` for a machine's message.
@@ -66,8 +73,8 @@ pub enum QueueStep {
     },
     /// The next message is taken to start a turn; its own row follows.
     Next,
-    /// A message, or the oldest if the text is empty, is handed over in mid-turn.
-    Remove(String),
+    /// The message with this text, or else the oldest, is handed over in mid-turn.
+    Remove(Option<String>),
     /// A mid-turn message as the model saw it. It may or may not have a twin `Remove`.
     Shown(Input),
     /// A mid-turn message turns out to be a machine's, though the queue could not tell.
@@ -94,12 +101,16 @@ pub enum CallResult {
     },
     Edited(String),
     Todos(Vec<Todo>),
-    /// Creates the todo if it has a `content` and no `status`.
+    TodoAdded {
+        id: String,
+        content: String,
+    },
     TodoChanged {
         id: String,
         content: Option<String>,
-        status: Option<String>,
+        status: Option<TodoStatus>,
     },
+    TodoRemoved(String),
     Launched(Task),
     Stopped(String),
     /// The session died during the call, and the host filled in a result on resuming.

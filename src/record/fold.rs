@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::queue::Queue;
-use super::rewind::Ancestry;
+use super::rewind::{Ancestry, Prompt};
+use super::turns::{Delivery, Turns};
 use super::{
     Answer, CallResult, Edit, Ending, Event, Input, Kind, Lines, Position, QueueStep, Receipt,
-    Record, Run, Said, Task, Todo,
+    Record, Run, Said, Task, Todo, TodoStatus,
 };
 use crate::secrets::Secrets;
 use crate::text::{clip, head, tail};
@@ -22,8 +22,10 @@ const ANSWER_CHARS: usize = 1200;
 pub struct Fold<'a> {
     secrets: &'a Secrets,
     record: Record,
-    queue: Queue<(Input, Position)>,
-    tree: Ancestry<Prompt>,
+    turns: Turns,
+    /// The user's messages in the queue.
+    queued: Vec<Said>,
+    tree: Ancestry,
     answer: Option<String>,
     open_calls: Vec<(String, String)>,
     edits: HashMap<String, usize>,
@@ -32,17 +34,13 @@ pub struct Fold<'a> {
     raw: [VecDeque<usize>; 2],
 }
 
-struct Prompt {
-    line: usize,
-    question: Option<String>,
-}
-
 impl<'a> Fold<'a> {
     pub fn new(secrets: &'a Secrets) -> Self {
         Self {
             secrets,
             record: Record::default(),
-            queue: Queue::default(),
+            turns: Turns::default(),
+            queued: Vec::new(),
             tree: Ancestry::default(),
             answer: None,
             open_calls: Vec::new(),
@@ -54,6 +52,8 @@ impl<'a> Fold<'a> {
 
     pub fn apply(&mut self, event: Event, position: Position) {
         self.record.started = self.record.started.or(position.at);
+        let delivery = self.turns.apply(&event, position.line);
+        self.record.turns = self.turns.count();
         match event {
             Event::Node { id, parent } => self.tree.node(id, parent),
             Event::Place {
@@ -62,16 +62,17 @@ impl<'a> Fold<'a> {
                 host_version,
             } => {
                 self.record.folder = self.record.folder.take().or(folder);
-                (self.record.branch, self.record.host_version) = (branch, host_version);
+                self.record.branch = branch;
+                self.record.host_version = host_version;
             }
-            Event::Said(input) if input.is_turn || input.kind == Kind::Plan => {
-                self.prompt(input, position)
-            }
-            Event::Said(input) => {
-                self.queue.machine_arrived(&input.text);
-                self.say(input, position);
-            }
-            Event::Machine(text) => self.queue.machine_arrived(&text),
+            Event::Said(input) => match delivery {
+                Delivery::Overtaking(lines) => {
+                    self.give_up(&lines);
+                    self.prompt(input, position);
+                }
+                _ => self.record.said.push(self.said(input, position)),
+            },
+            Event::Machine(_) => {}
             Event::PlanApproved(text) => {
                 let plan = self.said(
                     Input {
@@ -83,10 +84,10 @@ impl<'a> Fold<'a> {
                 );
                 self.record.approved_plans.push(plan);
             }
-            Event::Queue(step) => self.step(step, position),
+            Event::Queue(step) => self.step(step, delivery, position),
             Event::Answer(text) => {
-                self.queue.settle();
-                (self.answer, self.record.ending) = (Some(text), Ending::Answered);
+                self.answer = Some(text);
+                self.record.ending = Ending::Answered;
             }
             Event::Interrupted => self.record.ending = Ending::Interrupted,
             Event::Failed(text) => {
@@ -94,7 +95,6 @@ impl<'a> Fold<'a> {
             }
             Event::Usage { tokens, .. } => self.record.context_tokens = Some(tokens),
             Event::Called(call) => {
-                self.queue.settle();
                 self.record.ending = Ending::Working;
                 if !call.ours {
                     self.record.calls += 1;
@@ -115,11 +115,15 @@ impl<'a> Fold<'a> {
                 self.tree.compacted();
             }
         }
+        self.queued.retain(|said| self.turns.is_waiting(said.line));
     }
 
     pub fn finish(mut self, lines: Lines) -> Record {
-        for (input, position) in std::mem::take(&mut self.queue).into_waiting() {
-            self.undelivered(input, position, true);
+        for said in std::mem::take(&mut self.queued) {
+            self.undelivered(Said {
+                waiting: true,
+                ..said
+            });
         }
         let (secrets, mut record) = (self.secrets, self.record);
         for at in self.raw.into_iter().flatten() {
@@ -144,90 +148,95 @@ impl<'a> Fold<'a> {
     }
 
     fn prompt(&mut self, input: Input, position: Position) {
-        for (dropped, position) in self.queue.prompt_arrived(&input.text) {
-            self.undelivered(dropped, position, false);
-        }
-        let answer = self
-            .answer
-            .take()
-            .filter(|_| self.record.ending == Ending::Answered);
-        let mut question = answer.map(|text| tail(&self.secrets.redact(&text), QUESTION_CHARS));
-        let replaced = self.tree.prompt(|replaced| {
+        let mut question = match self.answer.take() {
+            Some(text) if self.record.ending == Ending::Answered => {
+                Some(tail(&self.secrets.redact(&text), QUESTION_CHARS))
+            }
+            _ => None,
+        };
+        if let Some(abandoned) = self.tree.rewind() {
             // After a rewind, the user is replying to what the first abandoned prompt replied to.
-            question = replaced.map_or(question.take(), |prompt| prompt.question.clone());
-            Prompt {
-                line: position.line,
-                question: question.clone(),
-            }
-        });
-        if let Some(Prompt { line, .. }) = replaced {
-            for list in [&mut self.record.said, &mut self.record.approved_plans] {
-                list.iter_mut()
-                    .rev()
-                    .take_while(|said| said.line >= line)
-                    .for_each(|said| said.rewound = true);
-            }
-        }
-        let length = input.text.chars().count();
-        let is_reply = |question: &String| {
-            length <= 15 || (length <= 160 && tail(question, 200).contains(['?', '？']))
-        };
-        let asked = question.filter(|question| input.kind == Kind::Typed && is_reply(question));
-        self.open_calls.clear();
-        self.record.ending = Ending::Working;
-        let said = self.say(input, position);
-        (said.asked, said.opens_turn) = (asked, true);
-    }
-
-    fn step(&mut self, step: QueueStep, position: Position) {
-        let delivered = match step {
-            QueueStep::Add { text, input } => {
-                return self.queue.add(text, input.map(|input| (input, position)));
-            }
-            QueueStep::Next => return self.queue.take_next(),
-            QueueStep::TakenBack => return self.queue.clear(),
-            QueueStep::Remove(text) => self
-                .queue
-                .remove(Some(text.as_str()).filter(|text| !text.is_empty()))
-                .map(|item| item.0),
-            QueueStep::Disowned(text) => return self.disown(text),
-            QueueStep::Shown(input) => self.queue.shown(input.text.clone()).then_some(input),
-        };
-        if let Some(input) = delivered {
-            self.say(input, position);
-        }
-    }
-
-    fn disown(&mut self, text: String) {
-        let redacted = self.secrets.redact(&text);
-        if self.queue.disown(text)
-            && let Some(at) = self
+            question = abandoned.question;
+            for said in self
                 .record
                 .said
-                .iter()
-                .rposition(|said| said.text == redacted)
-        {
-            self.record.turns -= usize::from(self.record.said.remove(at).kind == Kind::Queued);
+                .iter_mut()
+                .chain(&mut self.record.approved_plans)
+            {
+                said.rewound |= said.line >= abandoned.line;
+            }
         }
+        self.tree.add(Prompt {
+            line: position.line,
+            question: question.clone(),
+        });
+        let asked = question.filter(|question| is_reply(&input, question));
+        self.open_calls.clear();
+        self.record.ending = Ending::Working;
+        let said = Said {
+            asked,
+            opens_turn: true,
+            ..self.said(input, position)
+        };
+        self.record.said.push(said);
     }
 
-    fn undelivered(&mut self, input: Input, position: Position, waiting: bool) {
-        if input.kind == Kind::Queued {
-            let said = self.said(
-                Input {
-                    kind: Kind::Undelivered,
-                    ..input
+    fn step(&mut self, step: QueueStep, delivery: Delivery, position: Position) {
+        match (step, delivery) {
+            (
+                QueueStep::Add {
+                    input: Some(input), ..
                 },
-                position,
-            );
-            self.record.said.push(Said { waiting, ..said });
+                _,
+            ) => self.queued.push(self.said(input, position)),
+            (QueueStep::Shown(input), Delivery::This) => {
+                self.record.said.push(self.said(input, position))
+            }
+            (_, Delivery::Queued(line)) => {
+                if let Some(said) = self.take_queued(line) {
+                    self.record.said.push(Said {
+                        line: position.line,
+                        at: position.at,
+                        turn: self.record.turns,
+                        epoch: self.record.compactions,
+                        ..said
+                    });
+                }
+            }
+            (QueueStep::Disowned(text), Delivery::Retracted) => {
+                let text = self.secrets.redact(&text);
+                if let Some(at) = self.record.said.iter().rposition(|said| said.text == text) {
+                    self.record.said.remove(at);
+                }
+            }
+            _ => {}
         }
     }
 
-    fn say(&mut self, input: Input, position: Position) -> &mut Said {
-        self.record.turns += usize::from(input.is_turn);
-        let said = self.said(input, position);
-        self.record.said.push_mut(said)
+    fn take_queued(&mut self, line: usize) -> Option<Said> {
+        let at = self.queued.iter().position(|said| said.line == line)?;
+        Some(self.queued.remove(at))
+    }
+
+    /// Files the messages queued on these lines under the turn that has just ended.
+    fn give_up(&mut self, lines: &[usize]) {
+        for line in lines {
+            if let Some(said) = self.take_queued(*line) {
+                self.undelivered(said);
+            }
+        }
+    }
+
+    fn undelivered(&mut self, said: Said) {
+        if said.kind == Kind::Queued {
+            let turn = self.record.said.last().map_or(0, |last| last.turn);
+            self.record.said.push(Said {
+                kind: Kind::Undelivered,
+                turn,
+                epoch: self.record.compactions,
+                ..said
+            });
+        }
     }
 
     fn said(&self, input: Input, position: Position) -> Said {
@@ -268,7 +277,9 @@ impl<'a> Fold<'a> {
                 self.record
                     .receipts
                     .extend(Receipt::from_run(&command, &output, turn));
-                background.into_iter().for_each(|task| self.launch(task));
+                if let Some(task) = background {
+                    self.launch(task);
+                }
                 if output.len() > RAW_OUTPUT_BYTES {
                     output = output_end(self.secrets, &output);
                 }
@@ -283,7 +294,9 @@ impl<'a> Fold<'a> {
                     at,
                     output,
                 });
-                if let Some(old) = (raw.len() > OUTPUTS).then(|| raw.pop_front()).flatten() {
+                if raw.len() > OUTPUTS
+                    && let Some(old) = raw.pop_front()
+                {
                     self.record.commands[old].output = String::new();
                 }
             }
@@ -300,11 +313,34 @@ impl<'a> Fold<'a> {
                 }
             }
             CallResult::Todos(todos) => self.record.todos = todos,
+            CallResult::TodoAdded { id, content } => {
+                match self.tasks.iter_mut().find(|task| task.0 == id) {
+                    Some((_, todo)) => todo.content = content,
+                    None => self.tasks.push((
+                        id,
+                        Todo {
+                            content,
+                            status: TodoStatus::Pending,
+                        },
+                    )),
+                }
+                self.list_todos();
+            }
             CallResult::TodoChanged {
                 id,
                 content,
                 status,
-            } => self.change_todo(id, content, status),
+            } => {
+                if let Some((_, todo)) = self.tasks.iter_mut().find(|task| task.0 == id) {
+                    todo.content = content.unwrap_or(todo.content.clone());
+                    todo.status = status.unwrap_or(todo.status.clone());
+                }
+                self.list_todos();
+            }
+            CallResult::TodoRemoved(id) => {
+                self.tasks.retain(|task| task.0 != id);
+                self.list_todos();
+            }
             CallResult::Launched(task) => self.launch(task),
             CallResult::Stopped(id) => self.record.background.retain(|task| task.id != id),
             CallResult::Lost | CallResult::Other => {}
@@ -318,28 +354,16 @@ impl<'a> Fold<'a> {
         });
     }
 
-    fn change_todo(&mut self, id: String, content: Option<String>, status: Option<String>) {
-        match (
-            self.tasks.iter_mut().find(|task| task.0 == id),
-            content,
-            status,
-        ) {
-            (Some((_, todo)), content, status) => {
-                todo.content = content.unwrap_or(std::mem::take(&mut todo.content));
-                todo.status = status.unwrap_or(std::mem::take(&mut todo.status));
-            }
-            (None, Some(content), None) => self.tasks.push((
-                id,
-                Todo {
-                    content,
-                    status: "pending".into(),
-                },
-            )),
-            (None, ..) => {}
-        }
-        self.tasks.retain(|task| task.1.status != "deleted");
+    fn list_todos(&mut self) {
         self.record.todos = self.tasks.iter().map(|task| task.1.clone()).collect();
     }
+}
+
+/// Whether a prompt is so short that it means little without the words that it followed.
+fn is_reply(input: &Input, question: &str) -> bool {
+    let length = input.text.chars().count();
+    let was_asked = tail(question, 200).contains(['?', '？']);
+    input.kind == Kind::Typed && (length <= 15 || (length <= 160 && was_asked))
 }
 
 /// Test runners draw rules across the screen, which would take the room of the lines that matter.

@@ -3,47 +3,52 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::queue::Queue;
-use super::{CallResult, Event, QueueStep, Receipt};
+use super::turns::Turns;
+use super::{CallResult, Event, Receipt};
 use crate::text::hash;
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Meter {
-    pub turns: usize,
-    /// Unknown from a compaction until the next response.
+    #[serde(flatten)]
+    counter: Turns,
+    /// The size of the context. Unknown from a compaction until the next response.
     pub tokens: Option<u64>,
     pub model: Option<String>,
     pub compactions: usize,
     pub branch: Option<String>,
     /// The hash of the latest prompt, until the model responds to it.
     pub unanswered: Option<String>,
-    queue: Queue<bool>,
-    /// Found since the caller last took them.
+    /// The receipts found since the caller last took them.
     #[serde(skip)]
     pub receipts: Vec<Receipt>,
+    /// The size of the context at an automatic compaction, until the caller takes it.
     #[serde(skip)]
     pub compacted_at: Option<u64>,
 }
 
+impl std::ops::Deref for Meter {
+    type Target = Turns;
+
+    fn deref(&self) -> &Turns {
+        &self.counter
+    }
+}
+
 impl Meter {
+    pub fn turns(&self) -> usize {
+        self.counter.count()
+    }
+
     pub fn apply(&mut self, event: Event) {
+        // The meter never looks a queued message up, so it needs no line.
+        self.counter.apply(&event, 0);
         match event {
-            Event::Said(input) if input.is_turn => {
-                let key = hash(&input.text);
-                self.queue.prompt_arrived(&key);
-                self.unanswered = Some(key);
-                self.turns += 1;
-            }
-            Event::Said(input) => self.queue.machine_arrived(&hash(input.text)),
-            Event::Machine(text) => self.queue.machine_arrived(&hash(text)),
-            Event::Queue(step) => self.step(step),
-            Event::Answer(_) | Event::Called(_) => {
-                self.queue.settle();
-                self.unanswered = None;
-            }
+            Event::Said(input) if input.is_turn => self.unanswered = Some(hash(input.text)),
+            Event::Answer(_) | Event::Called(_) => self.unanswered = None,
             Event::Usage { tokens, model } => {
-                (self.tokens, self.model) = (Some(tokens), Some(model))
+                self.tokens = Some(tokens);
+                self.model = Some(model);
             }
             Event::Place { branch, .. } => self.branch = branch,
             Event::Compacted { automatic_at } => {
@@ -57,32 +62,10 @@ impl Meter {
                 },
                 ..
             } => {
-                self.receipts
-                    .extend(Receipt::from_run(&command, &output, self.turns));
+                let receipt = Receipt::from_run(&command, &output, self.turns());
+                self.receipts.extend(receipt);
             }
             _ => {}
-        }
-    }
-
-    fn step(&mut self, step: QueueStep) {
-        match step {
-            QueueStep::Add { text, input } => {
-                self.queue.add(hash(text), input.map(|input| input.is_turn))
-            }
-            QueueStep::Next => self.queue.take_next(),
-            QueueStep::TakenBack => self.queue.clear(),
-            QueueStep::Remove(text) => {
-                let key = (!text.is_empty()).then(|| hash(text));
-                self.turns += usize::from(self.queue.remove(key.as_deref()) == Some(true));
-            }
-            QueueStep::Disowned(text) => {
-                self.turns = self
-                    .turns
-                    .saturating_sub(self.queue.disown(hash(text)).into())
-            }
-            QueueStep::Shown(input) => {
-                self.turns += usize::from(self.queue.shown(hash(input.text)) && input.is_turn)
-            }
         }
     }
 }

@@ -6,6 +6,7 @@ mod meter;
 mod queue;
 mod receipt;
 mod rewind;
+mod turns;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,9 @@ use serde::{Deserialize, Serialize};
 pub use event::{Call, CallResult, Event, Input, Position, QueueStep};
 pub use fold::Fold;
 pub use meter::Meter;
-pub use receipt::{Receipt, ReceiptKind, own_verb};
+pub use receipt::{Receipt, ReceiptKind};
+
+pub use crate::shell::own_verb;
 
 /// Stands for a paste in [`Said::typed`].
 pub const PASTE: char = '\u{FFFC}';
@@ -83,6 +86,7 @@ pub enum Kind {
     Answer,
     RejectionNote,
     ApprovalNote,
+    /// A skill or a command of the host's. Its text is the name, a space and the arguments.
     Slash,
     Shell,
     Plan,
@@ -119,7 +123,34 @@ pub struct Run {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Todo {
     pub content: String,
-    pub status: String,
+    pub status: TodoStatus,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TodoStatus {
+    Pending,
+    InProgress,
+    Completed,
+    #[serde(untagged)]
+    Other(String),
+}
+
+impl std::fmt::Display for TodoStatus {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+impl TodoStatus {
+    pub fn name(&self) -> &str {
+        match self {
+            TodoStatus::Pending => "pending",
+            TodoStatus::InProgress => "in_progress",
+            TodoStatus::Completed => "completed",
+            TodoStatus::Other(name) => name,
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

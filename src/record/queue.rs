@@ -1,42 +1,75 @@
-//! Replays the queue of messages typed while the agent worked. The transcript says little about which
-//! message left it, so this matches by text first and falls back on order.
+//! Replays the queue of messages that arrive while the agent works. The transcript says little about
+//! which message left it, so this matches by text first and falls back on order.
+//!
+//! A message leaves in one of two ways. Here the user types "A" and "B" during one turn:
+//!
+//! | Transcript             | Method           | Waiting | Meaning                              |
+//! |------------------------|------------------|---------|--------------------------------------|
+//! | "A" is added           | `add`            | A       |                                      |
+//! | "B" is added           | `add`            | A B     |                                      |
+//! | "A" is removed         | `remove`         | B       | A was handed over in mid-turn        |
+//! | the model is shown "A" | `shown`          | B       | the twin of that removal, so no news |
+//! | the next one is taken  | `take_next`      | B       | the row does not say which           |
+//! | the prompt "B"         | `prompt_arrived` |         | B starts a turn of its own           |
+//!
+//! The twins come in either order, and some hosts write only one of them.
 
 use serde::{Deserialize, Serialize};
 
 /// Real queues hold a few messages; this bounds what a strange transcript can make us keep.
 const LIMIT: usize = 200;
 
-/// `T` is what to remember of a person's message. A machine's has `None`.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Queue<T> {
-    items: Vec<(String, Option<T>)>,
-    /// Messages taken to start a turn whose rows have not come yet.
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+pub struct Queue {
+    #[serde(rename = "items")]
+    waiting: Vec<Waiting>,
+    /// How many messages were taken to start a turn, whose rows have not come yet.
     taken: usize,
-    /// Mid-turn deliveries seen in one of their two forms: the key, and whether it was `shown`.
-    halves: Vec<(String, bool)>,
+    /// Mid-turn deliveries whose twin has not come yet.
+    halves: Vec<Half>,
 }
 
-impl<T> Default for Queue<T> {
-    fn default() -> Self {
-        Self {
-            items: Vec::new(),
-            taken: 0,
-            halves: Vec::new(),
-        }
+/// A message in the queue.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Waiting {
+    /// The hash of its text.
+    pub key: String,
+    /// Whether a person's message counts as a turn. `None` for a machine's.
+    pub is_turn: Option<bool>,
+    /// The line of the transcript that added it.
+    #[serde(default)]
+    pub line: usize,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Half {
+    key: String,
+    /// Which twin came: the message as it was shown, or else its removal.
+    was_shown: bool,
+}
+
+impl Waiting {
+    fn is_from_person(&self) -> bool {
+        self.is_turn.is_some()
     }
 }
 
-impl<T> Queue<T> {
-    pub fn add(&mut self, key: String, message: Option<T>) {
-        if self.items.len() == LIMIT {
-            self.items.remove(
-                self.items
-                    .iter()
-                    .position(|item| item.1.is_none())
-                    .unwrap_or(0),
-            );
+impl Queue {
+    pub fn is_empty(&self) -> bool {
+        self.waiting.is_empty()
+    }
+
+    /// Whether the message added on `line` is still waiting.
+    pub fn holds(&self, line: usize) -> bool {
+        self.waiting.iter().any(|message| message.line == line)
+    }
+
+    pub fn add(&mut self, message: Waiting) {
+        if self.waiting.len() == LIMIT {
+            let machines = self.waiting.iter().position(|old| !old.is_from_person());
+            self.waiting.remove(machines.unwrap_or(0));
         }
-        self.items.push((key, message));
+        self.waiting.push(message);
     }
 
     pub fn take_next(&mut self) {
@@ -44,90 +77,85 @@ impl<T> Queue<T> {
     }
 
     pub fn clear(&mut self) {
-        self.items.clear();
+        self.waiting.clear();
         self.taken = 0;
     }
 
-    /// The person's message that this delivers, unless it was counted when shown.
-    pub fn remove(&mut self, key: Option<&str>) -> Option<T> {
-        let at = key.map_or((!self.items.is_empty()).then_some(0), |key| {
-            self.position(key)
-        })?;
-        let (key, message) = self.items.remove(at);
-        message.filter(|_| self.is_first_half(key, false))
-    }
-
-    /// Whether this is news, and not the twin of a removal.
-    pub fn shown(&mut self, key: String) -> bool {
-        let news = self.is_first_half(key.clone(), true);
-        // No removal may follow, so the message must not look as if it were still waiting.
-        if let Some(at) = self.position(&key).filter(|_| news) {
-            self.items.remove(at);
-            self.halves.pop();
+    /// Hands over the message with this key, or else the oldest. Returns it if it is a person's and
+    /// its twin has not delivered it already.
+    pub fn remove(&mut self, key: Option<&str>) -> Option<Waiting> {
+        let at = match key {
+            Some(key) => self.position(key)?,
+            None if self.waiting.is_empty() => return None,
+            None => 0,
+        };
+        let message = self.waiting.remove(at);
+        if !message.is_from_person() || self.take_half(&message.key, true) {
+            return None;
         }
-        news
+        self.add_half(message.key.clone(), false);
+        Some(message)
     }
 
-    /// Whether a removal already passed this machine's message off as a person's.
-    pub fn disown(&mut self, key: String) -> bool {
-        !self.shown(key)
+    /// The model was shown a message. Returns whether this is news, and not the twin of a removal.
+    pub fn shown(&mut self, key: String) -> bool {
+        if self.take_half(&key, false) {
+            return false;
+        }
+        match self.position(&key) {
+            // No removal may follow, so the message must not look as if it were still waiting.
+            Some(at) => drop(self.waiting.remove(at)),
+            None => self.add_half(key, true),
+        }
+        true
     }
 
-    /// A machine's message reached the model.
-    pub fn machine_arrived(&mut self, key: &str) {
+    /// A message that starts no turn of the user's reached the model.
+    pub fn other_arrived(&mut self, key: &str) {
         if let Some(at) = self.position(key) {
-            self.items.remove(at);
+            self.waiting.remove(at);
             self.taken = self.taken.saturating_sub(1);
         }
     }
 
     /// A person's prompt started a turn. Returns the messages it overtook, which a restart dropped.
-    pub fn prompt_arrived(&mut self, key: &str) -> Vec<T> {
+    pub fn prompt_arrived(&mut self, key: &str) -> Vec<Waiting> {
         self.halves.clear();
-        let first_human = || {
-            self.items
-                .iter()
-                .position(|item| item.1.is_some())
-                .filter(|_| self.taken > 0)
-        };
-        let overtaken = match self.position(key).or_else(first_human) {
-            Some(at) => {
-                self.items.remove(at);
-                at
-            }
-            None => self.items.len(),
-        };
+        let mut found = self.position(key);
+        if found.is_none() && self.taken > 0 {
+            found = self.waiting.iter().position(Waiting::is_from_person);
+        }
         self.taken = self.taken.saturating_sub(1);
-        self.items
-            .drain(..overtaken)
-            .filter_map(|item| item.1)
-            .collect()
+        let Some(at) = found else {
+            return std::mem::take(&mut self.waiting);
+        };
+        self.waiting.remove(at);
+        self.waiting.drain(..at).collect()
     }
 
     /// The model answered, so whatever was taken has arrived in some form.
     pub fn settle(&mut self) {
-        self.items.drain(..self.taken.min(self.items.len()));
+        self.waiting.drain(..self.taken.min(self.waiting.len()));
         self.taken = 0;
     }
 
-    pub fn into_waiting(self) -> impl Iterator<Item = T> {
-        self.items.into_iter().filter_map(|item| item.1)
-    }
-
     fn position(&self, key: &str) -> Option<usize> {
-        self.items.iter().position(|item| item.0 == key)
+        self.waiting.iter().position(|message| message.key == key)
     }
 
-    fn is_first_half(&mut self, key: String, shown: bool) -> bool {
-        let twin = self
-            .halves
-            .iter()
-            .position(|half| half.0 == key && half.1 != shown);
-        match twin {
-            Some(at) => drop(self.halves.remove(at)),
-            None if self.halves.len() < LIMIT => self.halves.push((key, shown)),
-            None => {}
+    fn add_half(&mut self, key: String, was_shown: bool) {
+        if self.halves.len() < LIMIT {
+            self.halves.push(Half { key, was_shown });
         }
-        twin.is_none()
+    }
+
+    /// Removes such a half, and returns whether there was one.
+    fn take_half(&mut self, key: &str, was_shown: bool) -> bool {
+        let is_it = |half: &Half| half.key == key && half.was_shown == was_shown;
+        let Some(at) = self.halves.iter().position(is_it) else {
+            return false;
+        };
+        self.halves.remove(at);
+        true
     }
 }

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::shell::own_verb;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
     pub action: ReceiptKind,
@@ -57,7 +59,9 @@ impl Receipt {
     /// Reads the receipt from a run of one of our commands. Only the first line counts: later ones can
     /// quote any file.
     pub fn from_run(command: &str, output: &str, turn: usize) -> Option<Receipt> {
-        own_verb(command).filter(|verb| ["save", "sleep", "resume", "recover"].contains(verb))?;
+        if !["save", "sleep", "resume", "recover"].contains(&own_verb(command)?.as_str()) {
+            return None;
+        }
         let json: Option<serde_json::Value> = serde_json::from_str(output).ok();
         let output = json
             .as_ref()
@@ -83,28 +87,6 @@ impl Receipt {
             swap: name != action,
         })
     }
-}
-
-/// The subcommand, if a shell command starts by running `handoff`, perhaps after a `cd`.
-pub fn own_verb(command: &str) -> Option<&str> {
-    let mut command = command.lines().next()?.trim();
-    if command.starts_with("cd ") {
-        command = command
-            .split_once("&&")
-            .filter(|(cd, _)| !cd.contains([';', '|']))?
-            .1
-            .trim_start();
-    }
-    let (program, rest) = match command.chars().next()? {
-        quote @ ('"' | '\'') => command[1..].split_once(quote)?,
-        _ => command.split_once(' ').unwrap_or((command, "")),
-    };
-    let name = program.rsplit(['/', '\\']).next()?;
-    let verb = rest
-        .split_whitespace()
-        .find(|word| !word.starts_with('-'))
-        .unwrap_or("status");
-    ["handoff", "handoff.exe"].contains(&name).then_some(verb)
 }
 
 #[cfg(test)]

@@ -1,46 +1,50 @@
 //! Finds prompts that the user took back. A rewind leaves no mark: the next prompt just descends from an
 //! earlier row. Tool results branch too, so only prompts are compared, and doubt keeps the words.
+//!
+//! A row's depth is the number of prompts on its path from the root:
+//!
+//! ```text
+//! prompt A (1) -- answer (1) -+- prompt B (2) -- answer (2)
+//!                             +- prompt C
+//! ```
+//!
+//! C's parent has depth 1 while two prompts stand, so C replaces the second, B, and all that followed it.
 
-use foldhash::HashMap;
+use std::collections::HashMap;
 
-/// `T` is what to remember of each prompt.
-pub struct Ancestry<T> {
-    /// For each row, how many of `prompts` lie on its path from the root.
+#[derive(Default)]
+pub struct Ancestry {
     depths: HashMap<u64, usize>,
-    prompts: Vec<T>,
+    /// The prompts that stand, oldest first.
+    prompts: Vec<Prompt>,
+    /// The row being read.
     row: u64,
-    /// The current row's depth, if its ancestry is known.
+    /// That row's depth, if its ancestry is known.
     depth: Option<usize>,
-    /// Nothing from before the last compaction can be rewound.
+    /// How many prompts came before the last compaction. Those cannot be rewound.
     floor: usize,
     /// Whether rows were seen to link at all: without links, every prompt would look like a new root.
     linked: bool,
 }
 
-impl<T> Default for Ancestry<T> {
-    fn default() -> Self {
-        Self {
-            depths: HashMap::default(),
-            prompts: Vec::new(),
-            row: 0,
-            depth: None,
-            floor: 0,
-            linked: false,
-        }
-    }
+pub struct Prompt {
+    pub line: usize,
+    /// The end of the answer that the prompt followed.
+    pub question: Option<String>,
 }
 
-impl<T> Ancestry<T> {
+impl Ancestry {
     pub fn node(&mut self, id: u64, parent: Option<u64>) {
         self.row = id;
         self.depth = match parent {
             Some(parent) => self.depths.get(&parent).copied(),
             // Only a first prompt can be taken back this way. A later root is a joined file.
-            None => (self.linked && self.prompts.len() == 1).then_some(0),
+            None if self.linked && self.prompts.len() == 1 => Some(0),
+            None => None,
         };
         self.linked |= parent.is_some();
-        self.depths
-            .insert(id, self.depth.unwrap_or(self.prompts.len()));
+        let depth = self.depth.unwrap_or(self.prompts.len());
+        self.depths.insert(id, depth);
     }
 
     pub fn compacted(&mut self) {
@@ -49,16 +53,15 @@ impl<T> Ancestry<T> {
         self.depths.insert(self.row, self.floor);
     }
 
-    /// Adds the current row as a prompt. Returns the first of the prompts that it replaces.
-    pub fn prompt(&mut self, remember: impl FnOnce(Option<&T>) -> T) -> Option<T> {
-        let depth = self
-            .depth
-            .take()
-            .unwrap_or(usize::MAX)
-            .clamp(self.floor, self.prompts.len());
-        let replaced = self.prompts.drain(depth..).next();
-        self.prompts.push(remember(replaced.as_ref()));
+    /// Drops the prompts that a prompt in the current row replaces, and returns the first of them.
+    pub fn rewind(&mut self) -> Option<Prompt> {
+        let depth = self.depth.take()?.clamp(self.floor, self.prompts.len());
+        self.prompts.drain(depth..).next()
+    }
+
+    /// Makes the current row a prompt.
+    pub fn add(&mut self, prompt: Prompt) {
+        self.prompts.push(prompt);
         self.depths.insert(self.row, self.prompts.len());
-        replaced
     }
 }

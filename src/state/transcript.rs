@@ -1,24 +1,16 @@
 //! Streams a transcript file through the host's reader, whole or from where a hook left off.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
+use std::io::ErrorKind;
 use std::path::Path;
-use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::host::claude::transcript::{Bookmark, LINE_BYTES, Line, Reader};
+use crate::host::Host;
+use crate::host::reader::{Bookmark, Reader, Source};
 use crate::record::{Fold, Meter, Record};
 use crate::secrets::Secrets;
-use crate::sys::files;
-
-const CHUNK_BYTES: u64 = 256 << 10;
-/// Beyond this many, the part that must be done in order sets the pace.
-const THREADS: usize = 4;
-/// How far the file can trail the conversation.
-pub const LAG: Duration = Duration::from_millis(450);
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(default)]
@@ -28,12 +20,22 @@ pub struct Cursor {
 }
 
 pub fn read(path: &Path, secrets: &Secrets) -> Result<Record> {
-    let (mut reader, mut fold) = (Reader::default(), Fold::new(secrets));
-    let each = |line: &Line| reader.read(line, &mut |event, position| fold.apply(event, position));
-    files::open(path)
-        .and_then(|file| parse_in_parallel(file, each))
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(fold.finish(reader.lines))
+    read_of(Host::default(), path, secrets)
+}
+
+pub fn read_of(host: Host, path: &Path, secrets: &Secrets) -> Result<Record> {
+    let failure = || format!("cannot read {}", path.display());
+    let mut source = Source::open(host, path, 0).with_context(failure)?;
+    let mut reader = Reader::resume(host, &Bookmark::default());
+    let mut fold = Fold::new(secrets);
+    let mut apply = |event, position| fold.apply(event, position);
+    while let Some(line) = source.next_line().with_context(failure)? {
+        reader.read(line, &mut apply);
+    }
+    if !source.unfinished_line().is_empty() {
+        reader.read(source.unfinished_line(), &mut apply);
+    }
+    Ok(fold.finish(reader.lines()))
 }
 
 /// Feeds the meter what is new. Returns false if `patience` ran out first; the next call goes on from there.
@@ -43,108 +45,71 @@ pub fn advance(
     meter: &mut Meter,
     patience: Duration,
 ) -> Result<bool> {
-    let mut file = match files::open(path) {
+    let host = Host::default();
+    let start = Instant::now();
+    let mut source = match Source::open(host, path, cursor.offset) {
         // The host creates it only after the first prompt.
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(true),
-        file => file.with_context(|| format!("cannot read {}", path.display()))?,
+        source => source.with_context(|| format!("cannot read {}", path.display()))?,
     };
-    let length = file.metadata()?.len();
-    if length < cursor.offset {
-        (*cursor, *meter) = Default::default();
+    if source.length < cursor.offset {
+        *cursor = Cursor::default();
+        *meter = Meter::default();
+        source = Source::open(host, path, 0)?;
     }
-    if length == cursor.offset {
-        return Ok(true);
+    let mut reader = Reader::resume(host, &cursor.bookmark);
+    let mut is_done = true;
+    while let Some(line) = source.next_line()? {
+        reader.read(line, &mut |event, _| meter.apply(event));
+        if source.offset < source.length && start.elapsed() > patience {
+            is_done = false;
+            break;
+        }
     }
-    file.seek(SeekFrom::Start(cursor.offset))?;
-    let (start, mut reader) = (Instant::now(), Reader::resume(&cursor.bookmark));
-    let (mut input, mut chunk) = (BufReader::new(file), Vec::new());
-    let is_done = loop {
-        let mut size = read_chunk(&mut input, &mut chunk)?;
-        for line in lines(&chunk) {
-            // A last line that is still being written is left for the next call.
-            let is_partial = !line.ends_with(b"\n") && line.len() <= LINE_BYTES;
-            if is_partial && serde_json::from_slice::<serde::de::IgnoredAny>(line).is_err() {
-                size -= line.len() as u64;
-            } else {
-                reader.read(&Line::parse(line), &mut |event, _| meter.apply(event));
-            }
-        }
-        cursor.offset += size;
-        let is_done = size < CHUNK_BYTES;
-        if is_done || start.elapsed() > patience {
-            break is_done;
-        }
-    };
+    cursor.offset = source.offset;
     cursor.bookmark = reader.bookmark();
     Ok(is_done)
 }
 
-/// Calls `each` with every line, in order. Each thread reads a chunk, parses it, and waits for its turn.
-fn parse_in_parallel(file: File, each: impl FnMut(&Line) + Send) -> io::Result<()> {
-    let is_large = file.metadata()?.len() > 4 * CHUNK_BYTES;
-    let cores = is_large
-        .then(std::thread::available_parallelism)
-        .and_then(Result::ok)
-        .map_or(1, usize::from);
-    // A turn ends when its sender is dropped, which a panic does too.
-    let (source, each) = (
-        Mutex::new((BufReader::new(file), mpsc::channel::<()>().1)),
-        Mutex::new(each),
-    );
-    let work = || {
-        let mut chunk = Vec::new();
-        while let Ok(mut source) = source.lock() {
-            if read_chunk(&mut source.0, &mut chunk)? == 0 {
-                break;
-            }
-            let (_turn, next) = mpsc::channel();
-            let previous = std::mem::replace(&mut source.1, next);
-            drop(source);
-            let parsed: Vec<Line> = lines(&chunk).map(Line::parse).collect();
-            let _ = previous.recv();
-            each.lock()
-                .into_iter()
-                .for_each(|mut each| parsed.iter().for_each(&mut *each));
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const SAMPLES: &[&str] = &[
+        include_str!("../../tests/fixtures/interactive.jsonl"),
+        include_str!("../../tests/fixtures/headless.jsonl"),
+        include_str!("../../tests/fixtures/swap.jsonl"),
+    ];
+
+    /// The meter after hooks have seen the file at each of these lengths, storing their progress between.
+    fn metered(path: &Path, bytes: &[u8], lengths: &[usize]) -> serde_json::Value {
+        let mut stored = serde_json::json!([{}, {}]);
+        for length in lengths {
+            std::fs::write(path, &bytes[..*length]).unwrap();
+            let (mut cursor, mut meter): (Cursor, Meter) = serde_json::from_value(stored).unwrap();
+            assert!(advance(path, &mut cursor, &mut meter, Duration::MAX).unwrap());
+            stored = serde_json::json!([cursor, meter]);
         }
-        io::Result::Ok(())
-    };
-    std::thread::scope(|scope| {
-        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
-        let helpers: Vec<_> = (1..cores.min(THREADS)).filter_map(spawn).collect();
-        work()?;
-        helpers.into_iter().try_for_each(|helper| {
-            helper
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
-    })
-}
-
-/// Reads whole lines, and returns how many bytes that took. Of a line that is too long, enough is kept to tell.
-fn read_chunk(input: &mut impl BufRead, chunk: &mut Vec<u8>) -> io::Result<u64> {
-    chunk.clear();
-    if (input.by_ref().take(CHUNK_BYTES).read_to_end(chunk)? as u64) < CHUNK_BYTES {
-        return Ok(chunk.len() as u64);
+        stored[1].take()
     }
-    let rest = input
-        .by_ref()
-        .take(LINE_BYTES as u64 + 1)
-        .read_until(b'\n', chunk)?;
-    let skipped = if rest > LINE_BYTES && !chunk.ends_with(b"\n") {
-        input.skip_until(b'\n')?
-    } else {
-        0
-    };
-    Ok((chunk.len() + skipped) as u64)
-}
 
-/// Each with its line end.
-fn lines(chunk: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let ends = memchr::memchr_iter(b'\n', chunk)
-        .map(|at| at + 1)
-        .chain([chunk.len()]);
-    ends.scan(0, |start, end| {
-        Some(&chunk[std::mem::replace(start, end)..end])
-    })
-    .filter(|line| !line.is_empty())
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_meter_goes_on_from_any_bookmark(sample in select(SAMPLES), cuts in prop::collection::vec(any::<Index>(), 1..8)) {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("s.jsonl");
+            let mut lengths: Vec<usize> = cuts.iter().map(|cut| cut.index(sample.len())).collect();
+            lengths.sort_unstable();
+            lengths.push(sample.len());
+            let in_steps = metered(&path, sample.as_bytes(), &lengths);
+            prop_assert_eq!(&in_steps, &metered(&path, sample.as_bytes(), &[sample.len()]));
+            prop_assert_eq!(&in_steps["turns"], read(&path, &Secrets::default()).unwrap().turns);
+        }
+    }
 }

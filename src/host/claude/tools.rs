@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use super::prompt::{self, INTERRUPT};
 use super::rows::{Block, Raw, TranscriptRow, decode, text_of};
-use crate::record::{Answer, CallResult, Event, Input, Kind, Task, Todo, own_verb};
+use crate::record::{Answer, CallResult, Event, Input, Kind, Task, Todo, TodoStatus};
+use crate::shell::own_verb;
 
 /// Results of shell commands that never started, for hosts too old to print an exit code.
 const NOT_RUN: [&str; 6] = [
@@ -33,7 +34,7 @@ struct Arguments {
     description: Option<String>,
     skill: Option<String>,
     subject: Option<String>,
-    status: Option<String>,
+    status: Option<TodoStatus>,
     #[serde(rename = "taskId", alias = "task_id", alias = "shell_id")]
     task_id: Option<Value>,
     todos: Option<Vec<Todo>>,
@@ -60,7 +61,7 @@ impl Pending {
         }
     }
 
-    pub fn own_verb(&self) -> Option<&str> {
+    pub fn own_verb(&self) -> Option<String> {
         self.arguments.command.as_deref().and_then(own_verb)
     }
 
@@ -157,19 +158,21 @@ impl Pending {
                 file_path.map_or(CallResult::Other, CallResult::Edited)
             }
             "TodoWrite" => todos.map_or(CallResult::Other, CallResult::Todos),
-            "TaskCreate" => match word_after("Task #", &text()) {
-                Some(id) => CallResult::TodoChanged {
+            "TaskCreate" => match (word_after("Task #", &text()), subject) {
+                (Some(id), Some(content)) => CallResult::TodoAdded { id, content },
+                _ => CallResult::Other,
+            },
+            "TaskUpdate" => match (task_id, status) {
+                (None, _) => CallResult::Other,
+                (Some(id), Some(status)) if status.name() == "deleted" => {
+                    CallResult::TodoRemoved(id)
+                }
+                (Some(id), status) => CallResult::TodoChanged {
                     id,
                     content: subject,
-                    status: None,
+                    status,
                 },
-                None => CallResult::Other,
             },
-            "TaskUpdate" => task_id.map_or(CallResult::Other, |id| CallResult::TodoChanged {
-                id,
-                content: subject,
-                status,
-            }),
             "TaskStop" | "KillShell" | "KillBash" => {
                 task_id.map_or(CallResult::Other, CallResult::Stopped)
             }
@@ -201,11 +204,9 @@ impl Pending {
             }
             "ExitPlanMode" if text().starts_with("User has approved") => {
                 let details: Details = decode(row.tool_use_result).unwrap_or_default();
-                details
-                    .plan
-                    .or(plan)
-                    .into_iter()
-                    .for_each(|plan| emit(Event::PlanApproved(plan)));
+                if let Some(plan) = details.plan.or(plan) {
+                    emit(Event::PlanApproved(plan));
+                }
                 CallResult::Other
             }
             _ => CallResult::Other,

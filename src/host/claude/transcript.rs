@@ -1,9 +1,8 @@
 //! Turns transcript lines into neutral events. It holds no file: the caller feeds it lines.
 
-use std::collections::BTreeMap;
-use std::hash::{BuildHasher, Hash};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
-use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -14,8 +13,6 @@ use super::rows::{
 use super::tools::Pending;
 use crate::record::{Call, Event, Input, Kind, Lines, Position, QueueStep};
 
-/// A longer line is skipped and counted. The longest seen in real sessions is 1 MB.
-pub const LINE_BYTES: usize = 16 << 20;
 /// Row types that can matter. Bookkeeping rows, most of a file, name their type first and are not parsed.
 const WANTED: [&str; 6] = [
     "user",
@@ -44,32 +41,15 @@ pub struct Bookmark {
     awaits_summary: bool,
 }
 
-/// A line, parsed as far as it can be without the lines before it, which any thread can do.
-#[expect(clippy::large_enum_variant, reason = "most lines are rows")]
-pub enum Line<'a> {
-    Row(TranscriptRow<'a>),
-    /// Bad UTF-8, half an emoji, several objects on a line, or a shape we do not know.
-    Odd(&'a [u8]),
-    Bookkeeping,
-    TooLong,
-}
+pub const LINE_BYTES: usize = 16 << 20;
 
-impl<'a> Line<'a> {
-    pub fn parse(bytes: &'a [u8]) -> Self {
-        if bytes.len() > LINE_BYTES {
-            return Line::TooLong;
-        }
-        let bytes = bytes
-            .strip_prefix(b"\xEF\xBB\xBF")
-            .unwrap_or(bytes)
-            .trim_ascii();
-        if is_bookkeeping(bytes) {
-            return Line::Bookkeeping;
-        }
-        let row = simdutf8::basic::from_utf8(bytes)
-            .ok()
-            .and_then(|line| serde_json::from_str(line).ok());
-        row.map_or(Line::Odd(bytes), Line::Row)
+#[cfg(test)]
+pub struct Line;
+
+#[cfg(test)]
+impl Line {
+    pub fn parse(bytes: &[u8]) -> Vec<u8> {
+        bytes.to_vec()
     }
 }
 
@@ -91,23 +71,31 @@ impl Reader {
         let own = self
             .calls
             .iter()
-            .filter_map(|(id, call)| Some((id.clone(), crate::text::slug(call.own_verb()?))));
+            .filter_map(|(id, call)| Some((id.clone(), crate::text::slug(&call.own_verb()?))));
         Bookmark {
             own_calls: own.take(20).collect(),
             awaits_summary: self.awaits_summary,
         }
     }
 
-    pub fn read(&mut self, line: &Line, emit: &mut impl FnMut(Event, Position)) {
+    pub fn read(&mut self, bytes: &[u8], emit: &mut impl FnMut(Event, Position)) {
         self.lines.total += 1;
-        match line {
-            Line::Row(row) => self.row(row, emit),
-            Line::Odd(bytes) => self.odd_line(bytes, emit),
-            Line::Bookkeeping => self.lines.other += 1,
-            Line::TooLong => self.lines.too_long += 1,
+        let bytes = bytes
+            .strip_prefix(b"\xEF\xBB\xBF")
+            .unwrap_or(bytes)
+            .trim_ascii();
+        if is_bookkeeping(bytes) {
+            self.lines.other += 1;
+        } else if let Ok(line) = str::from_utf8(bytes)
+            && let Ok(row) = serde_json::from_str(line)
+        {
+            self.row(&row, emit);
+        } else {
+            self.odd_line(bytes, emit);
         }
     }
 
+    /// Reads a line with bad UTF-8, half an emoji, several objects, or a shape that we do not know.
     fn odd_line(&mut self, bytes: &[u8], emit: &mut impl FnMut(Event, Position)) {
         let line = String::from_utf8_lossy(bytes);
         let line = mend_surrogates(line.trim_start_matches('\0'));
@@ -316,7 +304,7 @@ fn queue_operation(row: &TranscriptRow, emit: &mut impl FnMut(Event)) {
             text,
         },
         Some("dequeue") => QueueStep::Next,
-        Some("remove") => QueueStep::Remove(text),
+        Some("remove") => QueueStep::Remove(Some(text).filter(|text| !text.is_empty())),
         Some("popAll") => QueueStep::TakenBack,
         _ => return,
     }));
@@ -371,7 +359,9 @@ fn is_bookkeeping(line: &[u8]) -> bool {
 }
 
 fn key(value: impl Hash) -> u64 {
-    foldhash::quality::FixedState::default().hash_one(value)
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }
 
 /// Enough of a message to tell it from another, without reading all of it.
