@@ -1,29 +1,39 @@
 //! `handoff doctor`.
 
 use anyhow::Result;
-use serde_json::json;
 
-use super::Untyped;
-use crate::ops::doctor::{self, Check};
+use super::Report;
+use crate::host::Host;
+use crate::ops::doctor::{self, Diagnosis};
 use crate::ops::open::SessionChoice;
 use crate::text::count;
 
-pub fn run() -> Result<Untyped> {
-    let checks = doctor::run(&SessionChoice::default().workspace()?);
-    let line = |check: &Check| match &check.fix {
-        None => format!("  ok  {}: {}", check.name, check.detail),
-        Some(fix) => format!("FAIL  {}: {}\n      fix: {fix}", check.name, check.detail),
-    };
-    let faults = checks.iter().filter(|check| !check.ok).count();
-    let mut lines: Vec<String> = checks.iter().map(line).collect();
-    lines.push(if faults == 0 {
-        "No faults found.".to_owned()
-    } else {
-        format!("Found {}.", count(faults, "fault"))
-    });
-    Ok(
-        Untyped::lines(&lines, json!({ "ok": faults == 0, "checks": checks }))
-            .flag(faults > 0)
-            .outlined(),
-    )
+pub fn run() -> Result<Diagnosis> {
+    let workspace = SessionChoice::default().workspace()?;
+    Ok(doctor::run(&workspace, Host::default()))
+}
+
+impl Report for Diagnosis {
+    fn text(&self) -> String {
+        let mut text = String::new();
+        for check in &self.checks {
+            let mark = if check.ok { "  ok" } else { "FAIL" };
+            text += &format!("{mark}  {}: {}\n", check.name, check.detail);
+            if let Some(fix) = &check.fix {
+                text += &format!("      fix: {fix}\n");
+            }
+        }
+        match self.checks.iter().filter(|check| !check.ok).count() {
+            0 => text + "No faults found.",
+            faults => text + &format!("Found {}.", count(faults, "fault")),
+        }
+    }
+
+    fn has_headings(&self) -> bool {
+        true
+    }
+
+    fn is_flagged(&self) -> bool {
+        !self.ok
+    }
 }

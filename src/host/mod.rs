@@ -4,7 +4,10 @@
 pub mod claude;
 pub mod event;
 mod facts;
+pub mod json;
 pub mod reader;
+pub mod registration;
+pub mod setup;
 
 use std::io::BufRead;
 use std::path::{Path, PathBuf};
@@ -52,13 +55,13 @@ impl Host {
     pub fn running_session() -> Option<HostSession> {
         Some(HostSession {
             host: Host::Claude,
-            id: claude::host::session_id()?,
+            id: claude::variables::session_id()?,
         })
     }
 
     /// The host whose model may be the one running this command.
     pub fn enclosing() -> Option<Host> {
-        claude::host::is_inside().then_some(Host::Claude)
+        claude::variables::is_inside().then_some(Host::Claude)
     }
 
     /// The session that a transcript file is of.
@@ -91,34 +94,34 @@ impl Host {
     /// In a hook, the process of the terminal that the session runs in.
     pub fn pid(self) -> Option<u32> {
         match self {
-            Host::Claude => claude::host::pid(),
+            Host::Claude => claude::variables::pid(),
         }
     }
 
     /// In a hook, the folder that the session started in.
     pub fn launch_dir(self) -> Option<PathBuf> {
         match self {
-            Host::Claude => claude::host::launch_dir(),
+            Host::Claude => claude::variables::launch_dir(),
         }
     }
 
     /// When a session starts, lets the model's shell find this binary.
     pub fn export_path(self) -> Result<()> {
         match self {
-            Host::Claude => claude::host::export_path(),
+            Host::Claude => claude::variables::export_path(),
         }
     }
 
     pub fn find_transcript(self, session: &str) -> Option<PathBuf> {
         match self {
-            Host::Claude => claude::host::find_transcript(session),
+            Host::Claude => claude::paths::find_transcript(session),
         }
     }
 
     /// The transcripts of sessions that may have started at or under `root`. The caller must check each.
     pub fn transcripts_under(self, root: &Path) -> Vec<PathBuf> {
         match self {
-            Host::Claude => claude::host::transcripts_under(root),
+            Host::Claude => claude::paths::transcripts_under(root),
         }
     }
 

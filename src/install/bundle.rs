@@ -1,6 +1,8 @@
 //! The files that `install` writes, embedded so that the binary needs no checkout.
 
-use serde_json::json;
+use std::collections::BTreeMap;
+
+use crate::host::setup::{SkillFile, Target};
 
 pub const SKILLS: [&str; 4] = [
     "handoff",
@@ -9,17 +11,14 @@ pub const SKILLS: [&str; 4] = [
     "compact-handoffplan",
 ];
 pub const SNIPPET: &str = include_str!("../../CLAUDE_md-snippet.md");
-const MOD: &str = include_str!("../../hooks/register.ts");
-/// The line of the mod that names the binary. In the plugin it is found on PATH.
-const MOD_BINARY: &str = "const BINARY = 'handoff'";
 
 macro_rules! embed {
-    ($($path:literal),* $(,)?) => { [$(($path, include_str!(concat!("../../skills/", $path)))),*] };
+    ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../skills/", $name)))),*] };
 }
 
-/// Paths under the host's `skills/`, and their contents.
-pub fn files(binary: &str) -> Vec<(&'static str, String)> {
-    let skills = embed![
+/// Everything that goes in the target's skills folder.
+pub fn files(target: &Target) -> Vec<SkillFile> {
+    let shared = embed![
         "handoff/SKILL.md",
         "handoff/references/example.md",
         "handoff/references/format.md",
@@ -29,25 +28,19 @@ pub fn files(binary: &str) -> Vec<(&'static str, String)> {
         "compact-handoff/SKILL.md",
         "compact-handoffplan/SKILL.md",
     ];
-    // A skill's folder that has a manifest also loads as a mod, with no marketplace.
-    let manifest = json!({ "name": "handoff-swap", "version": env!("CARGO_PKG_VERSION"), "description": "Replaces the conversation with a handoff" });
-    let swap = [
-        (
-            "compact-handoff/.claude-plugin/plugin.json",
-            format!("{manifest:#}\n"),
-        ),
-        (
-            "compact-handoff/hooks/hooks.json",
-            format!("{:#}\n", json!({ "modules": ["./register.ts"] })),
-        ),
-        (
-            "compact-handoff/hooks/register.ts",
-            MOD.replace(MOD_BINARY, &format!("const BINARY = {}", json!(binary))),
-        ),
-    ];
-    skills
-        .into_iter()
-        .map(|(path, text)| (path, text.to_owned()))
-        .chain(swap)
-        .collect()
+    let mut files = Vec::new();
+    for (name, text) in shared {
+        files.push(SkillFile {
+            name: name.to_owned(),
+            text: text.to_owned(),
+        });
+    }
+    files.extend(target.extra_skill_files.iter().cloned());
+    files
+}
+
+/// The hash of each of [`files`], by name.
+pub fn hashes(target: &Target) -> BTreeMap<String, String> {
+    let hashed = |file: SkillFile| (file.name, crate::text::hash(file.text));
+    files(target).into_iter().map(hashed).collect()
 }

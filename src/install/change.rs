@@ -1,4 +1,4 @@
-//! One change to one file, which can be described, shown as a diff, or made.
+//! Changes to files, which can be described, shown as a diff, or made.
 
 use std::path::{Path, PathBuf};
 
@@ -6,13 +6,21 @@ use anyhow::{Result, ensure};
 
 use crate::sys::files::{self, WriteOptions};
 
+/// The changes of one install or uninstall, in the order in which they are made.
+#[derive(Default)]
+pub struct ChangeSet {
+    pub changes: Vec<FileChange>,
+    pub warnings: Vec<String>,
+}
+
 pub struct FileChange {
-    path: PathBuf,
-    action: Operation,
+    pub path: PathBuf,
+    operation: Operation,
     detail: Detail,
 }
 
 enum Operation {
+    /// `None` stands for no file.
     Edit {
         old: Option<String>,
         new: Option<String>,
@@ -21,61 +29,48 @@ enum Operation {
     MoveTo(PathBuf),
 }
 
-#[derive(PartialEq)]
-enum Detail {
+/// How much of a change the user is shown.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    /// For the user's own files.
     Diff,
     Name,
-    /// Our own bookkeeping.
-    None,
+    /// For our own bookkeeping.
+    Hidden,
+}
+
+impl ChangeSet {
+    /// `None` stands for no file. There is no change if `old` and `new` are the same.
+    pub fn edit(&mut self, path: &Path, old: Option<String>, new: Option<String>, detail: Detail) {
+        if old != new {
+            self.push(path, Operation::Edit { old, new }, detail);
+        }
+    }
+
+    pub fn back_up(&mut self, path: &Path, text: &str) {
+        self.push(path, Operation::Backup(text.to_owned()), Detail::Name);
+    }
+
+    pub fn move_aside(&mut self, path: &Path, to: PathBuf) {
+        self.push(path, Operation::MoveTo(to), Detail::Name);
+    }
+
+    fn push(&mut self, path: &Path, operation: Operation, detail: Detail) {
+        self.changes.push(FileChange {
+            path: path.to_owned(),
+            operation,
+            detail,
+        });
+    }
 }
 
 impl FileChange {
-    /// `None` stands for no file. There is no change if the two are the same.
-    pub fn edit(path: &Path, old: Option<String>, new: Option<String>) -> Option<Self> {
-        (old != new).then(|| Self {
-            path: path.to_owned(),
-            action: Operation::Edit { old, new },
-            detail: Detail::Diff,
-        })
-    }
-
-    pub fn backup(path: PathBuf, text: &str) -> Self {
-        Self {
-            path,
-            action: Operation::Backup(text.to_owned()),
-            detail: Detail::Name,
-        }
-    }
-
-    pub fn move_aside(path: &Path, to: PathBuf) -> Self {
-        Self {
-            path: path.to_owned(),
-            action: Operation::MoveTo(to),
-            detail: Detail::Name,
-        }
-    }
-
-    pub fn without_diff(self) -> Self {
-        Self {
-            detail: Detail::Name,
-            ..self
-        }
-    }
-
-    pub fn quiet(self) -> Self {
-        Self {
-            detail: Detail::None,
-            ..self
-        }
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
     pub fn describe(&self) -> Option<String> {
+        if self.detail == Detail::Hidden {
+            return None;
+        }
         let path = self.path.display();
-        (self.detail != Detail::None).then(|| match &self.action {
+        Some(match &self.operation {
             Operation::Edit { old: None, .. } => format!("create  {path}"),
             Operation::Edit { new: None, .. } => format!("remove  {path}"),
             Operation::Edit { .. } => format!("edit    {path}"),
@@ -85,58 +80,54 @@ impl FileChange {
     }
 
     pub fn diff(&self) -> Option<String> {
-        let (Operation::Edit { old, new }, Detail::Diff) = (&self.action, &self.detail) else {
+        let (Operation::Edit { old, new }, Detail::Diff) = (&self.operation, self.detail) else {
             return None;
         };
         let name = self.path.display().to_string();
-        let mut options = diffy::DiffOptions::new();
-        options
+        let patch = diffy::DiffOptions::new()
             .set_original_filename(name.clone())
-            .set_modified_filename(name);
-        Some(
-            options
-                .create_patch(old.as_deref().unwrap_or(""), new.as_deref().unwrap_or(""))
-                .to_string(),
-        )
+            .set_modified_filename(name)
+            .create_patch(old.as_deref().unwrap_or(""), new.as_deref().unwrap_or(""));
+        Some(patch.to_string())
     }
 
     pub fn make(&self) -> Result<()> {
-        match &self.action {
+        match &self.operation {
             // Settings can hold keys, so the copy is private whatever the original is.
             Operation::Backup(text) => files::write(&self.path, text),
             Operation::MoveTo(to) => files::rename(&self.path, to),
-            Operation::Edit { new: None, .. } => {
-                files::remove(&self.path)?;
-                // Only empty folders go, and none above skills/.
-                let inside = |folder: &&Path| {
-                    folder
-                        .ancestors()
-                        .take(4)
-                        .any(|above| above.ends_with("skills"))
-                };
-                self.path
-                    .ancestors()
-                    .skip(1)
-                    .take_while(inside)
-                    .for_each(|folder| drop(std::fs::remove_dir(folder)));
-                Ok(())
-            }
-            Operation::Edit {
-                new: Some(text), ..
-            } => {
-                // Through a link, so that a file kept in a dotfiles repository stays there.
-                let real = dunce::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
-                ensure!(
-                    !real.is_symlink(),
-                    "{} is a link to nothing; mend or remove it",
-                    self.path.display()
-                );
-                WriteOptions {
-                    permissions: real.metadata().ok().map(|metadata| metadata.permissions()),
-                    ..WriteOptions::default()
-                }
-                .write(&real, text)
-            }
+            Operation::Edit { new, .. } => match new {
+                Some(text) => write_through_link(&self.path, text),
+                None => remove_with_empty_folders(&self.path),
+            },
         }
     }
+}
+
+/// A file kept in a dotfiles repository stays there, and keeps its mode.
+fn write_through_link(path: &Path, text: &str) -> Result<()> {
+    let real = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    ensure!(
+        !real.is_symlink(),
+        "{} is a link to nothing; mend or remove it",
+        path.display()
+    );
+    let options = WriteOptions {
+        permissions: real.metadata().ok().map(|metadata| metadata.permissions()),
+        ..WriteOptions::default()
+    };
+    options.write(&real, text)
+}
+
+/// Only empty folders go, and none above `skills/`.
+fn remove_with_empty_folders(path: &Path) -> Result<()> {
+    files::remove(path)?;
+    for folder in path.ancestors().skip(1) {
+        let mut nearest = folder.ancestors().take(4);
+        if !nearest.any(|above| above.ends_with("skills")) {
+            break;
+        }
+        let _ = std::fs::remove_dir(folder);
+    }
+    Ok(())
 }

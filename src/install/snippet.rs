@@ -1,4 +1,4 @@
-//! The marked block in CLAUDE.md. Pure.
+//! The marked block in the host's file of standing instructions. Pure.
 
 use super::bundle::SNIPPET;
 

@@ -5,6 +5,7 @@ pub mod conversation;
 pub mod doctor;
 pub mod error;
 pub mod guard;
+pub mod install;
 pub mod observe;
 pub mod open;
 pub mod select;

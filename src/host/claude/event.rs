@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{host, prompt, rows};
+use super::{prompt, rows, variables};
 use crate::host::event::{HookEvent, Moment, Reply, StartCause, TurnEnd};
 use crate::record::Task;
 
@@ -65,7 +65,7 @@ pub fn read(mut input: impl BufRead) -> Result<Option<HookEvent>> {
     };
     let session = text("session_id")
         .map(str::to_owned)
-        .or_else(host::session_id)
+        .or_else(variables::session_id)
         .context("the event names no session")?;
     Ok(Some(HookEvent {
         name,
@@ -83,21 +83,6 @@ pub fn write(name: &str, reply: &Reply) -> String {
             json!({ "hookEventName": name, "additionalContext": context });
     }
     output.to_string()
-}
-
-/// An event and a transcript as the host would write them, for `doctor`.
-pub fn sample(name: &str, folder: &std::path::Path, words: &str) -> (String, String) {
-    let event = json!({
-        "hook_event_name": name, "session_id": "sample", "source": "compact", "prompt": words,
-        "cwd": folder, "transcript_path": folder.join("sample.jsonl"),
-    });
-    (
-        event.to_string(),
-        format!(
-            "{}\n",
-            json!({ "type": "user", "message": { "role": "user", "content": words } })
-        ),
-    )
 }
 
 fn turn_end(event: &Value) -> TurnEnd {

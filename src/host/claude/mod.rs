@@ -3,12 +3,14 @@
 
 pub mod compaction;
 pub mod event;
-pub mod host;
+pub mod inspect;
+pub mod paths;
 mod prompt;
 mod rows;
-pub mod settings;
+pub mod setup;
 mod tools;
 pub mod transcript;
+pub mod variables;
 
 use std::time::Duration;
 

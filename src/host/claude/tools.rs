@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::prompt::{self, INTERRUPT};
 use super::rows::{Block, Raw, TranscriptRow, decode, text_of};
+use crate::host::setup::Version;
 use crate::record::{Answer, CallResult, Event, Input, Kind, Task, Todo, TodoStatus};
 use crate::shell::own_verb;
 
@@ -17,7 +18,7 @@ const NOT_RUN: [&str; 6] = [
     "This command requires approval",
     "Claude requested permissions",
 ];
-const EXIT_CODES_SINCE: [u32; 3] = [2, 0, 37];
+const EXIT_CODES_SINCE: Version = Version([2, 0, 37]);
 
 /// A call that waits for its result.
 #[derive(Default)]
@@ -217,7 +218,7 @@ impl Pending {
         let exit_code = output
             .strip_prefix("Exit code ")
             .and_then(|rest| rest.split_whitespace().next()?.parse().ok());
-        let is_old = super::host::version(version.unwrap_or("")) < EXIT_CODES_SINCE;
+        let is_old = Version::find(version.unwrap_or("")) < EXIT_CODES_SINCE;
         if exit_code.is_none() && (!is_old || NOT_RUN.iter().any(|start| output.starts_with(start)))
         {
             return CallResult::Other;

@@ -1,0 +1,52 @@
+//! What Claude Code tells hooks and commands through the environment.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::paths;
+use crate::sys::{env, files};
+
+pub fn session_id() -> Option<String> {
+    env::var("CLAUDE_CODE_SESSION_ID")
+}
+
+/// Whether the model may be the one running this command.
+pub fn is_inside() -> bool {
+    session_id().is_some() || env::var("CLAUDECODE").is_some()
+}
+
+/// The host's process. It stays the same across `/clear` and differs between terminals.
+pub fn pid() -> Option<u32> {
+    env::var("CLAUDE_PID")?.parse().ok().filter(|pid| *pid > 0)
+}
+
+/// Where the session started. Only hooks are told.
+pub fn launch_dir() -> Option<PathBuf> {
+    env::path("CLAUDE_PROJECT_DIR")
+}
+
+/// Lets the model's shell find this binary when its folder is not on PATH. Works in SessionStart only.
+pub fn export_path() -> Result<()> {
+    let Some(file) = env::path("CLAUDE_ENV_FILE") else {
+        return Ok(());
+    };
+    let binary = std::env::current_exe()?;
+    let folder = paths::posix(binary.parent().context("the binary has no folder")?);
+    // Last, so that it changes how no other program is found.
+    let mut line = format!(
+        "export PATH=\"$PATH\":'{}'\n",
+        folder.replace('\'', r"'\''")
+    );
+    let present = files::read_text(&file, files::DRAFT_BYTES)?.unwrap_or_default();
+    if present.contains(&line) {
+        return Ok(());
+    }
+    if !present.is_empty() && !present.ends_with('\n') {
+        line.insert(0, '\n');
+    }
+    let mut file = files::open_with(OpenOptions::new().append(true).create(true), &file)?;
+    Ok(file.write_all(line.as_bytes())?)
+}

@@ -1,0 +1,196 @@
+//! How a host is set up, as data. `install`, `uninstall` and `doctor` run from these values alone.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use serde_json::Value;
+
+use super::registration::Registration;
+use super::{Host, claude, json};
+use crate::sys::files;
+
+/// Commands that the model may run without asking. None of them deletes anything or reads outside the project.
+pub(super) const ALLOWED_COMMANDS: [&str; 10] = [
+    "status", "draft", "save", "resume", "recover", "list", "show", "search", "check", "lint",
+];
+/// Above the hooks' own deadline, so that the host never has to kill one.
+pub(super) const HOOK_TIMEOUT_SECONDS: u64 = 10;
+
+/// What holds for every install in a host.
+pub struct Setup {
+    pub program: &'static str,
+    /// The variable that moves the host's own folder.
+    pub folder_variable: &'static str,
+    /// The events that we register for, in the order in which a session meets them.
+    pub events: &'static [&'static str],
+    /// What follows the binary's path in a hook.
+    pub hook_arguments: &'static [&'static str],
+    pub version_needs: &'static [VersionNeed],
+    pub upgrade_command: &'static str,
+    /// What the user does after an install.
+    pub first_step: &'static str,
+    /// The commands that each undo one way of registering the hooks.
+    pub ways_to_unregister: &'static str,
+    /// What an install puts in the skills' folder, as the subject of a sentence.
+    pub skills_summary: &'static str,
+}
+
+pub struct VersionNeed {
+    pub since: Version,
+    /// What needs it, with the verb: "the swap needs".
+    pub needed_by: &'static str,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+pub struct Version(pub [u32; 3]);
+
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    User,
+    /// The checkout with this top folder.
+    Project(&'a Path),
+}
+
+/// One install: where it goes, and what the host needs there.
+pub struct Target {
+    pub host: Host,
+    /// The file that takes the registration.
+    pub settings: PathBuf,
+    pub registration: Registration,
+    pub skills: PathBuf,
+    /// Files for the skills' folder that only this host reads.
+    pub extra_skill_files: Vec<SkillFile>,
+    /// The file of standing instructions, which can take our snippet.
+    pub instructions: PathBuf,
+}
+
+#[derive(Clone)]
+pub struct SkillFile {
+    /// The path within the skills' folder, with forward slashes.
+    pub name: String,
+    pub text: String,
+}
+
+/// What a host's settings say in one project.
+#[derive(Default)]
+pub struct Inspection {
+    /// The files that can hold hooks, weakest first.
+    pub settings: Vec<SettingsFile>,
+    /// Files that the host cannot use.
+    pub invalid: Vec<Fault>,
+    /// Settings that keep our hooks from running.
+    pub blockers: Vec<Fault>,
+    /// Whether our plugin registers the hooks.
+    pub has_plugin: bool,
+}
+
+pub struct SettingsFile {
+    pub path: PathBuf,
+    pub value: Value,
+}
+
+#[derive(Clone)]
+pub struct Fault {
+    pub detail: String,
+    pub fix: String,
+}
+
+/// An event and the transcript that it names, as the host would write them.
+pub struct Sample {
+    pub event: String,
+    pub transcript: String,
+}
+
+impl Host {
+    pub fn setup(self) -> &'static Setup {
+        match self {
+            Self::Claude => &claude::setup::SETUP,
+        }
+    }
+
+    /// The install whose hooks run `binary`.
+    pub fn target(self, scope: Scope, binary: &str) -> Result<Target> {
+        match self {
+            Self::Claude => claude::setup::target(scope, binary),
+        }
+    }
+
+    pub fn inspect(self, root: &Path) -> Inspection {
+        match self {
+            Self::Claude => claude::inspect::inspect(root),
+        }
+    }
+
+    /// `event` in the session `sample`, just after a compaction. Its transcript, `sample.jsonl` in
+    /// `folder`, has the user say `words`.
+    pub fn sample(self, event: &str, folder: &Path, words: &str) -> Sample {
+        match self {
+            Self::Claude => claude::setup::sample(event, folder, words),
+        }
+    }
+
+    /// The text of one of the host's files, with its BOM and line ends as they are.
+    pub fn read_exact(self, path: &Path) -> Result<Option<String>> {
+        let Some(bytes) = files::read(path, files::DRAFT_BYTES)? else {
+            return Ok(None);
+        };
+        match String::from_utf8(bytes) {
+            Ok(text) if !text.contains('\0') => Ok(Some(text)),
+            _ => bail!(
+                "{} is not UTF-8, so {} cannot read it either; save it as UTF-8",
+                path.display(),
+                self.facts().name
+            ),
+        }
+    }
+}
+
+impl Inspection {
+    /// Takes in a JSON settings file, if there is one, and notes why the host would reject it.
+    pub(super) fn read(&mut self, host: Host, path: PathBuf) {
+        let text = match host.read_exact(&path) {
+            Ok(Some(text)) => text,
+            Ok(None) => return,
+            Err(error) => {
+                let fault = Fault::new(format!("{error:#}"), "make it a readable UTF-8 file");
+                return self.invalid.push(fault);
+            }
+        };
+        if let Some(line) = json::rejected_line(&text) {
+            let (file, product) = (path.display(), host.facts().name);
+            self.invalid.push(Fault::new(
+                format!("{file}:{line} is not strict JSON, so {product} rejects the file"),
+                "fix that line: no comments or trailing commas",
+            ));
+        }
+        if let Some(value) = json::value(&text) {
+            self.settings.push(SettingsFile { path, value });
+        }
+    }
+}
+
+impl Fault {
+    pub fn new(detail: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self {
+            detail: detail.into(),
+            fix: fix.into(),
+        }
+    }
+}
+
+impl Version {
+    /// The first three numbers in a program's `--version`.
+    pub fn find(text: &str) -> Self {
+        let mut numbers = text
+            .split(|c: char| !c.is_ascii_digit())
+            .filter_map(|number| number.parse().ok());
+        Self(std::array::from_fn(|_| numbers.next().unwrap_or(0)))
+    }
+}
+
+impl std::fmt::Display for Version {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let [major, minor, patch] = self.0;
+        write!(formatter, "{major}.{minor}.{patch}")
+    }
+}

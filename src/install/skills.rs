@@ -1,0 +1,109 @@
+//! Plans the changes in a host's skills folder, where nothing of the user's may be lost.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::bundle;
+use super::change::{ChangeSet, Detail};
+use crate::host::setup::Target;
+use crate::sys::files;
+use crate::text::hash;
+
+/// `installed` has the hashes of what an earlier install wrote.
+pub fn install(
+    plan: &mut ChangeSet,
+    target: &Target,
+    installed: &BTreeMap<String, String>,
+    force: bool,
+) -> Result<()> {
+    let bundle = bundle::files(target);
+    let mut in_the_way = Vec::new();
+    for skill in bundle::SKILLS {
+        let folder = target.skills.join(skill);
+        let mut is_foreign = folder.symlink_metadata().is_ok() && !folder.is_dir();
+        let mut writes = Vec::new();
+        for file in &bundle {
+            if skill_of(&file.name) != Some(skill) {
+                continue;
+            }
+            let path = target.skills.join(&file.name);
+            let old = files::read_text(&path, files::DRAFT_BYTES)?;
+            if let Some(old) = &old {
+                is_foreign |= *old != file.text && installed.get(&file.name) != Some(&hash(old));
+            }
+            writes.push((path, old, file.text.clone()));
+        }
+        if is_foreign {
+            plan.move_aside(&folder, free_place_aside(target, skill));
+            in_the_way.push(folder.display().to_string());
+        }
+        for (path, old, new) in writes {
+            let old = if is_foreign { None } else { old };
+            plan.edit(&path, old, Some(new), Detail::Name);
+        }
+    }
+    ensure!(
+        force || in_the_way.is_empty(),
+        "{} is someone else's skill, or was edited; nothing was changed. \
+         `handoff install --force` moves it aside",
+        in_the_way.join(" and ")
+    );
+    let mut outdated = installed.clone();
+    outdated.retain(|name, _| bundle.iter().all(|file| file.name != *name));
+    remove(plan, target, &outdated)
+}
+
+/// Removes the files that still have these hashes.
+pub fn remove(
+    plan: &mut ChangeSet,
+    target: &Target,
+    hashes: &BTreeMap<String, String>,
+) -> Result<()> {
+    for (name, written) in hashes {
+        // A project's manifest can come with a clone, so it may name only files within our skills.
+        let is_ours = skill_of(name).is_some_and(|skill| bundle::SKILLS.contains(&skill));
+        if !is_ours || name.contains("..") {
+            continue;
+        }
+        let path = target.skills.join(name);
+        match files::read_text(&path, files::DRAFT_BYTES)? {
+            Some(text) if hash(&text) != *written => plan.warnings.push(format!(
+                "{} is not as handoff wrote it, so it stays",
+                path.display()
+            )),
+            text => plan.edit(&path, text, None, Detail::Name),
+        }
+    }
+    Ok(())
+}
+
+/// The names of the files that are missing, or not as this release writes them.
+pub fn not_current(target: &Target) -> Vec<String> {
+    let mut names = Vec::new();
+    for file in bundle::files(target) {
+        let found = files::read_text(&target.skills.join(&file.name), files::DRAFT_BYTES);
+        if !matches!(found, Ok(Some(text)) if text == file.text) {
+            names.push(file.name);
+        }
+    }
+    names
+}
+
+fn skill_of(name: &str) -> Option<&str> {
+    Some(name.split_once('/')?.0)
+}
+
+/// Beside the skills' folder, since the host would still load a skill from anywhere inside it.
+fn free_place_aside(target: &Target, skill: &str) -> PathBuf {
+    let folder = target.skills.with_file_name("skills-moved-aside");
+    let mut number = 1;
+    loop {
+        let place = folder.join(format!("{skill}-{number}"));
+        if place.symlink_metadata().is_err() {
+            return place;
+        }
+        number += 1;
+    }
+}

@@ -1,0 +1,67 @@
+//! Tests each link from the host's settings to a briefing. A hook that fails open looks the same
+//! working or broken.
+
+mod activity;
+mod checks;
+mod environment;
+mod registration;
+mod sample;
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::host::Host;
+use crate::host::setup::{Fault, Inspection};
+use crate::ops::workspace::Workspace;
+use checks::{Check, Checks};
+
+/// For each program that `doctor` runs.
+const DEADLINE: Duration = Duration::from_secs(10);
+
+#[derive(Serialize)]
+pub struct Diagnosis {
+    pub ok: bool,
+    pub checks: Vec<Check>,
+}
+
+pub fn run(workspace: &Workspace, host: Host) -> Diagnosis {
+    let mut checks = Checks::default();
+    let inspection = host.inspect(&workspace.project.root);
+    let mut sessions = workspace.state.sessions();
+    sessions.sort_by_key(|session| std::cmp::Reverse(session.last_seen()));
+
+    settings(&mut checks, workspace, host, &inspection);
+    let binary = registration::check(&mut checks, workspace, host, &inspection);
+    let version = activity::transcript(&mut checks, workspace, host, &sessions);
+    environment::host_version(&mut checks, workspace, host, version);
+    environment::folders(&mut checks, workspace);
+    if let Some(binary) = binary {
+        sample::check(&mut checks, host, &binary);
+    }
+    activity::last_fired(&mut checks, workspace, host, &sessions);
+    activity::swallowed_errors(&mut checks, workspace);
+    Diagnosis {
+        ok: checks.0.iter().all(|check| check.ok),
+        checks: checks.0,
+    }
+}
+
+fn settings(checks: &mut Checks, workspace: &Workspace, host: Host, inspection: &Inspection) {
+    let ours = &workspace.settings;
+    let mut invalid = inspection.invalid.clone();
+    for problem in ours.errors.iter().chain(&ours.ignored) {
+        invalid.push(Fault::new(problem, "correct or remove that setting"));
+    }
+    let valid = format!("{}'s and handoff's own are valid", host.facts().name);
+    checks.add("settings", invalid, valid);
+
+    let mut blockers = inspection.blockers.clone();
+    if ours.disable {
+        blockers.push(Fault::new(
+            "HANDOFF_DISABLE, or the setting `disable`, keeps the hooks from running",
+            "remove it",
+        ));
+    }
+    checks.add("hooks enabled", blockers, "nothing switches them off");
+}
