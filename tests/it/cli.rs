@@ -15,31 +15,31 @@ fn every_report_is_json_on_request_and_never_holds_a_control_character() {
         .unwrap()
         .to_owned();
     let compare = format!("compare {id} {id}");
+    // Each command, with a field that only its own report has.
     let commands = [
-        "status",
-        "list",
-        "show",
-        "resume",
-        "draft",
-        "record",
-        "check",
-        "snapshot",
-        "recover s",
-        "search loud",
-        "lint HANDOFF.md.read",
-        &compare,
+        ("status", "mode"),
+        ("list", "threads"),
+        ("show", "sections"),
+        ("resume", "briefing"),
+        ("draft", "template"),
+        ("record", "said"),
+        ("check", "drift"),
+        ("snapshot", "path"),
+        ("recover s", "briefing"),
+        ("search loud", "results"),
+        ("lint HANDOFF.md.read", "findings"),
+        (&compare, "a"),
+        ("sleep x", "id"),
+        ("doctor", "checks"),
+        ("install", "changes"),
+        ("uninstall", "changes"),
+        ("show missing", "error"),
+        ("completions bash", "script"),
     ];
-    for command in commands.into_iter().chain([
-        "sleep x",
-        "doctor",
-        "install",
-        "uninstall",
-        "show missing",
-        "completions bash",
-    ]) {
+    for (command, field) in commands {
         let arguments: Vec<&str> = command.split(' ').collect();
         let json = chat.world.run(&[&arguments[..], &["--json"]].concat());
-        assert!(json.json().is_object(), "{command}");
+        assert!(!json.json()[field].is_null(), "{command}: {json:#?}");
         (json.text + &chat.world.run(&arguments).text)
             .lacks(&["\u{1B}", "\u{7}", "\u{9B}", "\u{202E}"]);
     }

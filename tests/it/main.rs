@@ -24,4 +24,5 @@ mod store;
 mod stress;
 mod swap;
 mod trust;
+mod upgrade;
 mod world;
