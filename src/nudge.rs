@@ -1,4 +1,4 @@
-//! When to mention that a conversation has grown long, and in what words. SessionLength only: hosts and models
+//! When to mention that a conversation has grown long, and in what words. Facts only: hosts and models
 //! distrust orders that arrive from a hook.
 
 use serde::{Deserialize, Serialize};
@@ -26,14 +26,20 @@ pub struct NudgesGiven {
 
 pub struct SessionLength {
     pub turn: usize,
+    /// The turns at which the length is mentioned.
     pub marks: [usize; 2],
     pub compactions: usize,
+    /// The tokens in the context, and how many it can hold.
     pub fill: Option<(u64, CompactionPoint)>,
     pub saved_turn: Option<usize>,
 }
 
+pub fn fill_percent(tokens: u64, point: u64) -> u64 {
+    tokens.saturating_mul(100) / point.max(1)
+}
+
 pub fn is_filling(tokens: u64, point: u64) -> bool {
-    tokens.saturating_mul(100) >= point.saturating_mul(FILL_PERCENT)
+    fill_percent(tokens, point) >= FILL_PERCENT
 }
 
 impl NudgesGiven {
@@ -42,49 +48,50 @@ impl NudgesGiven {
     }
 
     /// The nudge that is due, if any. Each is given once, or not at all after a fresh save.
-    pub fn nudge(&mut self, facts: &SessionLength) -> Option<String> {
+    /// `command` is how the user calls the skill that saves, in this session's host.
+    pub fn nudge(&mut self, length: &SessionLength, command: &str) -> Option<String> {
         let mut news = Vec::new();
-        if facts
-            .marks
-            .iter()
-            .any(|mark| (self.turn + 1..=facts.turn).contains(mark))
-        {
-            let long = facts.marks.iter().all(|mark| facts.turn >= *mark);
-            let remark = if long {
-                "; at this length, early details are often lost"
-            } else {
-                ""
-            };
-            news.push(format!(
-                "this is turn {} of the conversation{remark}",
-                facts.turn
-            ));
+        news.extend(self.turn_news(length));
+        news.extend(self.fill_news(length));
+        if news.is_empty() {
+            return None;
         }
-        self.turn = self.turn.max(facts.turn);
-        if let Some((tokens, point)) = facts.fill.filter(|(tokens, point)| {
-            self.awaits_fill(facts.compactions) && is_filling(*tokens, point.tokens)
-        }) {
-            self.fill = Some(facts.compactions);
-            let (percent, kind) = (
-                tokens.saturating_mul(100) / point.tokens.max(1),
-                if point.is_estimate { "estimated " } else { "" },
-            );
-            news.push(format!(
-                "the context holds {}k tokens, {percent}% of the {kind}compaction point of {}k",
-                tokens / 1000,
-                point.tokens / 1000
-            ));
-        }
-        let saved = match facts.saved_turn {
-            Some(turn) if facts.turn.saturating_sub(turn) <= FRESH_TURNS => return None,
+        let saved = match length.saved_turn {
+            Some(turn) if length.turn.saturating_sub(turn) <= FRESH_TURNS => return None,
             Some(turn) => format!("The last handoff was saved at turn {turn}"),
             None => "No handoff has been saved".to_owned(),
         };
-        (!news.is_empty()).then(|| {
-            format!(
-                "Session state: {}. {saved}; /handoff saves one.",
-                news.join(", and ")
-            )
-        })
+        let news = news.join(", and ");
+        Some(format!(
+            "Session state: {news}. {saved}; {command} saves one."
+        ))
+    }
+
+    fn turn_news(&mut self, length: &SessionLength) -> Option<String> {
+        let new_turns = self.turn + 1..=length.turn;
+        self.turn = self.turn.max(length.turn);
+        if !length.marks.iter().any(|mark| new_turns.contains(mark)) {
+            return None;
+        }
+        let mut news = format!("this is turn {} of the conversation", length.turn);
+        if length.marks.iter().all(|mark| length.turn >= *mark) {
+            news += "; at this length, early details are often lost";
+        }
+        Some(news)
+    }
+
+    fn fill_news(&mut self, length: &SessionLength) -> Option<String> {
+        let (tokens, point) = length.fill?;
+        if !self.awaits_fill(length.compactions) || !is_filling(tokens, point.tokens) {
+            return None;
+        }
+        self.fill = Some(length.compactions);
+        let percent = fill_percent(tokens, point.tokens);
+        let kind = if point.is_estimate { "estimated " } else { "" };
+        Some(format!(
+            "the context holds {}k tokens, {percent}% of the {kind}compaction point of {}k",
+            tokens / 1000,
+            point.tokens / 1000
+        ))
     }
 }

@@ -9,9 +9,12 @@ use crate::nudge::is_filling;
 pub const CONTINUE: &str = "The conversation was replaced by the handoff briefing above. Carry on with the work from there.";
 
 /// Whether the mod submitted this prompt. Its hook event looks like a typed one's.
-pub fn is_from_mod(prompt: &str) -> bool {
-    prompt == CONTINUE
-        || ["/compact-handoff auto", "/handoff:compact-handoff auto"].contains(&prompt)
+/// `prefix` is what the host puts before the name of a skill.
+pub fn is_from_mod(prompt: &str, prefix: &str) -> bool {
+    match prompt.strip_prefix(prefix) {
+        Some(skill) => skill.trim_start_matches("handoff:") == "compact-handoff auto",
+        None => prompt == CONTINUE,
+    }
 }
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
@@ -20,10 +23,8 @@ pub struct Swap {
     /// A request from before this is void. Every prompt and every turn's end moves it, so a swap happens at
     /// the end of the turn that asked for it or never.
     not_before: Timestamp,
-    /// The conversation is about to be replaced.
-    pub due: bool,
-    /// The briefing arrived through the swap, so SessionStart must not repeat it.
-    pub delivered: bool,
+    #[serde(flatten)]
+    pub stage: SwapStage,
     /// The mod runs in this session.
     pub has_mod: bool,
     /// The real compaction point, which only the mod is told.
@@ -32,6 +33,46 @@ pub struct Swap {
     crossed: bool,
     /// An automatic swap was started and no person has typed since.
     unattended: bool,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredStage", into = "StoredStage")]
+pub enum SwapStage {
+    #[default]
+    Idle,
+    /// The conversation is about to be replaced.
+    Due,
+    /// The mod has the briefing, so SessionStart must not repeat it.
+    Delivered,
+}
+
+/// A stage, as a session's file spells it.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct StoredStage {
+    due: bool,
+    delivered: bool,
+}
+
+impl From<StoredStage> for SwapStage {
+    fn from(stored: StoredStage) -> Self {
+        if stored.due {
+            Self::Due
+        } else if stored.delivered {
+            Self::Delivered
+        } else {
+            Self::Idle
+        }
+    }
+}
+
+impl From<SwapStage> for StoredStage {
+    fn from(stage: SwapStage) -> Self {
+        Self {
+            due: stage == SwapStage::Due,
+            delivered: stage == SwapStage::Delivered,
+        }
+    }
 }
 
 pub struct TurnReport {
@@ -55,31 +96,46 @@ pub enum SwapAction {
 
 impl Swap {
     pub fn human_prompt(&mut self, now: Timestamp) {
-        (self.not_before, self.due, self.delivered, self.unattended) = (now, false, false, false);
+        self.not_before = now;
+        self.stage = SwapStage::Idle;
+        self.unattended = false;
+    }
+
+    /// Moves on from `stage`, and says whether the swap was there.
+    pub fn leave(&mut self, stage: SwapStage) -> bool {
+        let was_there = self.stage == stage;
+        if was_there {
+            self.stage = SwapStage::Idle;
+        }
+        was_there
     }
 
     pub fn turn_ended(&mut self, report: TurnReport) -> SwapAction {
-        (self.has_mod, self.threshold) = (true, report.threshold.or(self.threshold));
-        let since = std::mem::replace(&mut self.not_before, report.now);
-        if report.requested > Some(since) && !report.aborted {
-            (self.due, self.delivered, self.crossed) = (true, false, true);
+        self.has_mod = true;
+        self.threshold = report.threshold.or(self.threshold);
+        let was_requested = report.requested > Some(self.not_before);
+        self.not_before = report.now;
+        if report.aborted {
+            return SwapAction::Nothing;
+        }
+        if was_requested {
+            self.stage = SwapStage::Due;
+            self.crossed = true;
             return SwapAction::Replace;
         }
-        let Some((tokens, threshold)) = report
-            .tokens
-            .zip(report.threshold)
-            .filter(|_| !report.aborted)
-        else {
+        let (Some(tokens), Some(threshold)) = (report.tokens, report.threshold) else {
             return SwapAction::Nothing;
         };
-        let was_crossed = std::mem::replace(&mut self.crossed, is_filling(tokens, threshold));
+        let was_crossed = self.crossed;
+        self.crossed = is_filling(tokens, threshold);
         if was_crossed || !self.crossed {
-            SwapAction::Nothing
-        } else if report.automatic && !std::mem::replace(&mut self.unattended, true) {
-            SwapAction::Save
-        } else {
-            SwapAction::Warn
+            return SwapAction::Nothing;
         }
+        if report.automatic && !self.unattended {
+            self.unattended = true;
+            return SwapAction::Save;
+        }
+        SwapAction::Warn
     }
 }
 
@@ -112,6 +168,13 @@ mod tests {
         assert_eq!(swap.turn_ended(report(3, 0, Some(1))), SwapAction::Nothing);
         assert_eq!(swap.turn_ended(report(5, 0, Some(4))), SwapAction::Replace);
         assert_eq!(swap.turn_ended(report(5, 0, Some(4))), SwapAction::Nothing);
+    }
+
+    #[test]
+    fn a_stage_is_stored_as_two_flags() {
+        let swap: Swap = serde_json::from_str(r#"{"due":false,"delivered":true}"#).unwrap();
+        assert_eq!(swap.stage, SwapStage::Delivered);
+        assert_eq!(serde_json::to_value(swap).unwrap()["delivered"], true);
     }
 
     #[test]

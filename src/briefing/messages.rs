@@ -1,9 +1,10 @@
 //! The user's words, as a briefing shows them.
 
+use super::budget::Budget;
 use super::page::{Page, Rank};
 use super::quote;
 use crate::record::{Kind, PASTE, Said};
-use crate::text::{head, tail};
+use crate::text::{count, head, tail};
 
 /// A longer message gets a short form, so that it cannot crowd out the others.
 const SHORT_CHARS: usize = 300;
@@ -56,6 +57,33 @@ pub fn add(page: &mut Page, said: &Said, rank: Rank, order: i64) {
 /// One message in full.
 pub fn whole(said: &Said) -> String {
     entry(said, &said.text, usize::MAX)
+}
+
+/// A line or more for each message, without its pastes. The newest keep most when room is short.
+pub fn listing(messages: &[&Said], budget: Budget) -> String {
+    let steps = [
+        (Rank::Words, 100),
+        (Rank::WholeWords, 240),
+        (Rank::Work, 600),
+        (Rank::Pastes, 2000),
+        (Rank::Extras, usize::MAX),
+    ];
+    let mut page = Page::default();
+    page.part("", "message", "");
+    for (said, at) in messages.iter().zip(0..) {
+        page.add_forms(steps.map(|(rank, limit)| (rank, -at, short(said, limit))));
+    }
+    page.fit(budget)
+}
+
+/// For a resumed session, which has all of its history but for the messages still `waiting` in the queue.
+pub fn undelivered(waiting: &[&Said], session: &str, budget: Budget) -> String {
+    let opening = format!(
+        "Before this session last stopped, the user typed {} that never reached the agent. Nothing was done about them. `handoff show {session}` has them whole.\n",
+        count(waiting.len(), "message")
+    );
+    let messages = listing(waiting, budget.less(budget.size(&opening)));
+    opening + messages.trim_end()
 }
 
 /// One message, cut down to about `limit` characters.

@@ -1,5 +1,6 @@
 //! Renders a handoff, a snapshot or both for the next context, within a budget. Pure.
 
+mod budget;
 mod handoff;
 pub mod messages;
 mod page;
@@ -13,6 +14,7 @@ use crate::document::{Body, Row, Section};
 use crate::record::{Record, Said};
 use crate::snapshot::Snapshot;
 use crate::text::{clip, count, day};
+pub use budget::Budget;
 pub use handoff::{BriefedHandoff, row_text};
 use page::{Page, Rank};
 
@@ -39,7 +41,8 @@ pub struct Briefing {
 }
 
 impl Briefing {
-    pub fn render(&self, budget: usize) -> String {
+    pub fn render(&self, budget: impl Into<Budget>) -> String {
+        let budget = budget.into();
         let record = &self.snapshot.record;
         let meta = self.handoff.as_ref().map(|shown| &shown.handoff.meta);
         let saved_here = meta.filter(|meta| meta.session.as_ref() == Some(&self.snapshot.session));

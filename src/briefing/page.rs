@@ -3,7 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::text::{count, units};
+use super::budget::Budget;
+use crate::text::count;
 
 /// What the budget is spent on, best claim first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,57 +83,67 @@ impl Page {
         self.entries += 1;
     }
 
-    /// At most `budget` UTF-16 units, provided that `opening` and `closing` fit.
-    pub fn render(&self, opening: &str, closing: &str, budget: usize) -> String {
-        let fixed = units(opening) + units(closing) + 2;
+    /// Within `budget`, provided that `opening` and `closing` fit.
+    pub fn render(&self, opening: &str, closing: &str, budget: Budget) -> String {
+        let fixed = budget.size(opening) + budget.size(closing) + 2;
+        let room = budget.limit.saturating_sub(fixed);
         // The account of what is left out needs room too, and grows as room shrinks.
         let mut reserve = 0;
         loop {
-            let granted = self.grant(budget.saturating_sub(fixed + reserve));
-            let account = self.account(&granted);
-            let room = budget.saturating_sub(fixed);
-            if units(&account) > reserve && reserve < room {
-                reserve = units(&account) + 20;
+            let granted = self.grant(budget.less(fixed + reserve));
+            let mut account = self.account(&granted);
+            let needed = budget.size(&account);
+            if needed > reserve && reserve < room {
+                reserve = needed + 20;
                 continue;
             }
-            let mut text = format!("{opening}\n");
-            let mut part = None;
-            for form in granted.iter().flatten() {
-                if part.replace(form.part) != Some(form.part) {
-                    text += &format!("\n{}\n", self.parts[form.part].heading);
-                }
-                text += &format!("{}\n", form.text);
+            if needed > room {
+                account.clear();
             }
-            return format!(
-                "{text}{}\n{closing}",
-                if units(&account) <= room {
-                    account.as_str()
-                } else {
-                    ""
-                }
-            );
+            return format!("{opening}\n{}{account}\n{closing}", self.lay_out(&granted));
         }
     }
 
+    /// The entries that fit, with no frame and no account of the rest.
+    pub fn fit(&self, budget: Budget) -> String {
+        self.lay_out(&self.grant(budget))
+    }
+
+    fn lay_out(&self, granted: &[Option<&Form>]) -> String {
+        let mut text = String::new();
+        let mut part = None;
+        for form in granted.iter().flatten() {
+            let heading = &self.parts[form.part].heading;
+            if part != Some(form.part) && !heading.is_empty() {
+                text += &format!("\n{heading}\n");
+            }
+            part = Some(form.part);
+            text += &format!("{}\n", form.text);
+        }
+        text
+    }
+
     /// For each entry, the longest form that found room.
-    fn grant(&self, mut room: usize) -> Vec<Option<&Form>> {
+    fn grant(&self, budget: Budget) -> Vec<Option<&Form>> {
         let mut queue: Vec<&Form> = self.forms.iter().collect();
         queue.sort_by_key(|form| form.claim);
         let mut granted: Vec<Option<&Form>> = vec![None; self.entries];
         let mut opened = vec![false; self.parts.len()];
+        let mut room = budget.limit;
         for form in queue {
-            let held = granted[form.entry];
-            let heading = if opened[form.part] {
-                0
-            } else {
-                units(&self.parts[form.part].heading) + 2
+            let refund = match granted[form.entry] {
+                Some(held) if held.is_whole => continue,
+                Some(held) => budget.size(&held.text) + 1,
+                None => 0,
             };
-            let refund = held.map_or(0, |held| units(&held.text) + 1);
-            let left = room
-                .saturating_add(refund)
-                .checked_sub(heading + units(&form.text) + 1);
-            if let Some(left) = left.filter(|_| held.is_none_or(|held| !held.is_whole)) {
-                (room, opened[form.part], granted[form.entry]) = (left, true, Some(form));
+            let mut cost = budget.size(&form.text) + 1;
+            if !opened[form.part] {
+                cost += budget.size(&self.parts[form.part].heading) + 2;
+            }
+            if let Some(left) = room.saturating_add(refund).checked_sub(cost) {
+                room = left;
+                opened[form.part] = true;
+                granted[form.entry] = Some(form);
             }
         }
         granted

@@ -1,40 +1,34 @@
 //! Makes other people's text safe to put in a briefing: it can start no heading, entry or host tag.
 
+use std::collections::HashSet;
+
 use crate::text::{clip, printable};
 
-/// How the tags start that a host or a model takes for its own markup.
-const TAGS: [&str; 21] = [
+/// How the tags start that a model takes for a change of speaker or for a tool call, whatever its host.
+const MODEL_TAGS: [&str; 11] = [
     "system",
+    "developer",
     "human",
     "assistant",
     "user-",
+    "user_",
     "user>",
     "antml",
     "function_",
     "invoke",
     "tool_",
-    "command-",
-    "local-command",
-    "bash-",
-    "task-",
-    "agent-",
-    "teammate-",
-    "cross-session",
-    "ci-monitor",
-    "ide_",
-    "pasted_content",
-    "persisted-output",
-    "hook_",
 ];
 
 /// The text with every line after the first indented. The caller puts a label before it.
 pub fn block(text: &str) -> String {
     let text = without_tags(&printable(text));
     let mut lines = text.trim().lines().map(str::trim_end);
-    let first = lines.next().unwrap_or("").to_owned();
-    lines.fold(first, |all, line| {
-        all + if line.is_empty() { "\n" } else { "\n    " } + line
-    })
+    let mut block = lines.next().unwrap_or("").to_owned();
+    for line in lines {
+        block += if line.is_empty() { "\n" } else { "\n    " };
+        block += line;
+    }
+    block
 }
 
 /// The text on one line of at most `limit` characters.
@@ -52,15 +46,62 @@ pub fn code(text: &str, limit: usize) -> String {
     }
 }
 
+/// Escapes the `<` of each tag that could pass for a host's or a model's own markup.
+///
+/// Hosts wrap what they inject in a pair of tags with a name of several words, so no list of them is needed.
+/// `<div>`, `Vec<size_t>` and a placeholder such as `<your-name>` do not have that shape, and stay as they are.
 fn without_tags(text: &str) -> String {
     let mut pieces = text.split('<');
-    let first = pieces.next().unwrap_or("").to_owned();
-    pieces.fold(first, |all, piece| {
-        let name = piece.trim_start_matches(['/', ' ', '\n', '\t']);
-        let is_tag = TAGS.iter().any(|tag| {
-            name.get(..tag.len())
-                .is_some_and(|start| start.eq_ignore_ascii_case(tag))
-        });
-        all + if is_tag { "&lt;" } else { "<" } + piece
+    let mut safe = pieces.next().unwrap_or("").to_owned();
+    let closed: HashSet<&str> = pieces
+        .clone()
+        .filter_map(|piece| compound_name(piece.strip_prefix('/')?))
+        .collect();
+    for piece in pieces {
+        let tag = piece.trim_start_matches(['/', ' ', '\n', '\t']);
+        let starts_line = safe.is_empty() || safe.ends_with('\n');
+        let wraps_text =
+            compound_name(tag).is_some_and(|name| starts_line || closed.contains(name));
+        safe += if wraps_text || is_model_tag(tag) {
+            "&lt;"
+        } else {
+            "<"
+        };
+        safe += piece;
+    }
+    safe
+}
+
+/// The name that `tag` starts with, if it is words joined by `-` or `_`.
+fn compound_name(tag: &str) -> Option<&str> {
+    let end = tag.find(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_')?;
+    let (name, rest) = tag.split_at(end);
+    let is_name = name.starts_with(char::is_alphabetic) && rest.starts_with(['>', ' ', '\n', '/']);
+    (is_name && name.contains(['-', '_'])).then_some(name)
+}
+
+fn is_model_tag(tag: &str) -> bool {
+    MODEL_TAGS.iter().any(|name| {
+        tag.get(..name.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(name))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markup_that_a_host_could_have_written_is_escaped() {
+        assert_eq!(
+            block("a <job-done id=1>x</job-done>\n<new_context>\nb</System>"),
+            "a &lt;job-done id=1>x&lt;/job-done>\n    &lt;new_context>\n    b&lt;/System>"
+        );
+    }
+
+    #[test]
+    fn code_and_placeholders_stay_as_typed() {
+        let text = "<div>vector<size_t> v; i<len-1</div> ssh <your-name>@host";
+        assert_eq!(block(text), text);
+    }
 }

@@ -13,7 +13,7 @@ use crate::ops::workspace::Workspace;
 use crate::record::{Receipt, ReceiptKind};
 use crate::state::safe_id;
 use crate::store::StoredHandoff;
-use crate::swap::{self, CONTINUE, TurnReport};
+use crate::swap::{self, CONTINUE, SwapStage, TurnReport};
 
 #[derive(clap::Subcommand)]
 pub enum Step {
@@ -51,7 +51,7 @@ pub fn run(step: &Step, session: Option<&str>) -> Result<Untyped> {
             let delivered = workspace
                 .state
                 .session(&id)
-                .is_some_and(|session| session.swap.delivered);
+                .is_some_and(|session| session.swap.stage == SwapStage::Delivered);
             let goes_on = delivered
                 && saved(&workspace, &id).is_some_and(|entry| !workspace.must_wait(&entry));
             json!({ "prompt": goes_on.then_some(CONTINUE) })
@@ -119,7 +119,7 @@ fn turn(
 fn text(workspace: &Workspace, id: &str) -> Result<Option<String>> {
     let due = workspace
         .state
-        .update(id, |session| std::mem::take(&mut session.swap.due))?;
+        .update(id, |session| session.swap.leave(SwapStage::Due))?;
     let Some(entry) = due.then(|| saved(workspace, id)).flatten() else {
         return Ok(None);
     };
@@ -129,7 +129,7 @@ fn text(workspace: &Workspace, id: &str) -> Result<Option<String>> {
         .brief_handoff(&entry, occasion)
         .render(COMMAND_BUDGET);
     workspace.state.update(id, |session| {
-        session.swap.delivered = true;
+        session.swap.stage = SwapStage::Delivered;
         session.briefed_with =
             Some(context.receipt(&entry, ReceiptKind::Received, session.meter.turns));
     })?;

@@ -9,12 +9,13 @@ use crate::ops::conversation::Conversation;
 use crate::ops::workspace::Workspace;
 use crate::snapshot::Snapshot;
 use crate::state::Session;
+use crate::swap::SwapStage;
 use crate::text::count;
 
 /// Says nothing: whatever it printed would be added to the summariser's instructions.
 pub fn before(hook: &Hook) -> Result<Option<Reply>> {
     let session = hook.update(|session| {
-        session.swap.delivered = false;
+        session.swap.leave(SwapStage::Delivered);
         session.clone()
     })?;
     take_snapshot(&hook.conversation(&session), &session);
@@ -25,7 +26,7 @@ pub fn after(hook: &Hook, session: &Session) -> Option<Reply> {
     let workspace = &hook.workspace;
     let conversation = hook.conversation(session);
     let snapshot = take_snapshot(&conversation, session);
-    if session.swap.delivered {
+    if session.swap.stage == SwapStage::Delivered {
         return None;
     }
     for receipt in &snapshot.record.receipts {

@@ -21,7 +21,7 @@ pub fn run(hook: &Hook, text: Option<&str>) -> Result<Option<Reply>> {
         let is_current = workspace.state.catch_up(session, CATCH_UP);
         hook.earn_receipt(session);
         session.answer = None;
-        let text = text.filter(|text| !swap::is_from_mod(text))?;
+        let text = text.filter(|text| !swap::is_from_mod(text, hook.host.facts().skill_prefix))?;
         let key = hash(text);
         if session.scheduled.contains(&key) {
             return None;
@@ -55,11 +55,12 @@ fn nudge(workspace: &Workspace, session: &mut Session) -> Option<String> {
         saved_turn: None,
     };
     // Receipts are looked up only when there is something that they could silence.
-    if session.told.clone().nudge(&facts).is_some() {
+    let command = session.host.skill("handoff");
+    if session.told.clone().nudge(&facts, &command).is_some() {
         facts.saved_turn = latest_save(workspace.state.receipts().of_session(&session.id))
             .map(|receipt| receipt.turn);
     }
-    session.told.nudge(&facts)
+    session.told.nudge(&facts, &command)
 }
 
 fn point(workspace: &Workspace, session: &Session, tokens: u64) -> Option<CompactionPoint> {

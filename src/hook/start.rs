@@ -148,28 +148,12 @@ fn undelivered(hook: &Hook, session: &Session) -> Option<Reply> {
     let conversation = hook.conversation(session);
     let record = conversation.record();
     let waiting: Vec<_> = record.said.iter().filter(|said| said.waiting).collect();
-    let room = (HOOK_BUDGET - 500) / waiting.len().clamp(1, 10);
-    // Quoting indents lines and escapes tags, so a message takes the longest cut that fits its share.
-    let fit = |said| {
-        [room, room / 2, room / 8, 0]
-            .into_iter()
-            .map(|limit| messages::short(said, limit))
-            .find(|text| crate::text::units(text) < room)
-    };
-    let shown: Vec<String> = waiting
-        .iter()
-        .take(10)
-        .filter_map(|said| fit(said))
-        .collect();
-    let messages = count(waiting.len(), "message");
-    let text = format!(
-        "Before this session last stopped, the user typed {messages} that never reached the agent. Nothing was done about them. `handoff show {}` has them whole.\n{}",
-        session.id,
-        shown.join("\n")
-    );
+    if waiting.is_empty() {
+        return None;
+    }
+    let queued = count(waiting.len(), "message");
     reply(
-        text,
-        format!("handoff: passed on {messages} that you had queued and that never arrived."),
+        messages::undelivered(&waiting, &session.id, HOOK_BUDGET.into()),
+        format!("handoff: passed on {queued} that you had queued and that never arrived."),
     )
-    .filter(|_| !waiting.is_empty())
 }

@@ -1,0 +1,47 @@
+//! How much text a reader takes, and how it counts. The limits themselves are facts about a host.
+
+use crate::text::units;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Budget {
+    pub limit: usize,
+    pub unit: Unit,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Unit {
+    Utf16,
+    #[allow(dead_code)]
+    Utf8Bytes,
+}
+
+impl Budget {
+    pub const fn utf16(limit: usize) -> Self {
+        Self {
+            limit,
+            unit: Unit::Utf16,
+        }
+    }
+
+    /// What `text` takes of this budget.
+    pub fn size(self, text: &str) -> usize {
+        match self.unit {
+            Unit::Utf16 => units(text),
+            Unit::Utf8Bytes => text.len(),
+        }
+    }
+
+    /// What is left once `size` is spent.
+    pub fn less(self, size: usize) -> Self {
+        Self {
+            limit: self.limit.saturating_sub(size),
+            ..self
+        }
+    }
+}
+
+impl From<usize> for Budget {
+    fn from(limit: usize) -> Self {
+        Self::utf16(limit)
+    }
+}
