@@ -40,10 +40,10 @@ impl Project {
             };
         };
         // A submodule's or a bare repository's git folder has no checkout around it.
-        let main = git_dir
-            .parent()
-            .filter(|_| git_dir.ends_with(".git"))
-            .unwrap_or(root);
+        let main = match git_dir.parent() {
+            Some(checkout) if git_dir.ends_with(".git") => checkout,
+            _ => root,
+        };
         Self {
             root: root.to_owned(),
             main: main.to_owned(),

@@ -65,9 +65,14 @@ pub fn tasks(project: &Project, settings: &Settings) -> Result<Vec<String>> {
 
 /// The bead in progress, if there is just one.
 pub fn active_bead(project: &Project) -> Option<String> {
-    let mut beads =
-        has_beads(project).then(|| list(project, &["--status=in_progress"], DEADLINE).ok())??;
-    beads.pop().filter(|_| beads.is_empty()).map(|bead| bead.id)
+    if !has_beads(project) {
+        return None;
+    }
+    let beads = list(project, &["--status=in_progress"], DEADLINE).ok()?;
+    match beads.as_slice() {
+        [only] => Some(only.id.clone()),
+        _ => None,
+    }
 }
 
 pub fn has_beads(project: &Project) -> bool {

@@ -43,10 +43,10 @@ impl Secrets {
 
     /// Every secret in `text`, in order and without overlaps.
     pub fn find(&self, text: &str) -> Vec<FoundSecret> {
-        let cues = Cues::of(text);
+        let lower = text.to_ascii_lowercase();
         let mut hits = Vec::new();
         for (rule, regex) in RULES.iter().zip(&COMPILED) {
-            if !rule.cues.iter().any(|cue| cues.has(cue)) {
+            if !rule.cues.iter().any(|cue| has_cue(&lower, cue)) {
                 continue;
             }
             let regex = regex.get_or_init(|| {
@@ -104,36 +104,15 @@ impl Secrets {
     }
 }
 
-/// A text, prepared for being asked about every cue.
-struct Cues {
-    lower: String,
-    /// Which pairs of neighbouring bytes it holds. That rules out most cues without a search.
-    pairs: [bool; 1024],
-}
-
-impl Cues {
-    fn of(text: &str) -> Self {
-        let (lower, mut pairs) = (text.to_ascii_lowercase(), [false; 1024]);
-        Self::slots(&lower).for_each(|slot| pairs[slot] = true);
-        Self { lower, pairs }
-    }
-
-    fn has(&self, cue: &str) -> bool {
-        let name = cue.strip_suffix('=').unwrap_or(cue);
-        let is_signed = |rest: &str| {
-            rest.trim_start_matches(['\\', '"', '\'', ' ', '\t'])
-                .starts_with([':', '='])
-        };
-        Self::slots(name).all(|slot| self.pairs[slot])
-            && self.lower.contains(name)
-            && (name == cue || self.lower.split(name).skip(1).any(is_signed))
-    }
-
-    fn slots(text: &str) -> impl Iterator<Item = usize> {
-        text.as_bytes()
-            .array_windows()
-            .map(|[one, other]| (usize::from(*one) << 5 ^ usize::from(*other)) % 1024)
-    }
+/// `lower` is the text in lower case.
+fn has_cue(lower: &str, cue: &str) -> bool {
+    let Some(name) = cue.strip_suffix('=') else {
+        return lower.contains(cue);
+    };
+    lower.split(name).skip(1).any(|rest| {
+        rest.trim_start_matches(['\\', '"', '\'', ' ', '\t'])
+            .starts_with([':', '='])
+    })
 }
 
 #[cfg(test)]

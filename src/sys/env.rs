@@ -1,6 +1,6 @@
 //! The only door to the environment, and the folders that it names.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use directories::{BaseDirs, ProjectDirs};
@@ -48,15 +48,16 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
     } else {
         &[""]
     };
-    let folders: Vec<PathBuf> = std::env::split_paths(&path("PATH").unwrap_or_default())
-        .filter(|dir| dir.is_absolute())
-        .collect();
-    let mut candidates = folders.iter().flat_map(|dir| {
-        endings
-            .iter()
-            .map(move |ending| dir.join(format!("{name}{ending}")))
-    });
-    Some(PathBuf::from(name))
-        .filter(|path| path.is_absolute())
-        .or_else(|| candidates.find(|path| path.is_file()))
+    if Path::new(name).is_absolute() {
+        return Some(name.into());
+    }
+    for folder in std::env::split_paths(&path("PATH")?) {
+        for ending in endings {
+            let candidate = folder.join(format!("{name}{ending}"));
+            if folder.is_absolute() && candidate.is_file() {
+                return Some(candidate);
+            }
+        }
+    }
+    None
 }

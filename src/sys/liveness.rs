@@ -50,8 +50,10 @@ impl Process {
 }
 
 fn realm() -> Option<(String, String)> {
-    let boot = cfg!(target_os = "linux")
-        .then(|| std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok())??;
+    if !cfg!(target_os = "linux") {
+        return None;
+    }
+    let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
     Some((
         boot.trim().to_owned(),
         std::fs::read_link("/proc/self/ns/pid")

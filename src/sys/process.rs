@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
-use crate::{sys::env, sys::files};
+use super::{env, files};
 
 const OUTPUT_BYTES: u64 = 16 << 20;
 
@@ -64,12 +64,13 @@ impl Program {
             .command
             .spawn()
             .with_context(|| format!("cannot start {}", self.name))?;
-        let (stdin, stdout) = (child.stdin.take(), child.stdout.take().context("no pipe")?);
+        let stdin = child.stdin.take();
+        let stdout = child.stdout.take().context("no pipe")?;
         let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || {
-            let _ = stdin
-                .zip(self.input)
-                .map(|(mut stdin, text)| stdin.write_all(text.as_bytes()));
+            if let (Some(mut stdin), Some(text)) = (stdin, self.input) {
+                let _ = stdin.write_all(text.as_bytes());
+            }
             sender.send(files::read_up_to(stdout, OUTPUT_BYTES))
         });
         if let Ok(Ok(bytes)) = receiver.recv_timeout(deadline) {

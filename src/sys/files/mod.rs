@@ -1,0 +1,13 @@
+//! Bounded reads, atomic writes and locks. Every file we read or store passes through here.
+
+mod folder;
+mod json;
+mod lock;
+mod read;
+mod write;
+
+pub use folder::*;
+pub use json::*;
+pub use lock::*;
+pub use read::*;
+pub use write::*;

@@ -1,0 +1,110 @@
+//! Writes that a `kill -9` cannot tear: a temporary file beside the target, then a rename.
+
+use std::fs::{self, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tempfile::TempPath;
+
+use super::folder::{create_dir, is_older, names};
+use super::read::is_absent;
+
+pub const TEMP_PREFIX: &str = ".handoff-tmp-";
+
+/// How to put a file in place. A new file is private to the user unless given other permissions.
+#[derive(Default)]
+pub struct WriteOptions {
+    pub only_if_absent: bool,
+    /// For what can be rebuilt: a sync costs more than the whole of a hook.
+    pub skip_sync: bool,
+    pub permissions: Option<Permissions>,
+}
+
+impl WriteOptions {
+    pub fn write(self, path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+        self.try_write(path, bytes.as_ref())
+            .with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    fn try_write(self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
+        let create = || {
+            tempfile::Builder::new()
+                .prefix(TEMP_PREFIX)
+                .tempfile_in(folder)
+        };
+        let mut temp = create().or_else(|_| create_dir(folder).and_then(|()| create()))?;
+        temp.as_file_mut().write_all(bytes)?;
+        if let Some(permissions) = self.permissions {
+            temp.as_file().set_permissions(permissions)?;
+        }
+        if !self.skip_sync {
+            temp.as_file().sync_all()?;
+        }
+        let mut temp = temp.into_temp_path();
+        retry(|| {
+            // This handle only names the file. `temp` removes it if every attempt fails.
+            let mut attempt = TempPath::try_from_path(&*temp)?;
+            attempt.disable_cleanup(true);
+            if self.only_if_absent {
+                Ok(attempt.persist_noclobber(path)?)
+            } else {
+                Ok(attempt.persist(path)?)
+            }
+        })?;
+        temp.disable_cleanup(true);
+        Ok(())
+    }
+}
+
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    WriteOptions::default().write(path, bytes)
+}
+
+pub fn rename(from: &Path, to: &Path) -> Result<()> {
+    let failed = || format!("cannot move {} to {}", from.display(), to.display());
+    if let Some(folder) = to.parent() {
+        create_dir(folder).with_context(failed)?;
+    }
+    retry(|| fs::rename(from, to)).with_context(failed)
+}
+
+/// Returns whether there was such a file.
+pub fn remove(path: &Path) -> Result<bool> {
+    match retry(|| fs::remove_file(path)) {
+        Ok(()) => Ok(true),
+        Err(error) if is_absent(&error) => Ok(false),
+        Err(error) => Err(error).with_context(|| format!("cannot remove {}", path.display())),
+    }
+}
+
+/// Removes what killed writers left behind.
+pub fn sweep(folder: &Path) {
+    for name in names(folder) {
+        let path = folder.join(&name);
+        if name.starts_with(TEMP_PREFIX) && is_older(&path, Duration::from_hours(1)) {
+            let _ = remove(&path);
+        }
+    }
+}
+
+/// On Windows, a virus scanner or an indexer may hold a file for a moment.
+fn retry(mut action: impl FnMut() -> io::Result<()>) -> io::Result<()> {
+    const SHARING_VIOLATION: i32 = 32;
+    if cfg!(windows) {
+        for attempt in 1..10 {
+            match action() {
+                Err(error)
+                    if error.kind() == ErrorKind::PermissionDenied
+                        || error.raw_os_error() == Some(SHARING_VIOLATION) =>
+                {
+                    std::thread::sleep(Duration::from_millis(10 * attempt));
+                }
+                result => return result,
+            }
+        }
+    }
+    action()
+}
