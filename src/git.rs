@@ -7,10 +7,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 
-use crate::document::drift::History;
 use crate::project::Project;
 use crate::secrets::Secrets;
-use crate::snapshot::{ChangedFile, Commit, GitState};
+use crate::snapshot::{Branch, ChangedFile, Commit, GitState, History};
 use crate::sys::process::{Output, Program};
 
 const CHANGES: usize = 200;
@@ -61,7 +60,7 @@ impl Git {
             path: secrets.redact(path),
         };
         let mut state = GitState {
-            branch: self.branch()?.map(|name| secrets.redact(&name)),
+            branch: self.branch(secrets)?.name().map(str::to_owned),
             uncommitted: changes().count(),
             changes: changes().take(CHANGES).map(change).collect(),
             ..GitState::default()
@@ -96,17 +95,16 @@ impl Git {
         Ok(Some(state))
     }
 
-    pub fn branch(&self) -> Result<Option<String>> {
+    pub fn branch(&self, secrets: &Secrets) -> Result<Branch> {
         let output = self.run(&["symbolic-ref", "--quiet", "HEAD"])?;
         ensure!(
             matches!(output.code, Some(0 | 1)),
             "git cannot read this repository"
         );
-        Ok(output
-            .text
-            .trim()
-            .strip_prefix("refs/heads/")
-            .map(str::to_owned))
+        Ok(match output.text.trim().strip_prefix("refs/heads/") {
+            Some(name) => Branch::Named(secrets.redact(name)),
+            None => Branch::Detached,
+        })
     }
 
     pub fn author(&self) -> Option<String> {

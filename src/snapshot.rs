@@ -42,3 +42,32 @@ pub struct Commit {
     /// The short hash and the subject.
     pub summary: String,
 }
+
+/// What is checked out.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Branch {
+    Named(String),
+    Detached,
+}
+
+impl Branch {
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Branch::Named(name) => Some(name),
+            Branch::Detached => None,
+        }
+    }
+}
+
+/// How HEAD stands to a commit that was saved.
+#[derive(Debug, Default)]
+pub enum History {
+    #[default]
+    Same,
+    /// How many commits came since, and the latest few.
+    Ahead(usize, Vec<String>),
+    /// HEAD, which does not descend from the saved commit.
+    Diverged(String),
+    Missing,
+    NoAnswer,
+}

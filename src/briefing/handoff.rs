@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::page::{Page, Rank};
 use super::quote;
-use crate::document::drift::{Drift, STALE};
+use crate::document::drift::{Drift, DriftKind};
 use crate::document::plan::Plan;
 use crate::document::{Dialect, Handoff, Proof, Row, Section, markdown};
 use crate::text::{ago, count, minute, some_of, tail};
@@ -81,7 +81,10 @@ pub fn add(page: &mut Page, shown: &BriefedHandoff, turns_since: usize, now: Tim
     if shown.drift.is_empty() {
         page.add(Rank::Drift, "- None found.");
     }
-    let stale = shown.drift.iter().any(|drift| drift.kind == STALE);
+    let stale = shown
+        .drift
+        .iter()
+        .any(|drift| drift.kind == DriftKind::EvidenceStale);
     for (section, rows) in body
         .sections
         .iter()

@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::{Dialect, FileStamp, Handoff, Section, fields};
+use crate::snapshot::{Branch, History};
 use crate::text::{clip, count, some_of};
 
 /// What the edges found on disk and in git.
 #[derive(Debug, Default)]
 pub struct Observed {
-    /// `None` without git; `Some(None)` on a detached HEAD.
-    pub branch: Option<Option<String>>,
+    /// `None` if git cannot tell.
+    pub branch: Option<Branch>,
     pub history: History,
     /// By the path in a State row. `None` is a file that is gone; one that cannot be judged is absent.
     pub files: HashMap<String, Option<FileStamp>>,
@@ -21,25 +22,26 @@ pub struct Observed {
     pub superseded_by: Vec<String>,
 }
 
-#[derive(Debug, Default)]
-pub enum History {
-    #[default]
-    Same,
-    /// How many commits came since, and the latest few.
-    Ahead(usize, Vec<String>),
-    /// HEAD, which does not descend from the saved commit.
-    Diverged(String),
-    Missing,
-    NoAnswer,
-}
-
 #[derive(Debug, Clone, Serialize)]
 pub struct Drift {
-    pub kind: &'static str,
+    pub kind: DriftKind,
     pub text: String,
 }
 
-pub const STALE: &str = "evidence_stale";
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DriftKind {
+    Superseded,
+    Edited,
+    Branch,
+    Commits,
+    Rewritten,
+    CommitMissing,
+    GitUnavailable,
+    FileGone,
+    FileChanged,
+    EvidenceStale,
+}
 
 pub fn report(handoff: &Handoff, now: &Observed) -> Vec<Drift> {
     let mut drift = Vec::new();
@@ -49,7 +51,7 @@ pub fn report(handoff: &Handoff, now: &Observed) -> Vec<Drift> {
     });
     if !now.superseded_by.is_empty() {
         add(
-            "superseded",
+            DriftKind::Superseded,
             format!(
                 "A later handoff supersedes this one: {}.",
                 some_of(&now.superseded_by, 3)
@@ -58,19 +60,19 @@ pub fn report(handoff: &Handoff, now: &Observed) -> Vec<Drift> {
     }
     if now.edited {
         add(
-            "edited",
+            DriftKind::Edited,
             "The handoff's file was edited after it was saved.".to_owned(),
         );
     }
     if let (Some(then), Some(branch)) = (&meta.branch, &now.branch)
-        && branch.as_ref() != Some(then)
+        && branch.name() != Some(then)
     {
         add(
-            "branch",
+            DriftKind::Branch,
             format!(
                 "The branch was {} and is now {}.",
                 name(then),
-                branch.as_deref().map_or("a detached HEAD".to_owned(), name)
+                branch.name().map_or("a detached HEAD".to_owned(), name)
             ),
         );
     }
@@ -88,7 +90,7 @@ pub fn report(handoff: &Handoff, now: &Observed) -> Vec<Drift> {
         History::Ahead(number, latest) => {
             let latest: Vec<String> = latest.iter().map(|commit| name(commit)).collect();
             add(
-                "commits",
+                DriftKind::Commits,
                 format!(
                     "HEAD moved: {} since {saved}. Latest: {}.",
                     count(*number, "commit"),
@@ -97,20 +99,20 @@ pub fn report(handoff: &Handoff, now: &Observed) -> Vec<Drift> {
             );
         }
         History::Diverged(head) => add(
-            "rewritten",
+            DriftKind::Rewritten,
             format!(
                 "HEAD is {}, which does not descend from {saved}: history was rewritten, reset or switched.",
                 name(head)
             ),
         ),
         History::Missing => add(
-            "commit_missing",
+            DriftKind::CommitMissing,
             format!(
                 "The saved commit {saved} is not in this repository: history was rewritten, or it was never fetched."
             ),
         ),
         History::NoAnswer => add(
-            "git_unavailable",
+            DriftKind::GitUnavailable,
             "git gave no answer, so commits and files may have changed unseen.".to_owned(),
         ),
     }
@@ -120,9 +122,9 @@ pub fn report(handoff: &Handoff, now: &Observed) -> Vec<Drift> {
         let was_there = row.stamp.file.is_some()
             || (handoff.dialect != Dialect::Native && fields::is_path(&path));
         let (kind, change) = match (&row.stamp.file, now.files.get(&path)) {
-            (_, Some(None)) if was_there => ("file_gone", "is gone".to_owned()),
+            (_, Some(None)) if was_there => (DriftKind::FileGone, "is gone".to_owned()),
             (Some(then), Some(Some(now))) if differs(then, now) => {
-                ("file_changed", change(then, now))
+                (DriftKind::FileChanged, change(then, now))
             }
             _ => continue,
         };
@@ -137,7 +139,7 @@ pub fn report(handoff: &Handoff, now: &Observed) -> Vec<Drift> {
         .count();
     if fresh > 0 && (files_changed || now.tree_changed == Some(true)) {
         add(
-            STALE,
+            DriftKind::EvidenceStale,
             format!(
                 "Files changed since the save, so {} went stale.",
                 count(fresh, "Evidence row")

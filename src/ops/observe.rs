@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::workspace::Workspace;
-use crate::document::drift::{self, Drift, History, Observed};
+use crate::document::drift::{self, Drift, Observed};
 use crate::document::{Body, FileStamp, Section, fields};
+use crate::snapshot::History;
 use crate::store::{StoredHandoff, root_copy};
 use crate::sys::files;
 use crate::text::hash;

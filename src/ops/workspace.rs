@@ -7,11 +7,12 @@ use std::time::Duration;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use crate::config::Settings;
+use crate::config::{Resume, Settings};
 use crate::git::Git;
 use crate::host::Host;
 use crate::project::Project;
 use crate::record::Record;
+use crate::snapshot::Branch;
 use crate::snapshot::Snapshot;
 use crate::state::{Session, StateDir};
 use crate::store::{ReceiptIndex, Store, StoredHandoff};
@@ -30,7 +31,7 @@ pub struct Workspace {
     pub now: Timestamp,
     user_receipts: OnceCell<ReceiptIndex>,
     project_receipts: OnceCell<ReceiptIndex>,
-    branch: OnceCell<Option<Option<String>>>,
+    branch: OnceCell<Option<Branch>>,
     author: OnceCell<Option<String>>,
 }
 
@@ -97,19 +98,13 @@ impl Workspace {
         }
     }
 
-    /// `None` if git cannot tell; `Some(None)` on a detached HEAD.
-    pub fn branch(&self) -> Option<Option<String>> {
+    /// `None` if git cannot tell.
+    pub fn branch(&self) -> Option<Branch> {
         let read = || {
-            self.project
-                .git_dir
-                .as_ref()
-                .and_then(|_| self.git.branch().ok())
+            self.project.git_dir.as_ref()?;
+            self.git.branch(&self.settings.secrets).ok()
         };
-        self.branch
-            .get_or_init(|| {
-                read().map(|branch| branch.map(|name| self.settings.secrets.redact(&name)))
-            })
-            .clone()
+        self.branch.get_or_init(read).clone()
     }
 
     pub fn author(&self) -> Option<String> {
@@ -135,12 +130,12 @@ impl Workspace {
     }
 
     pub fn is_on_branch(&self, branch: Option<&String>) -> bool {
-        branch.is_none_or(|then| self.branch().is_none_or(|now| now.as_ref() == Some(then)))
+        branch.is_none_or(|then| self.branch().is_none_or(|now| now.name() == Some(then)))
     }
 
     /// Whether a context that takes over from this handoff must wait for the user before it starts.
     pub fn must_wait(&self, entry: &StoredHandoff) -> bool {
-        self.settings.resume == "wait" || entry.handoff.body.first_waits()
+        self.settings.resume == Resume::Wait || entry.handoff.body.first_waits()
     }
 
     /// Asks git and the tracker while `record` is read. A failure of either costs only its own part.
