@@ -1,5 +1,5 @@
 // The swap: replaces the conversation with a briefing, with no summariser call.
-// Every decision is the binary's (src/cli/swap.rs). This reports to it and carries out its answer.
+// Every decision is the binary's (src/ops/swap.rs). This reports to it and carries out its answer.
 import type { EngineInterface, Register } from 'claude-code'
 
 const BINARY = 'handoff'

@@ -16,6 +16,9 @@ pub enum Unit {
 }
 
 impl Budget {
+    #[allow(dead_code)]
+    pub const UNLIMITED: Self = Self::utf16(usize::MAX);
+
     pub const fn utf16(limit: usize) -> Self {
         Self {
             limit,

@@ -3,7 +3,6 @@
 use anyhow::Result;
 
 use super::{CATCH_UP, Hook, reply};
-use crate::briefing::HOOK_BUDGET;
 use crate::host::event::Reply;
 use crate::ops::conversation::Conversation;
 use crate::ops::workspace::Workspace;
@@ -55,7 +54,7 @@ pub fn after(hook: &Hook, session: &Session) -> Option<Reply> {
         "after a compaction, from the transcript and git",
     );
     reply(
-        briefing.render(HOOK_BUDGET),
+        briefing.render(hook.host.facts().hook_budget),
         format!(
             "handoff: briefed the new context from {} of yours{with_handoff}.",
             count(messages, "message")

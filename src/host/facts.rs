@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::briefing::Budget;
+
 pub struct HostFacts {
     /// For people.
     pub name: &'static str,
@@ -13,6 +15,10 @@ pub struct HostFacts {
     pub critique_log: &'static str,
     /// Where a person finds the transcripts. It completes "transcripts are".
     pub transcripts_are: &'static str,
+    /// How much of a hook's output reaches the model whole.
+    pub hook_budget: Budget,
+    /// How much of a briefing that a command prints reaches the model whole.
+    pub command_budget: Budget,
     /// How far a transcript can trail the conversation.
     pub transcript_lag: Duration,
     /// How long a hook may take.

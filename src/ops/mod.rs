@@ -9,4 +9,5 @@ pub mod install;
 pub mod observe;
 pub mod open;
 pub mod select;
+pub mod swap;
 pub mod workspace;
