@@ -166,7 +166,7 @@ pub fn row_text(row: &Row, all_stale: bool, output: bool) -> String {
         text += &format!(
             "\n  ran {}{time}; exit {}{stale}",
             quote::code(&run.command, 200),
-            quote::line(&run.exit, 12)
+            run.exit
         );
         if output && !run.output.is_empty() {
             text += &format!(

@@ -3,7 +3,7 @@
 pub mod carry;
 pub mod dialect;
 pub mod drift;
-mod evidence;
+pub mod evidence;
 pub mod fields;
 mod front_matter;
 mod inline_stamp;
@@ -24,6 +24,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub use evidence::RunStamp;
 pub use section::Section;
 
 /// The version in `handoff:` and in every other file we store.
@@ -162,17 +163,6 @@ pub struct FileStamp {
     pub bytes: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hash: Option<String>,
-}
-
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct RunStamp {
-    pub command: String,
-    pub time: Option<Timestamp>,
-    /// A number, `failed`, or `unknown`.
-    pub exit: String,
-    pub output: String,
-    pub stale: bool,
 }
 
 impl Body {

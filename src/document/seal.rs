@@ -56,7 +56,10 @@ pub fn review(draft: &mut Draft, parent: Option<&Body>, witness: &Witness) -> Ve
 pub fn seal(mut body: Body, parent: Option<&Body>, witness: &Witness) -> (Body, SealReport) {
     let mut outcome = SealReport::default();
     prove(&mut body, witness, &mut outcome);
-    tie(&mut body, witness, &mut outcome);
+    let tied = evidence::tie(&mut body, witness.record, witness.is_own, witness.changed);
+    outcome.unchecked += tied.unchecked;
+    outcome.moved.extend(tied.moved);
+    outcome.warnings.extend(tied.warnings);
     if witness.record.is_some_and(is_long) && !lint::notes_degradation(&body) {
         let text = "Details from early in the session may be missing or wrong | context degradation: the session was long or compacted";
         body.push(Section::Unverified, Row::new(text));
@@ -114,39 +117,5 @@ fn prove(body: &mut Body, witness: &Witness, outcome: &mut SealReport) {
             moved.stamp.proof = Some(Proof::OriginUncertain);
             body.push(Section::Proposed, moved);
         }
-    }
-}
-
-fn tie(body: &mut Body, witness: &Witness, outcome: &mut SealReport) {
-    for mut row in body.take(Section::Evidence) {
-        row.stamp.run = witness
-            .record
-            .and_then(|record| evidence::tie(&row.text, record, witness.changed));
-        let claim = clip(&row.text, 80);
-        match &row.stamp.run {
-            _ if !witness.is_own || witness.record.is_none() => {
-                row.stamp.proof = Some(Proof::Unchecked);
-                outcome.unchecked += 1;
-            }
-            None => {
-                outcome
-                    .moved
-                    .push(format!("Evidence to Unverified: this session has no such run for \"{claim}\"."));
-                body.push(
-                    Section::Unverified,
-                    Row::new(format!("{} | no such run in the session", one_line(&row.text))),
-                );
-                continue;
-            }
-            Some(run) if run.stale => outcome.warnings.push(format!(
-                "Evidence \"{claim}\" is stale: files changed after its run. The reader is told so."
-            )),
-            Some(run) if run.exit != "0" && run.exit != "unknown" => outcome.warnings.push(format!(
-                "Evidence \"{claim}\" cites a run that failed (exit {}). That is fine if the row says so.",
-                run.exit
-            )),
-            Some(_) => {}
-        }
-        body.push(Section::Evidence, row);
     }
 }
