@@ -34,7 +34,7 @@ fn main() -> ExitCode {
     if command.is_some_and(|command| command == "hook")
         && !arguments().any(|argument| argument == "--help" || argument == "-h")
     {
-        hook::main();
+        hook::shell::main(host::Host::default());
         return ExitCode::SUCCESS;
     }
     cli::main()

@@ -1,14 +1,15 @@
-//! `handoff hook`. Whatever happens, it exits 0 in time, with nothing on stderr.
+//! `handoff hook`: a file for each event, and here what they share. `shell` keeps any fault in them from
+//! reaching the host.
 
+mod clear;
 mod compact;
 mod notice;
 mod prompt;
+pub mod shell;
 mod start;
 mod stop;
 
-use std::io::Write;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -18,162 +19,134 @@ use crate::host::{Host, HostSession};
 use crate::ops::conversation::{Conversation, Role};
 use crate::ops::workspace::Workspace;
 use crate::project::Project;
-use crate::state::{Process, Session, SessionStatus, StateDir, log, safe_id};
+use crate::state::{Session, SessionStatus, StateDir, log, safe_id};
+use crate::sys::liveness::Process;
 
 const GIT_DEADLINE: Duration = Duration::from_secs(2);
 /// How long to spend on a transcript's unread part. The next event goes on from there.
 const CATCH_UP: Duration = Duration::from_millis(800);
 
-static HAS_LONG_DEADLINE: AtomicBool = AtomicBool::new(false);
-
+/// One event, and where it fired.
 struct Hook {
     host: Host,
     workspace: Workspace,
+    /// The host's name for the event.
     name: &'static str,
     is_start: bool,
     session: String,
     transcript: Option<PathBuf>,
 }
 
-pub fn main() {
-    std::panic::set_hook(Box::new(|panic| swallow(&format!("panic: {panic}"))));
-    let _ = std::thread::Builder::new().stack_size(256 << 10).spawn(|| {
-        let facts = Host::default().facts();
-        // Until the input is read, this could be the end of a session.
-        std::thread::sleep(facts.end_deadline);
-        if HAS_LONG_DEADLINE.load(Ordering::Relaxed) {
-            std::thread::sleep(facts.hook_deadline - facts.end_deadline);
-        }
-        swallow("a hook ran out of time, or its input never came");
-        std::process::exit(0);
-    });
-    if let Ok(Err(error)) = std::panic::catch_unwind(run) {
-        swallow(&format!("{error:#}"));
+fn handle(host: Host, event: HookEvent) -> Result<Option<Reply>> {
+    let hook = Hook::open(host, &event)?;
+    let Workspace {
+        settings, state, ..
+    } = &hook.workspace;
+    if settings.disable {
+        return Ok(None);
     }
-}
-
-fn swallow(message: &str) {
-    StateDir::locate()
-        .iter()
-        .for_each(|state| log::append(state, message));
-}
-
-fn run() -> Result<()> {
-    let host = Host::default();
-    let Some(HookEvent {
-        name,
-        session,
-        transcript,
-        folder,
-        moment,
-    }) = host.read_event(std::io::stdin().lock())?
-    else {
-        return Ok(());
-    };
-    HAS_LONG_DEADLINE.store(!matches!(moment, Moment::End { .. }), Ordering::Relaxed);
-    #[cfg(debug_assertions)]
-    assert!(
-        crate::sys::env::var("HANDOFF_TEST_PANIC").is_none(),
-        "a test asked for this"
-    );
-    let (state, session) = (StateDir::locate()?, safe_id(&session));
-    let folder = folder
-        .or_else(|| host.launch_dir())
-        .or_else(|| std::env::current_dir().ok())
-        .context("the event names no folder")?;
-    let project = Project::locate(&folder, || {
-        host.launch_dir()
-            .or_else(|| Some(state.session(&session)?.root))
-    });
-    let hook = Hook {
-        host,
-        workspace: Workspace::open(project, folder, state, GIT_DEADLINE),
-        name,
-        is_start: matches!(moment, Moment::Start(_)),
-        session,
-        transcript,
-    };
-    if hook.workspace.settings.disable {
-        return Ok(());
+    for error in &settings.errors {
+        log::append(state, error);
     }
-    hook.workspace
-        .settings
-        .errors
-        .iter()
-        .for_each(|junk| log::append(&hook.workspace.state, junk));
-    let reply = match moment {
+    let reply = match event.moment {
         Moment::Prompt(text) => prompt::run(&hook, text.as_deref()),
         Moment::BeforeCompaction => compact::before(&hook),
-        Moment::Start(source) => start::run(&hook, source),
+        Moment::Start(cause) => start::run(&hook, cause),
         Moment::Stop(end) => stop::run(&hook, end),
         Moment::End { cleared } => stop::end(&hook, cleared),
     };
-    if let Some(reply) = reply.context(name)? {
-        writeln!(std::io::stdout(), "{}", host.write_reply(name, &reply))?;
-    }
-    Ok(())
+    reply.context(hook.name)
 }
 
 impl Hook {
-    fn conversation(&self, session: &Session) -> Conversation<'_> {
-        let named = HostSession {
-            host: self.host,
-            id: session.id.clone(),
+    fn open(host: Host, event: &HookEvent) -> Result<Self> {
+        let state = StateDir::locate()?;
+        let session = safe_id(&event.session);
+        let folder = match event.folder.clone().or_else(|| host.launch_dir()) {
+            Some(folder) => folder,
+            None => std::env::current_dir().context("the event names no folder")?,
         };
-        Conversation::new(
-            &self.workspace,
-            Some(named),
-            session.transcript.clone(),
-            Role::Observed,
-        )
+        let started_in = || {
+            host.launch_dir()
+                .or_else(|| Some(state.session(&session)?.root))
+        };
+        let project = Project::locate(&folder, started_in);
+        Ok(Self {
+            host,
+            workspace: Workspace::open(project, folder, state, GIT_DEADLINE),
+            name: event.name,
+            is_start: matches!(event.moment, Moment::Start(_)),
+            session,
+            transcript: event.transcript.clone(),
+        })
     }
 
-    /// Notes that the event fired, and where, then makes `change` under the session's lock.
+    fn conversation(&self, session: &Session) -> Conversation<'_> {
+        let named = HostSession {
+            host: session.host,
+            id: session.id.clone(),
+        };
+        let transcript = session.transcript.clone();
+        Conversation::new(&self.workspace, Some(named), transcript, Role::Observed)
+    }
+
+    /// Stores that the event fired, and where, and makes `change` under the session's lock.
     fn update<T>(&self, change: impl FnOnce(&mut Session) -> T) -> Result<T> {
         self.workspace.state.update(&self.session, |session| {
-            session
-                .fired
-                .insert(self.name.to_owned(), self.workspace.now);
-            session.root.clone_from(&self.workspace.project.root);
-            if session.life != SessionStatus::Open
-                || session.process.is_none()
-                || session
-                    .process
-                    .as_ref()
-                    .zip(self.host.pid())
-                    .is_some_and(|(known, pid)| !known.has_pid(pid))
-            {
-                session.process = self.host.pid().map(Process::identify);
-            }
-            session.life = SessionStatus::Open;
-            session.last_start.take_if(|_| !self.is_start);
-            let transcript = self.find_transcript(session);
-            if session.transcript != transcript {
-                (session.transcript, session.cursor, session.meter) =
-                    (transcript, Default::default(), Default::default());
-            }
+            self.stamp(session);
             change(session)
         })
     }
 
+    fn stamp(&self, session: &mut Session) {
+        session.host = self.host;
+        session
+            .fired
+            .insert(self.name.to_owned(), self.workspace.now);
+        session.root.clone_from(&self.workspace.project.root);
+        if !self.knows_process(session) {
+            session.process = self.host.pid().map(Process::identify);
+        }
+        session.status = SessionStatus::Open;
+        if !self.is_start {
+            session.last_start = None;
+        }
+        let transcript = self.find_transcript(session);
+        if session.transcript != transcript {
+            session.transcript = transcript;
+            session.cursor = Default::default();
+            session.meter = Default::default();
+        }
+    }
+
+    /// Identifying a process takes several reads, so it is not done again on every prompt.
+    fn knows_process(&self, session: &Session) -> bool {
+        let Some(process) = &session.process else {
+            return false;
+        };
+        session.status == SessionStatus::Open
+            && self.host.pid().is_none_or(|pid| process.has_pid(pid))
+    }
+
     /// Some hosts give no path, or a wrong one after a resume or in a worktree.
     fn find_transcript(&self, session: &Session) -> Option<PathBuf> {
-        let known = [&self.transcript, &session.transcript]
+        for path in [&self.transcript, &session.transcript]
             .into_iter()
             .flatten()
-            .find(|path| path.exists())
-            .cloned();
-        known
-            .or_else(|| self.host.find_transcript(&self.session))
-            .or_else(|| self.transcript.clone())
+        {
+            if path.exists() {
+                return Some(path.clone());
+            }
+        }
+        let found = self.host.find_transcript(&self.session);
+        found.or_else(|| self.transcript.clone())
     }
 
     /// Now that the session is in use, the briefing that it started with counts as received.
     fn earn_receipt(&self, session: &mut Session) {
+        let state = &self.workspace.state;
         if let Some(receipt) = session.briefed_with.take() {
-            self.workspace
-                .state
-                .or_log(self.workspace.state.receipts().add(&session.id, &receipt));
+            state.or_log(state.receipts().add(&session.id, &receipt));
         }
     }
 }

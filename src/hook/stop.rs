@@ -5,44 +5,45 @@ use anyhow::Result;
 use super::{CATCH_UP, Hook};
 use crate::host::event::{Reply, TurnEnd};
 use crate::record::Task;
-use crate::state::SessionStatus;
+use crate::state::{AtTurnEnd, SessionStatus};
 use crate::text::{clip, hash, tail};
 
 pub fn run(hook: &Hook, end: TurnEnd) -> Result<Option<Reply>> {
-    let redact = |text: &str| hook.workspace.settings.secrets.redact(text);
-    let answer = end.answer.map(|text| tail(&redact(&text), 1200));
-    let task = |task: &Task| Task {
+    let secrets = &hook.workspace.settings.secrets;
+    let answer = end.answer.map(|text| tail(&secrets.redact(&text), 1200));
+    let redacted = |task: &Task| Task {
         id: clip(&task.id, 40),
-        what: clip(&redact(&task.what), 200),
+        what: clip(&secrets.redact(&task.what), 200),
     };
+    let background = end
+        .background
+        .map(|tasks| tasks.iter().map(redacted).collect());
     hook.update(|session| {
         session.window = end.window.or(session.window);
         hook.workspace.state.catch_up(session, CATCH_UP);
         hook.earn_receipt(session);
         let turn = session.meter.turns.max(session.prompted);
-        session.answer = answer.map(|text| (turn, text));
-        session.background = end
-            .background
-            .map(|tasks| (turn, tasks.iter().map(task).collect()));
+        session.answer = answer.map(|value| AtTurnEnd { turn, value });
+        session.background = background.map(|value| AtTurnEnd { turn, value });
         session.scheduled = end.scheduled.iter().map(hash).collect();
-        None
-    })
+    })?;
+    Ok(None)
 }
 
 pub fn end(hook: &Hook, cleared: bool) -> Result<Option<Reply>> {
+    let state = &hook.workspace.state;
+    let has_transcript = hook.transcript.as_ref().is_some_and(|path| path.exists());
     // The host also reports the end of sessions that never started.
-    if hook.workspace.state.session(&hook.session).is_none()
-        && !hook.transcript.as_ref().is_some_and(|path| path.exists())
-    {
+    if state.session(&hook.session).is_none() && !has_transcript {
         return Ok(None);
     }
     hook.update(|session| {
-        hook.workspace.state.catch_up(session, CATCH_UP / 4);
-        session.life = if cleared {
+        state.catch_up(session, CATCH_UP / 4);
+        session.status = if cleared {
             SessionStatus::Cleared
         } else {
             SessionStatus::Ended
         };
-        None
-    })
+    })?;
+    Ok(None)
 }

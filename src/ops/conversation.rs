@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use super::workspace::Workspace;
 use crate::host::{Host, HostSession};
 use crate::record::{Receipt, ReceiptKind, Record};
-use crate::state::{safe_id, transcript};
+use crate::state::{ReceiptFolder, safe_id, transcript};
 use crate::store::StoredHandoff;
 use crate::text::clip;
 
@@ -142,7 +142,7 @@ impl<'a> Conversation<'a> {
         let Workspace { state, store, .. } = self.workspace;
         let _ = state.receipts().add(self.receipt_owner(), receipt);
         if let Ok(folder) = store.any_private("receipts") {
-            let _ = crate::store::ReceiptFolder(folder).add(self.receipt_owner(), receipt);
+            let _ = ReceiptFolder(folder).add(self.receipt_owner(), receipt);
         }
     }
 

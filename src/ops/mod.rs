@@ -8,6 +8,8 @@ pub mod guard;
 pub mod install;
 pub mod observe;
 pub mod open;
+pub mod recover;
 pub mod select;
+pub mod sessions;
 pub mod swap;
 pub mod workspace;

@@ -12,7 +12,6 @@ pub mod root_copy;
 use std::path::{Path, PathBuf};
 
 use crate::project::Project;
-pub use crate::state::{ReceiptFolder, ReceiptIndex};
 use crate::sys::files;
 pub use catalog::Catalog;
 pub use entry::StoredHandoff;

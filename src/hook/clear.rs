@@ -1,0 +1,58 @@
+//! The user cleared the conversation. The new session gets the handoff that was just saved, or nothing.
+
+use anyhow::Result;
+
+use super::{Hook, reply};
+use crate::briefing::quote;
+use crate::host::event::Reply;
+use crate::nudge::FRESH_TURNS;
+use crate::record::{Receipt, ReceiptKind};
+use crate::state::Session;
+use crate::text::count;
+
+pub fn run(hook: &Hook, cleared: &Session) -> Result<Option<Reply>> {
+    let conversation = hook.conversation(cleared);
+    let Some(receipt) = conversation.save_receipt() else {
+        return Ok(None);
+    };
+    let turns = cleared.meter.turns.saturating_sub(receipt.turn);
+    if turns >= FRESH_TURNS {
+        let to_user = format!(
+            "handoff: a clean slate. The last save was {} ago; {} resume loads it.",
+            count(turns, "turn"),
+            hook.host.skill("handoff")
+        );
+        return Ok(Some(Reply {
+            to_model: None,
+            to_user,
+        }));
+    }
+    let Some((handoff, _)) = hook.workspace.store.read_receipted(&receipt) else {
+        return Ok(changed_since(hook, &receipt));
+    };
+    let occasion = "after /clear, from the handoff that this terminal had just saved";
+    let briefing = conversation
+        .brief_handoff(&handoff, occasion)
+        .render(hook.host.facts().hook_budget);
+    let received = conversation.receipt(&handoff, ReceiptKind::Received, 0);
+    hook.update(|session| session.briefed_with = Some(received))?;
+    let body = &handoff.handoff.body;
+    let to_user = format!(
+        "handoff: loaded \"{}\". First: {}",
+        quote::line(&body.objective, 70),
+        quote::line(body.first().unwrap_or(""), 110)
+    );
+    Ok(reply(briefing, to_user))
+}
+
+fn changed_since(hook: &Hook, receipt: &Receipt) -> Option<Reply> {
+    if !receipt.path.exists() {
+        return None;
+    }
+    let text = format!(
+        "The handoff {} was changed after it was saved, so it was not loaded. {} resume reads it.",
+        quote::code(&hook.workspace.project.name(&receipt.path), 200),
+        hook.host.skill("handoff")
+    );
+    reply(text.clone(), format!("handoff: {text}"))
+}

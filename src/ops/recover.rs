@@ -1,0 +1,155 @@
+//! Takes over from a session that left no handoff, or went on after its last.
+
+use anyhow::{Result, bail, ensure};
+use serde::Serialize;
+
+use super::conversation::{Conversation, Role};
+use super::error::NotFound;
+use super::guard;
+use super::sessions::{self, Fate, UnsavedSession};
+use crate::briefing::Briefing;
+use crate::record::{Receipt, ReceiptKind};
+use crate::snapshot::Snapshot;
+use crate::state::SessionStatus;
+use crate::sys::files;
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Recovery {
+    Briefed {
+        /// The line for the session's handoff, if it had one.
+        receipt: Option<String>,
+        session: String,
+        briefing: String,
+    },
+    /// The user asked for the list, or must choose from it.
+    Listed {
+        sessions: Vec<UnsavedSession>,
+        #[serde(skip)]
+        now: jiff::Timestamp,
+    },
+}
+
+/// Recovers the session that `name` means, or with none, the only one that can be meant.
+pub fn recover(conversation: &Conversation, name: Option<&str>, list: bool) -> Result<Recovery> {
+    let turn = conversation
+        .checked_record()?
+        .map_or(0, |record| record.turns);
+    let by_flag = match conversation.role {
+        Role::Named => conversation.session.as_deref(),
+        Role::Running | Role::Observed => None,
+    };
+    if let Some(name) = name.or(by_flag) {
+        let Some(id) = sessions::find(conversation, name) else {
+            bail!(NotFound(format!(
+                "no one session of this project matches `{name}`; `handoff recover --list` shows them"
+            )));
+        };
+        return take_over(conversation, &id, turn);
+    }
+    let sessions = sessions::unsaved(conversation);
+    ensure!(
+        !sessions.is_empty(),
+        NotFound("no session of this project has unsaved work".to_owned())
+    );
+    match obvious_choice(&sessions) {
+        Some(only) if !list => take_over(conversation, &only.session, turn),
+        _ => Ok(Recovery::Listed {
+            sessions,
+            now: conversation.workspace.now,
+        }),
+    }
+}
+
+/// The briefing for a session, and the receipt for its handoff.
+pub fn briefing(
+    conversation: &Conversation,
+    id: &str,
+    occasion: &str,
+) -> Result<(Briefing, Option<Receipt>)> {
+    let workspace = conversation.workspace;
+    let is_current = conversation.session.as_deref() == Some(id);
+    let transcript = if is_current {
+        conversation.transcript.clone()
+    } else {
+        None
+    };
+    let past = Conversation::of_session(workspace, id, transcript);
+    if let Some(path) = &past.transcript
+        && !is_current
+        && workspace.state.session(id).is_none()
+    {
+        guard::allow_transcript(workspace, path)?;
+    }
+    let mut snapshot = workspace.snapshot(id, || past.record().clone());
+    for path in workspace
+        .store
+        .private_paths(&format!("snapshots/{id}.json"))
+    {
+        if let Ok(Some(earlier)) = files::read_json::<Snapshot>(&path) {
+            snapshot.record.restore(earlier.record);
+        }
+    }
+    let receipt = past.handoff_receipt();
+    ensure!(
+        snapshot.record.lines.messages > 0 || receipt.is_some(),
+        NotFound(format!(
+            "session {id} has neither a transcript nor a snapshot"
+        ))
+    );
+    let briefing = conversation.brief_session(snapshot, receipt.as_ref(), occasion);
+    Ok((briefing, receipt))
+}
+
+/// The only session that crashed, else the only one at all.
+fn obvious_choice(sessions: &[UnsavedSession]) -> Option<&UnsavedSession> {
+    let crashed: Vec<&UnsavedSession> = sessions
+        .iter()
+        .filter(|session| session.state == Fate::Crashed)
+        .collect();
+    match (&crashed[..], sessions) {
+        ([only], _) => Some(only),
+        (_, [only]) => Some(only),
+        _ => None,
+    }
+}
+
+fn take_over(conversation: &Conversation, id: &str, turn: usize) -> Result<Recovery> {
+    let workspace = conversation.workspace;
+    let has_crashed = workspace
+        .state
+        .session(id)
+        .is_some_and(|session| session.has_crashed() || session.status == SessionStatus::Recovered);
+    let what = if has_crashed {
+        "crashed"
+    } else {
+        "came before"
+    };
+    let occasion = format!("for `handoff recover`, from a session that {what}");
+    let (briefing, their_receipt) = briefing(conversation, id, &occasion)?;
+    if has_crashed {
+        // A sandbox may forbid this, and the session is then only offered again.
+        let _ = workspace
+            .state
+            .update(id, |session| session.status = SessionStatus::Recovered);
+    }
+    let mut line = None;
+    if let Some(their_receipt) = their_receipt
+        && briefing.handoff.is_some()
+    {
+        let receipt = Receipt {
+            action: ReceiptKind::Received,
+            turn,
+            at: workspace.now,
+            swap: false,
+            ..their_receipt
+        };
+        conversation.store_receipt(&receipt);
+        line = Some(receipt.line());
+    }
+    Ok(Recovery::Briefed {
+        receipt: line,
+        session: id.to_owned(),
+        briefing: briefing.render(conversation.host.facts().command_budget),
+    })
+}
