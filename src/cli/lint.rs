@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
-use super::Untyped;
-use crate::document::{Dialect, lint, parse, plan};
+use super::{Report, findings_text, read_draft};
 use crate::ops::conversation::Conversation;
-use crate::store::root_copy;
+use crate::ops::lint::{FileFindings, LintAs, lint};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,24 +17,25 @@ pub struct Args {
     plan: bool,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<Untyped> {
-    let (text, name) = super::input::read(conversation.workspace, args.file.as_deref())?;
-    let (text, mut findings) = super::save::screen(
-        conversation,
-        root_copy::original(&text).unwrap_or(&text),
-        None,
-    );
-    let handoff =
-        parse::handoff(&text, &name).map_err(|cause| anyhow!("cannot open {name}: {cause}"))?;
-    findings.extend(match (args.plan, handoff.dialect) {
-        (true, _) => plan::parse(&text).lint(false),
-        (false, Dialect::Native) => lint::stored(parse::draft(&text)),
-        (false, _) => lint::draft(&parse::draft(&text)),
-    });
-    let verdict = if findings.is_empty() {
-        format!("{name}: no findings")
+pub fn run(conversation: &Conversation, args: &Args) -> Result<FileFindings> {
+    let given = read_draft(conversation.workspace, args.file.as_deref())?;
+    let kind = if args.plan {
+        LintAs::Plan
     } else {
-        String::new()
+        LintAs::Handoff
     };
-    Ok(Untyped::findings(&name, findings, &verdict))
+    lint(conversation.workspace, &given, kind)
+}
+
+impl Report for FileFindings {
+    fn text(&self) -> String {
+        if self.findings.is_empty() {
+            return format!("{}: no findings", self.file);
+        }
+        findings_text(self)
+    }
+
+    fn is_flagged(&self) -> bool {
+        !self.findings.is_empty()
+    }
 }

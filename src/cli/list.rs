@@ -1,13 +1,11 @@
 //! `handoff list`: threads as chains.
 
 use anyhow::Result;
-use serde_json::{Value, json};
 
-use super::Untyped;
-use super::output::warn;
+use super::Report;
 use crate::briefing::quote;
 use crate::ops::conversation::Conversation;
-use crate::store::StoredHandoff;
+use crate::ops::list::{Archive, ListedHandoff, Listing, list};
 use crate::text::ago;
 
 #[derive(clap::Args)]
@@ -17,96 +15,70 @@ pub struct Args {
     all: bool,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<Untyped> {
-    let catalog = conversation.workspace.store.everything();
-    catalog
-        .skipped
-        .iter()
-        .for_each(|problem| warn(&format!("skipped: {problem}")));
-    let (mut lines, mut threads) = (Vec::new(), Vec::new());
-    for mut thread in catalog.threads() {
-        thread.retain(|entry| args.all || !entry.archived);
-        let Some(name) = thread.first().map(|entry| &entry.handoff.meta.thread) else {
-            continue;
-        };
-        let ends = thread.iter().filter(|entry| entry.live).count();
-        let fork = if ends > 1 {
-            format!(" (fork: {ends} live ends)")
-        } else {
-            String::new()
-        };
-        lines.push(format!("{}{fork}", quote::line(name, 80)));
-        for (at, entry) in thread.iter().enumerate() {
-            let previous = at.checked_sub(1).map(|before| thread[before].id());
-            let parent = entry
-                .handoff
-                .meta
-                .supersedes
-                .as_deref()
-                .filter(|parent| previous.is_some_and(|previous| previous != *parent));
-            lines.push(line(conversation, entry, parent));
+pub fn run(conversation: &Conversation, args: &Args) -> Result<Listing> {
+    let archive = if args.all {
+        Archive::Include
+    } else {
+        Archive::LeaveOut
+    };
+    Ok(list(conversation, archive))
+}
+
+impl Report for Listing {
+    fn text(&self) -> String {
+        if self.threads.is_empty() {
+            let skill = self.host.skill("handoff");
+            return format!("No handoffs in this project. {skill} or `handoff sleep` saves one.");
         }
-        threads.push(json!({ "thread": name, "fork": ends > 1, "handoffs": thread.iter().map(|entry| summary(conversation, entry)).collect::<Vec<_>>() }));
+        let mut text = String::new();
+        for thread in &self.threads {
+            text += &quote::line(&thread.thread, 80);
+            if thread.fork {
+                let ends = thread
+                    .handoffs
+                    .iter()
+                    .filter(|handoff| handoff.summary.live);
+                text += &format!(" (fork: {} live ends)", ends.count());
+            }
+            text.push('\n');
+            let mut previous = None;
+            for handoff in &thread.handoffs {
+                text += &handoff_text(self, handoff, previous);
+                previous = Some(&handoff.summary.id);
+            }
+        }
+        text
     }
-    if lines.is_empty() {
-        lines
-            .push("No handoffs in this project. /handoff or `handoff sleep` saves one.".to_owned());
+
+    fn has_headings(&self) -> bool {
+        true
     }
-    Ok(Untyped::lines(
-        &lines,
-        json!({ "threads": threads, "skipped": catalog.skipped }),
-    )
-    .outlined())
+
+    fn warnings(&self) -> Vec<String> {
+        let skipped = self.skipped.iter();
+        skipped.map(|cause| format!("skipped: {cause}")).collect()
+    }
 }
 
-pub fn standing(conversation: &Conversation, entry: &StoredHandoff) -> &'static str {
-    match entry {
-        StoredHandoff { archived: true, .. } => "archived",
-        StoredHandoff { live: false, .. } => "superseded",
-        _ if conversation.is_waiting(entry) => "waiting",
-        _ if conversation.was_received(entry) => "live, received",
-        _ => "live",
+/// `previous` is the id of the handoff on the lines above.
+fn handoff_text(listing: &Listing, handoff: &ListedHandoff, previous: Option<&String>) -> String {
+    let summary = &handoff.summary;
+    let mut facts = Vec::new();
+    facts.extend(summary.time.map(|time| ago(time, listing.now)));
+    facts.push(summary.standing.label().to_owned());
+    if let (Some(parent), Some(previous)) = (&summary.supersedes, previous)
+        && parent != previous
+    {
+        facts.push(format!("after {parent}"));
     }
-}
-
-pub fn summary(conversation: &Conversation, entry: &StoredHandoff) -> Value {
-    let (meta, body) = (&entry.handoff.meta, &entry.handoff.body);
-    json!({
-        "id": meta.id, "thread": meta.thread, "seq": meta.seq, "supersedes": meta.supersedes, "dialect": entry.handoff.dialect,
-        "objective": body.objective, "first": body.first(), "path": entry.path.to_string_lossy(), "time": meta.time,
-        "author": meta.author, "branch": meta.branch, "context": meta.context, "feeling": meta.feeling,
-        "live": entry.live, "waiting": conversation.is_waiting(entry), "archived": entry.archived,
-    })
-}
-
-fn line(conversation: &Conversation, entry: &StoredHandoff, parent: Option<&str>) -> String {
-    let (workspace, meta) = (conversation.workspace, &entry.handoff.meta);
-    let facts = [
-        meta.time.map(|time| ago(time, workspace.now)),
-        Some(standing(conversation, entry).to_owned()),
-        parent.map(|parent| format!("after {parent}")),
-        meta.context.clone(),
-        meta.branch
-            .as_ref()
-            .filter(|branch| !workspace.is_on_branch(Some(branch)))
-            .map(|branch| format!("on {branch}")),
-        (!workspace.is_in_worktree(entry)).then(|| "in another worktree".to_owned()),
-        meta.author
-            .as_ref()
-            .filter(|_| meta.author != workspace.author())
-            .map(|author| format!("by {author}")),
-        (!entry.is_native()).then(|| workspace.project.name(&entry.path)),
-    ];
-    let facts: Vec<String> = facts
-        .into_iter()
-        .flatten()
-        .map(|fact| quote::line(&fact, 100))
-        .collect();
+    facts.extend(summary.context.clone());
+    facts.extend_from_slice(&handoff.differences);
+    let facts: Vec<String> = facts.iter().map(|fact| quote::line(fact, 100)).collect();
     format!(
-        "  {:>2}. {}\n      {}  {}",
-        meta.seq,
-        quote::line(&entry.handoff.body.objective, 100),
-        meta.id,
+        "  {:>2}. {}\n      {}  {}\n",
+        summary.seq,
+        quote::line(&summary.objective, 100),
+        summary.id,
         facts.join(", ")
     )
 }

@@ -2,18 +2,15 @@
 
 mod archive;
 mod check;
+mod common;
 mod compare;
 mod completions;
 mod doctor;
 mod draft;
 mod forget;
-mod input;
 mod install;
-mod lineage;
 mod lint;
 mod list;
-mod output;
-mod plan;
 mod record;
 mod recover;
 mod resume;
@@ -34,7 +31,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::host::Host;
 use crate::ops::conversation::Conversation;
 use crate::ops::open::SessionChoice;
-use output::{Output, Report, Untyped};
+use common::output::{self, Output};
+use common::{
+    Either, Report, SaveFlags, ThreadFlags, findings_text, onward_text, read_draft, section,
+};
 
 const HELP: &str = "\
 {about}
@@ -120,7 +120,7 @@ enum Command {
     /// Save a handoff in one line
     Sleep(sleep::Args),
     /// Take a snapshot of this session now
-    Snapshot,
+    Snapshot(snapshot::Args),
     /// List threads as chains of handoffs
     List(list::Args),
     /// Print one handoff, or a session's snapshot, whole
@@ -188,7 +188,7 @@ fn run(cli: Cli) -> Result<Output> {
         Command::Draft(args) => in_conversation(choice, draft::run, &args),
         Command::Save(args) => in_conversation(choice, save::run, args),
         Command::Sleep(args) => in_conversation(choice, sleep::run, args),
-        Command::Snapshot => in_conversation(choice, |c, ()| snapshot::run(c), ()),
+        Command::Snapshot(args) => in_conversation(choice, snapshot::run, args),
         Command::List(args) => in_conversation(choice, list::run, &args),
         Command::Show(args) => in_conversation(choice, show::run, &args),
         Command::Search(args) => in_conversation(choice, search::run, &args),

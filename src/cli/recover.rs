@@ -7,7 +7,6 @@ use super::Report;
 use crate::ops::conversation::Conversation;
 use crate::ops::recover::{self, Recovery};
 use crate::ops::sessions::UnsavedSession;
-pub use crate::ops::{recover::briefing, sessions::find};
 use crate::text::{ago, count};
 
 #[derive(clap::Args)]

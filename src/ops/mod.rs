@@ -1,15 +1,33 @@
 //! The application: what hooks and commands do, with no argument parsing and no printing.
 
+pub mod archive;
+pub mod bare;
 pub mod brief;
+pub mod check;
+pub mod compare;
 pub mod conversation;
 pub mod doctor;
+pub mod draft;
 pub mod error;
+pub mod forget;
 pub mod guard;
 pub mod install;
+pub mod lineage;
+pub mod lint;
+pub mod list;
 pub mod observe;
 pub mod open;
+pub mod record;
 pub mod recover;
+pub mod resume;
+pub mod save;
+pub mod screen;
+pub mod search;
 pub mod select;
 pub mod sessions;
+pub mod show;
+pub mod snapshot;
+pub mod status;
+pub mod summary;
 pub mod swap;
 pub mod workspace;

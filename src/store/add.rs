@@ -18,7 +18,7 @@ pub struct Destination {
 impl Store {
     /// Where to try saving, best first. A folder that git tracks belongs to this checkout's branch; one that
     /// it ignores would go with the worktree, so it is kept in the main one.
-    pub fn places(&self, is_ignored: impl Fn(&Path) -> bool) -> Vec<Destination> {
+    pub fn destinations(&self, is_ignored: impl Fn(&Path) -> bool) -> Vec<Destination> {
         let (root, main) = (&self.project.root, &self.project.main);
         let configured = match &self.dir {
             Some(dir) if root != main && is_ignored(&dir.join("x.md")) => Some(main.join(dir)),

@@ -90,6 +90,15 @@ impl Store {
             .filter(|(entry, _)| entry.hash == receipt.hash)
     }
 
+    /// The text of the handoff's own plan.
+    pub fn plan(&self, entry: &StoredHandoff) -> Option<String> {
+        let path = entry.plan_file();
+        if !self.is_safe(&path) {
+            return None;
+        }
+        files::read_text(&path, files::HANDOFF_BYTES).ok()?
+    }
+
     /// The record beside a handoff, if it is the one that the handoff was stamped with.
     pub fn record(&self, entry: &StoredHandoff) -> Option<Record> {
         let hash = entry.handoff.meta.record.as_ref()?;

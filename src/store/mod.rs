@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 use crate::project::Project;
 use crate::sys::files;
+pub use add::write_new;
 pub use catalog::Catalog;
 pub use entry::StoredHandoff;
 

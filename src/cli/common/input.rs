@@ -6,12 +6,13 @@ use std::path::Path;
 use anyhow::{Context as _, Result, ensure};
 
 use crate::ops::guard;
+use crate::ops::lint::GivenText;
 use crate::ops::workspace::Workspace;
 use crate::sys::files;
 use crate::text;
 
-/// A draft from a file or stdin, and what to call it in findings.
-pub fn read(workspace: &Workspace, file: Option<&Path>) -> Result<(String, String)> {
+/// From a file, or from stdin.
+pub fn read_draft(workspace: &Workspace, file: Option<&Path>) -> Result<GivenText> {
     let (bytes, name) = match file.filter(|path| path.as_os_str() != "-") {
         Some(path) => {
             guard::allow_document(workspace, path)?;
@@ -35,5 +36,6 @@ pub fn read(workspace: &Workspace, file: Option<&Path>) -> Result<(String, Strin
         "{name} is not text; save it as UTF-8 or UTF-16 Markdown"
     );
     // What was copied from a terminal can bring colour codes, in the middle of a heading or a secret.
-    Ok((text::without_colours(&text), name))
+    let text = text::without_colours(&text);
+    Ok(GivenText { name, text })
 }

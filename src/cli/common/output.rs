@@ -5,10 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde::Serialize;
-use serde_json::{Value, json};
 
-use crate::document::lint::Finding;
-use crate::ops::error::NotFound;
+use crate::ops::error::{NotFound, Unstored};
+use crate::ops::lint::FileFindings;
 use crate::sys::env;
 use crate::text::{is_control, printable};
 
@@ -29,6 +28,30 @@ pub trait Report: Serialize {
     /// Lines for stderr, in both forms of output.
     fn warnings(&self) -> Vec<String> {
         Vec::new()
+    }
+}
+
+/// For a command with two kinds of report.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Either<L, R> {
+    Left(L),
+    Right(R),
+}
+
+impl<L: Report, R: Report> Report for Either<L, R> {
+    fn text(&self) -> String {
+        match self {
+            Either::Left(report) => report.text(),
+            Either::Right(report) => report.text(),
+        }
+    }
+
+    fn is_flagged(&self) -> bool {
+        match self {
+            Either::Left(report) => report.is_flagged(),
+            Either::Right(report) => report.is_flagged(),
+        }
     }
 }
 
@@ -58,11 +81,34 @@ impl Output {
     }
 }
 
+/// A heading and its rows, indented, after an empty line. Nothing if there are no rows.
+pub fn section(heading: &str, rows: impl IntoIterator<Item = String>) -> String {
+    let mut text = String::new();
+    for row in rows {
+        for line in row.lines() {
+            text += &format!("  {line}\n");
+        }
+    }
+    if text.is_empty() {
+        return text;
+    }
+    format!("\n{heading}\n{text}")
+}
+
+/// Findings as a compiler prints them.
+pub fn findings_text(found: &FileFindings) -> String {
+    let mut text = String::new();
+    for finding in &found.findings {
+        text += &format!("{}:{}: {}\n", found.file, finding.line, finding.message);
+    }
+    text
+}
+
 pub fn warn(message: &str) {
     let _ = writeln!(std::io::stderr(), "handoff: {}", printable(message));
 }
 
-pub fn print(text: &str) -> std::io::Result<()> {
+fn print(text: &str) -> std::io::Result<()> {
     let mut stdout = std::io::stdout().lock();
     stdout.write_all(text.as_bytes())?;
     if !text.is_empty() && !text.ends_with('\n') {
@@ -96,6 +142,9 @@ pub fn finish(result: Result<Output>, as_json: bool) -> ExitCode {
 }
 
 fn fail(error: &anyhow::Error, as_json: bool) -> ExitCode {
+    if let Some(Unstored(handoff)) = error.downcast_ref() {
+        let _ = print(&printable(handoff));
+    }
     let failure = Failure {
         error: format!("{error:#}"),
     };
@@ -135,71 +184,4 @@ fn json_text(value: &impl Serialize) -> Result<String> {
         }
     }
     Ok(text)
-}
-
-/// A report whose JSON has no struct.
-#[derive(Serialize)]
-#[serde(transparent)]
-pub struct Untyped {
-    #[serde(skip)]
-    text: String,
-    json: Value,
-    /// Exit 1: there are findings, or nothing was found.
-    #[serde(skip)]
-    flagged: bool,
-    /// The lines that start in column 0 are headings, to be set off on a terminal.
-    #[serde(skip)]
-    outlined: bool,
-}
-
-impl Untyped {
-    pub fn new(text: String, json: Value) -> Self {
-        Self {
-            text,
-            json,
-            flagged: false,
-            outlined: false,
-        }
-    }
-
-    pub fn lines(lines: &[String], json: Value) -> Self {
-        Self::new(lines.join("\n"), json)
-    }
-
-    /// Findings as a compiler prints them, then `verdict`.
-    pub fn findings(file: &str, mut findings: Vec<Finding>, verdict: &str) -> Self {
-        findings.sort_by_key(|finding| finding.line);
-        let lines: String = findings
-            .iter()
-            .map(|finding| format!("{file}:{}: {}\n", finding.line, finding.message))
-            .collect();
-        Self::new(
-            lines + verdict,
-            json!({ "file": file, "findings": findings }),
-        )
-        .flag(!findings.is_empty())
-    }
-
-    pub fn flag(self, flagged: bool) -> Self {
-        Self { flagged, ..self }
-    }
-
-    pub fn outlined(self) -> Self {
-        Self {
-            outlined: true,
-            ..self
-        }
-    }
-}
-
-impl Report for Untyped {
-    fn text(&self) -> String {
-        self.text.clone()
-    }
-    fn has_headings(&self) -> bool {
-        self.outlined
-    }
-    fn is_flagged(&self) -> bool {
-        self.flagged
-    }
 }

@@ -1,0 +1,127 @@
+//! The flags and the report that `save` and `sleep` share.
+
+use super::{Report, findings_text};
+use crate::ops::lineage::ThreadChoice;
+use crate::ops::save::{Onward, SaveOptions, SaveOutcome, SavedHandoff, SwapOutlook};
+use crate::ops::screen::OnSecret;
+use crate::text::count;
+
+#[derive(clap::Args)]
+pub struct ThreadFlags {
+    /// Start a thread, for unrelated work
+    #[arg(long)]
+    new: bool,
+    /// Continue this thread or handoff; a new name starts a thread
+    #[arg(long, value_name = "NAME")]
+    thread: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct SaveFlags {
+    #[command(flatten)]
+    thread: ThreadFlags,
+    /// What to do about a secret in the draft
+    #[arg(long, value_name = "WHAT")]
+    secrets: Option<SecretsFlag>,
+    /// Keep only the last N turns of the session's record; 0 keeps none
+    #[arg(long, value_name = "N")]
+    last_turns: Option<usize>,
+    /// A label for the area of work, shown in lists
+    #[arg(long, value_name = "LABEL")]
+    context: Option<String>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum SecretsFlag {
+    Redact,
+    Keep,
+}
+
+impl ThreadFlags {
+    pub fn choice(&self) -> ThreadChoice {
+        match self.thread.clone() {
+            name if self.new => ThreadChoice::New { name },
+            Some(name) => ThreadChoice::Named(name),
+            None => ThreadChoice::Own,
+        }
+    }
+}
+
+impl SaveFlags {
+    pub fn options(self) -> SaveOptions {
+        SaveOptions {
+            thread: self.thread.choice(),
+            on_secret: match self.secrets {
+                Some(SecretsFlag::Redact) => OnSecret::Redact,
+                Some(SecretsFlag::Keep) => OnSecret::Keep,
+                None => OnSecret::Refuse,
+            },
+            last_turns: self.last_turns,
+            context: self.context,
+            feeling: None,
+            swap: false,
+        }
+    }
+}
+
+impl Report for SaveOutcome<SavedHandoff> {
+    fn text(&self) -> String {
+        match self {
+            SaveOutcome::Stored(saved) => saved_text(saved),
+            SaveOutcome::Refused(findings) => {
+                findings_text(findings) + "Nothing was saved. Fix these and save again."
+            }
+        }
+    }
+
+    fn is_flagged(&self) -> bool {
+        matches!(self, SaveOutcome::Refused(_))
+    }
+}
+
+/// The last lines of a save's output: what happens to the conversation, or else the paste prompt.
+pub fn onward_text(onward: &Onward) -> String {
+    match onward.swap {
+        SwapOutlook::NotAsked => format!(
+            "\nPaste prompt, for a chat without the hooks:\n{}",
+            onward.paste_prompt
+        ),
+        SwapOutlook::Expected => "End the turn now, telling the user in one line that the handoff \
+                                  will replace the conversation."
+            .to_owned(),
+        SwapOutlook::Uncertain => "End the turn now, telling the user: if the conversation is not \
+                                   replaced by itself, type /clear, which gives the same result."
+            .to_owned(),
+    }
+}
+
+fn saved_text(saved: &SavedHandoff) -> String {
+    let place = match saved.supersedes {
+        Some(_) => format!("number {} of", saved.seq),
+        None => "starting".to_owned(),
+    };
+    let mut text = format!(
+        "{}\nSaved {}, {place} thread {}.\n",
+        saved.receipt, saved.short_path, saved.thread
+    );
+    if saved.proved > 0 {
+        let quotes = count(saved.proved, "quote");
+        text += &format!("{quotes} found in the user's words.\n");
+    }
+    if saved.carried > 0 {
+        let rows = count(saved.carried, "row");
+        text += &format!("{rows} carried from the parent.\n");
+    }
+    if saved.unchecked > 0 {
+        let rows = count(saved.unchecked, "row");
+        text +=
+            &format!("{rows} marked unchecked, for want of the running session's transcript.\n");
+    }
+    for moved in &saved.moved {
+        text += &format!("Moved from {moved}\n");
+    }
+    for note in &saved.notes {
+        text += &format!("Note: {note}\n");
+    }
+    text + &onward_text(&saved.onward)
+}

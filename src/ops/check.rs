@@ -1,0 +1,50 @@
+//! Compares a handoff with the disk and git.
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::conversation::Conversation;
+use super::select;
+use crate::document::drift::Drift;
+use crate::document::lint::{self, Finding};
+use crate::document::{Dialect, Section, parse};
+use crate::text::ago;
+
+#[derive(Serialize)]
+pub struct CheckedHandoff {
+    pub id: String,
+    pub time: Option<Timestamp>,
+    pub age: Option<String>,
+    pub drift: Vec<Drift>,
+    /// Only a file in the schema dialect has any, since no `save` has checked it.
+    pub findings: Vec<Finding>,
+    /// How many Evidence rows were.
+    #[serde(skip)]
+    pub stale_when_saved: usize,
+    /// The path from the top of the checkout.
+    #[serde(skip)]
+    pub short_path: String,
+}
+
+pub fn check(conversation: &Conversation, name: Option<&str>) -> Result<CheckedHandoff> {
+    let workspace = conversation.workspace;
+    let stored = select::pick(conversation, &workspace.store.everything(), name)?;
+    let mut findings = Vec::new();
+    if stored.handoff.dialect == Dialect::Schema {
+        let (_, text) = workspace.store.read(&stored.path)?;
+        findings = lint::draft(&parse::draft(&text));
+    }
+    let evidence = stored.handoff.body.rows(Section::Evidence).iter();
+    let stale = evidence.filter(|row| row.stamp.run.as_ref().is_some_and(|run| run.stale));
+    let time = stored.handoff.meta.time;
+    Ok(CheckedHandoff {
+        id: stored.id().to_owned(),
+        time,
+        age: time.map(|time| ago(time, workspace.now)),
+        drift: workspace.drift(&stored),
+        findings,
+        stale_when_saved: stale.count(),
+        short_path: workspace.project.name(&stored.path),
+    })
+}

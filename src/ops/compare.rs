@@ -1,0 +1,53 @@
+//! Measures a handoff and a prose recap.
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use super::conversation::Conversation;
+use super::{guard, select};
+use crate::sys::files;
+use crate::text;
+
+/// A rule of thumb for English. No tokenizer is involved.
+pub const CHARS_PER_TOKEN: usize = 4;
+
+#[derive(Serialize)]
+pub struct Comparison {
+    pub a: TextSize,
+    pub b: TextSize,
+}
+
+#[derive(Serialize)]
+pub struct TextSize {
+    pub name: String,
+    pub bytes: usize,
+    pub words: usize,
+    pub estimated_tokens: usize,
+}
+
+/// Each name is a file or a handoff's id.
+pub fn compare(conversation: &Conversation, a: &str, b: &str) -> Result<Comparison> {
+    Ok(Comparison {
+        a: measure(conversation, a)?,
+        b: measure(conversation, b)?,
+    })
+}
+
+fn measure(conversation: &Conversation, name: &str) -> Result<TextSize> {
+    let workspace = conversation.workspace;
+    let mut path = workspace.folder.join(name);
+    if path.is_file() {
+        guard::allow_document(workspace, &path)?;
+    } else {
+        path = select::pick(conversation, &workspace.store.everything(), Some(name))?.path;
+    }
+    let bytes =
+        files::read(&path, files::HANDOFF_BYTES)?.with_context(|| format!("{name} is gone"))?;
+    let text = text::decode(&bytes);
+    Ok(TextSize {
+        name: name.to_owned(),
+        bytes: bytes.len(),
+        words: text.split_whitespace().count(),
+        estimated_tokens: text.chars().count().div_ceil(CHARS_PER_TOKEN),
+    })
+}

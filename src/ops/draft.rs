@@ -1,0 +1,74 @@
+//! Gathers all that a draft can cite: the parent's rows, the user's words, numbered runs and Pattern candidates.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::conversation::Conversation;
+use super::lineage::{self, Parent, ThreadChoice};
+use super::select::AtShell;
+use crate::document::Section;
+use crate::document::patterns::{self, Recurrence};
+use crate::record::Record;
+use crate::sys::files;
+
+pub struct DraftSources {
+    pub parent: Option<Parent>,
+    /// `None` if there is no transcript.
+    pub record: Option<Record>,
+    pub patterns: Vec<Recurrence>,
+    /// Where a long draft can be written.
+    pub drafts_folder: Option<PathBuf>,
+}
+
+pub fn sources(conversation: &Conversation, thread: &ThreadChoice) -> Result<DraftSources> {
+    let workspace = conversation.workspace;
+    let store = &workspace.store;
+    let record = conversation.checked_record()?.cloned();
+    Ok(DraftSources {
+        parent: lineage::parent(conversation, &store.everything(), thread, AtShell::Resumed)?,
+        record,
+        patterns: pattern_candidates(conversation),
+        drafts_folder: store.private(&workspace.project.root, "drafts").ok(),
+    })
+}
+
+pub fn template() -> String {
+    let mut text = "# <the objective>\n<up to three lines of why>\n\n".to_owned();
+    for section in Section::all().filter(|section| *section != Section::SinceParent) {
+        let spec = section.spec();
+        let cap = match spec.cap {
+            Some(cap) if cap > 1 => format!(" (up to {cap})"),
+            _ => String::new(),
+        };
+        text += &format!("## {}{cap}\n- {}\n", section.name(), spec.shape);
+    }
+    text + "## Notes\n<free Markdown, with no cap: tables, measurements, history>\n"
+}
+
+fn pattern_candidates(conversation: &Conversation) -> Vec<Recurrence> {
+    let workspace = conversation.workspace;
+    let root = &workspace.project.root;
+    let folder = root.join(conversation.host.facts().critique_log);
+    let mut logs = String::new();
+    if workspace.store.is_safe(&folder) {
+        for name in files::names(&folder) {
+            if name.ends_with(".jsonl") {
+                logs += &text_or_nothing(&folder.join(name));
+                logs.push('\n');
+            }
+        }
+    }
+    let journal = match &workspace.settings.journal {
+        Some(path) => text_or_nothing(&root.join(path)),
+        None => String::new(),
+    };
+    patterns::candidates(&workspace.settings.secrets.redact(&logs), &journal)
+}
+
+fn text_or_nothing(path: &Path) -> String {
+    match files::read_text(path, files::HANDOFF_BYTES) {
+        Ok(Some(text)) => text,
+        _ => String::new(),
+    }
+}

@@ -1,0 +1,186 @@
+//! Erases a handoff or a session from everything that we stored.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use serde::Serialize;
+
+use super::conversation::Conversation;
+use super::error::NotFound;
+use super::workspace::Workspace;
+use super::{select, sessions};
+use crate::host::Host;
+use crate::record::Receipt;
+use crate::state::safe_id;
+use crate::store::{Catalog, StoredHandoff, root_copy};
+use crate::sys::files;
+
+#[derive(Serialize)]
+pub struct Forgotten {
+    pub session: Option<String>,
+    pub erased: Vec<String>,
+    pub notes: Vec<String>,
+    /// Someone had edited it, so it is theirs.
+    #[serde(skip)]
+    pub spared_a_file: bool,
+    #[serde(skip)]
+    pub host: Host,
+}
+
+/// One handoff, or a session with all that it saved.
+struct Subject {
+    session: Option<String>,
+    handoffs: Vec<StoredHandoff>,
+}
+
+pub fn forget(conversation: &Conversation, name: &str) -> Result<Forgotten> {
+    ensure!(
+        name.len() >= 2,
+        "`{name}` is too short to erase by; give more of the id"
+    );
+    let workspace = conversation.workspace;
+    let catalog = workspace.store.everything();
+    let subject = subject(conversation, &catalog, name)?;
+    let mut forgotten = Forgotten {
+        session: subject.session.clone(),
+        erased: Vec::new(),
+        notes: Vec::new(),
+        spared_a_file: false,
+        host: conversation.host,
+    };
+    for stored in &subject.handoffs {
+        forgotten.erase_handoff(workspace, stored)?;
+        for child in catalog.children(stored.id()) {
+            if subject
+                .handoffs
+                .iter()
+                .all(|other| other.id() != child.id())
+            {
+                let note = format!("{} continues it and may carry its rows.", child.id());
+                forgotten.notes.push(note);
+            }
+        }
+    }
+    for path in receipt_files(workspace, &subject) {
+        forgotten.erase(workspace, &path)?;
+    }
+    match &subject.session {
+        Some(id) => forgotten.erase_session(workspace, id)?,
+        None => forgotten.note_snapshots(workspace, &subject.handoffs),
+    }
+    Ok(forgotten)
+}
+
+fn subject(conversation: &Conversation, catalog: &Catalog, name: &str) -> Result<Subject> {
+    let of_session = |id: String| {
+        let saved = catalog.all_where(|stored| stored.handoff.meta.session.as_ref() == Some(&id));
+        Subject {
+            handoffs: saved.into_iter().cloned().collect(),
+            session: Some(id),
+        }
+    };
+    // A session's own state expires before the handoffs that it saved, so either shows that the id is one.
+    let exact = of_session(safe_id(name));
+    let state_files = conversation.workspace.state.files_of(&safe_id(name));
+    if !exact.handoffs.is_empty() || state_files.iter().any(|path| path.exists()) {
+        return Ok(exact);
+    }
+    match select::pick(conversation, catalog, Some(name)) {
+        Ok(stored) => Ok(Subject {
+            session: None,
+            handoffs: vec![stored],
+        }),
+        Err(error) if error.is::<NotFound>() && catalog.matching(name).is_empty() => {
+            let Some(id) = sessions::find(conversation, name) else {
+                bail!(NotFound(format!(
+                    "no handoff or session matches `{name}`; `handoff list` and `handoff recover \
+                     --list` show them"
+                )));
+            };
+            Ok(of_session(id))
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn receipt_files(workspace: &Workspace, subject: &Subject) -> Vec<PathBuf> {
+    // A plan's receipt has the plan's own hash, and the file name of its handoff.
+    let is_for_subject = |receipt: &Receipt| {
+        subject.handoffs.iter().any(|stored| {
+            receipt.hash == stored.hash || receipt.path.file_name() == stored.path.file_name()
+        })
+    };
+    let mut folders = workspace.store.receipt_folders();
+    folders.push(workspace.state.receipts());
+    let mut paths = Vec::new();
+    for folder in folders {
+        paths.extend(folder.files(|_, owner| Some(owner) == subject.session.as_deref()));
+        paths.extend(folder.files_where(is_for_subject));
+    }
+    paths
+}
+
+impl Forgotten {
+    fn erase_handoff(&mut self, workspace: &Workspace, stored: &StoredHandoff) -> Result<()> {
+        let store = &workspace.store;
+        ensure!(
+            stored.is_native(),
+            "handoff did not write {}, so it leaves the file alone; delete it yourself",
+            stored.path.display()
+        );
+        for path in root_copy::withdraw(store, stored)? {
+            self.erased.push(workspace.project.name(&path));
+        }
+        for path in store.record_files(stored) {
+            self.erase(workspace, &path)?;
+        }
+        if store.is_safe(&stored.plan_file()) {
+            self.erase(workspace, &stored.plan_file())?;
+        }
+        if stored.edited {
+            self.spare(&stored.path);
+            return Ok(());
+        }
+        self.erase(workspace, &stored.path)
+    }
+
+    fn erase_session(&mut self, workspace: &Workspace, id: &str) -> Result<()> {
+        for path in workspace.state.files_of(id) {
+            self.erase(workspace, &path)?;
+        }
+        for path in workspace
+            .store
+            .private_paths(&format!("snapshots/{id}.json"))
+        {
+            self.erase(workspace, &path)?;
+        }
+        Ok(())
+    }
+
+    fn note_snapshots(&mut self, workspace: &Workspace, handoffs: &[StoredHandoff]) {
+        for stored in handoffs {
+            if let Some(id) = &stored.handoff.meta.session
+                && workspace.state.snapshot_file(id).exists()
+            {
+                self.notes.push(format!(
+                    "The session that saved it has a snapshot; `handoff forget {id}` erases that."
+                ));
+            }
+        }
+    }
+
+    fn erase(&mut self, workspace: &Workspace, path: &Path) -> Result<()> {
+        if files::remove(path)? {
+            self.erased.push(workspace.project.name(path));
+        }
+        Ok(())
+    }
+
+    fn spare(&mut self, path: &Path) {
+        self.spared_a_file = true;
+        self.notes.push(format!(
+            "{} was edited after it was saved, so it is still there; delete it yourself.",
+            path.display()
+        ));
+    }
+}

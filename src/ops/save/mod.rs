@@ -1,0 +1,342 @@
+//! Saving: checks a draft, proves and stamps it, and stores it with its record, receipt and copy.
+
+pub mod plan;
+pub mod sleep;
+mod stamps;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, ensure};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::conversation::{Conversation, Role};
+use super::error::Unstored;
+use super::lineage::{self, Parent, ThreadChoice};
+use super::lint::{FileFindings, GivenText};
+use super::screen::{OnSecret, screen};
+use super::select::AtShell;
+use super::workspace::Workspace;
+use crate::briefing::{self, Budget, row_text};
+use crate::document::lint::Finding;
+use crate::document::parse::{self, Draft};
+use crate::document::seal::{self, SealReport, Witness};
+use crate::document::{Body, Handoff, Section, render};
+use crate::record::{Receipt, ReceiptKind, Record};
+use crate::store::{Catalog, StoredHandoff, root_copy};
+use crate::sys::files;
+use crate::text::{clip, hash};
+
+/// How many other live threads `HANDOFF.md` names.
+const OTHER_THREADS: usize = 10;
+
+pub struct SaveOptions {
+    pub thread: ThreadChoice,
+    pub on_secret: OnSecret,
+    /// How many turns of the record to keep, if not all.
+    pub last_turns: Option<usize>,
+    pub context: Option<String>,
+    pub feeling: Option<String>,
+    /// The conversation is to be replaced when this turn ends.
+    pub swap: bool,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum SaveOutcome<T> {
+    Stored(T),
+    /// Nothing was stored.
+    Refused(FileFindings),
+}
+
+#[derive(Serialize)]
+pub struct SavedHandoff {
+    pub receipt: String,
+    pub id: String,
+    pub path: String,
+    pub thread: String,
+    pub seq: usize,
+    pub supersedes: Option<String>,
+    pub proved: usize,
+    pub unchecked: usize,
+    pub carried: usize,
+    pub moved: Vec<String>,
+    pub notes: Vec<String>,
+    #[serde(flatten)]
+    pub onward: Onward,
+    /// The path from the top of the checkout.
+    #[serde(skip)]
+    pub short_path: String,
+}
+
+/// How the work goes on after a save.
+#[derive(Serialize)]
+pub struct Onward {
+    pub paste_prompt: String,
+    #[serde(skip)]
+    pub swap: SwapOutlook,
+}
+
+#[derive(Clone, Copy)]
+pub enum SwapOutlook {
+    NotAsked,
+    /// The mod was seen in this session, so it will replace the conversation.
+    Expected,
+    Uncertain,
+}
+
+/// A draft on its way to the store.
+struct Submission<'a> {
+    draft: Draft,
+    /// What to call the draft in findings.
+    name: &'a str,
+    findings: Vec<Finding>,
+    /// At a shell, one `sleep` continues the last. Saves of whole drafts there are separate pieces of work.
+    at_shell: AtShell,
+}
+
+/// A draft's rows once proved, and the record that they were proved against.
+struct Sealed {
+    body: Body,
+    report: SealReport,
+    record: Option<Record>,
+}
+
+pub fn save(
+    conversation: &Conversation,
+    given: &GivenText,
+    options: &SaveOptions,
+) -> Result<SaveOutcome<SavedHandoff>> {
+    let secrets = &conversation.workspace.settings.secrets;
+    let mut findings = Vec::new();
+    let text = screen(secrets, &given.text, options.on_secret, &mut findings);
+    let submission = Submission {
+        draft: parse::draft(&text),
+        name: &given.name,
+        findings,
+        at_shell: AtShell::Resumed,
+    };
+    submit(conversation, submission, options)
+}
+
+fn submit(
+    conversation: &Conversation,
+    submission: Submission,
+    options: &SaveOptions,
+) -> Result<SaveOutcome<SavedHandoff>> {
+    let Submission {
+        mut draft,
+        name,
+        mut findings,
+        at_shell,
+    } = submission;
+    let record = conversation.checked_record()?;
+    let catalog = conversation.workspace.store.everything();
+    let parent = lineage::parent(conversation, &catalog, &options.thread, at_shell)?;
+    let inherited = parent.as_ref().map(|parent| &parent.inherited);
+    let witness = witness(conversation, record, None);
+    findings.extend(seal::review(&mut draft, inherited, &witness));
+    if !findings.is_empty() {
+        return Ok(SaveOutcome::Refused(FileFindings::new(name, findings)));
+    }
+    let saved = store(conversation, &catalog, &draft, parent.as_ref(), options)?;
+    Ok(SaveOutcome::Stored(saved))
+}
+
+/// Stores a draft that has passed its review.
+fn store(
+    conversation: &Conversation,
+    catalog: &Catalog,
+    draft: &Draft,
+    parent: Option<&Parent>,
+    options: &SaveOptions,
+) -> Result<SavedHandoff> {
+    let workspace = conversation.workspace;
+    let mut notes = Vec::new();
+    let objective = &draft.body.objective;
+    let mut meta = lineage::place_in_thread(workspace, catalog, &options.thread, parent, objective);
+    stamps::labels(workspace, &mut meta, draft, options);
+    let last_change = stamps::checkout(workspace, &mut meta, &draft.body, &mut notes);
+
+    let Sealed {
+        mut body,
+        report,
+        record,
+    } = prove(conversation, &draft.body, parent, last_change)?;
+    for path in workspace.stamp_state(&mut body, &workspace.folder) {
+        notes.push(format!(
+            "State names `{path}`, which is not in the project."
+        ));
+    }
+    notes.extend(crowding_note(&body, conversation.host.facts().hook_budget));
+    stamps::session(conversation, &mut meta, record.as_ref());
+    let record = stamps::record_to_store(&mut meta, record, options.last_turns)?;
+
+    let handoff = Handoff {
+        meta,
+        body,
+        ..Handoff::default()
+    };
+    let text = render::handoff(&handoff);
+    let id = &handoff.meta.id;
+    let path = write(workspace, id, &text, record.as_deref(), &mut notes)?;
+    let stored = StoredHandoff {
+        path,
+        hash: hash(&text),
+        handoff,
+        edited: false,
+        archived: false,
+        live: true,
+    };
+    let Handoff { meta, body, .. } = &stored.handoff;
+    let receipt = Receipt {
+        swap: options.swap,
+        ..conversation.receipt(&stored, ReceiptKind::Saved, meta.turns.unwrap_or(0))
+    };
+    conversation.store_receipt(&receipt);
+    if let Err(error) = copy_to_root(workspace, catalog, &stored, &text) {
+        notes.push(format!("{error:#}."));
+    }
+    if let Some(parent) = parent
+        && let Some(sibling) = catalog.children(parent.stored.id()).next()
+    {
+        let id = sibling.id();
+        notes.push(format!("This is a fork: {id} continues the same parent."));
+    }
+
+    let short_path = workspace.project.name(&stored.path);
+    let paste_prompt = briefing::paste_prompt(body, &short_path, None);
+    Ok(SavedHandoff {
+        receipt: receipt.line(),
+        id: meta.id.clone(),
+        path: stored.path.display().to_string(),
+        thread: meta.thread.clone(),
+        seq: meta.seq,
+        supersedes: meta.supersedes.clone(),
+        proved: report.proved,
+        unchecked: report.unchecked,
+        carried: report.carried,
+        moved: report.moved,
+        notes: [report.warnings, notes].concat(),
+        onward: Onward::new(conversation, options.swap, paste_prompt),
+        short_path,
+    })
+}
+
+/// A quote or a run that is not found may only be late in reaching the transcript, so it gets a second try.
+fn prove(
+    conversation: &Conversation,
+    body: &Body,
+    parent: Option<&Parent>,
+    last_change: Option<Timestamp>,
+) -> Result<Sealed> {
+    let attempt = |conversation: &Conversation| -> Result<Sealed> {
+        let record = conversation.checked_record()?;
+        let inherited = parent.map(|parent| &parent.inherited);
+        let witness = witness(conversation, record, last_change);
+        let (body, report) = seal::seal(body.clone(), inherited, &witness);
+        Ok(Sealed {
+            body,
+            report,
+            record: record.cloned(),
+        })
+    };
+    let sealed = attempt(conversation)?;
+    if sealed.report.moved.is_empty() {
+        return Ok(sealed);
+    }
+    attempt(&conversation.after_lag())
+}
+
+fn witness<'a>(
+    conversation: &'a Conversation,
+    record: Option<&'a Record>,
+    last_change: Option<Timestamp>,
+) -> Witness<'a> {
+    Witness {
+        record,
+        is_own: conversation.role == Role::Running,
+        secrets: &conversation.workspace.settings.secrets,
+        changed: last_change,
+    }
+}
+
+fn crowding_note(body: &Body, budget: Budget) -> Option<String> {
+    let rules = body.rows(Section::Rules).iter();
+    let size: usize = rules.map(|row| row_text(row, false, false).len()).sum();
+    if size <= budget.limit * 2 / 3 {
+        return None;
+    }
+    Some("The Rules take most of a briefing. Retire those that no longer hold.".to_owned())
+}
+
+/// Writes the handoff to the first place that takes it.
+fn write(
+    workspace: &Workspace,
+    id: &str,
+    text: &str,
+    record: Option<&[u8]>,
+    notes: &mut Vec<String>,
+) -> Result<PathBuf> {
+    let Workspace { store, git, .. } = workspace;
+    ensure!(
+        text.len() as u64 <= files::HANDOFF_BYTES,
+        "with its carried rows the handoff would be over {} MiB; retire some, or start afresh \
+         with --new",
+        files::HANDOFF_BYTES >> 20
+    );
+    let mut first_failure = None;
+    for destination in store.destinations(|path| git.ignores(path)) {
+        match store.add(&destination, id, text, record) {
+            Ok(path) => {
+                if let Some(error) = first_failure {
+                    notes.push(format!(
+                        "It is in this worktree, and will go when the worktree does, because of: \
+                         {error:#}."
+                    ));
+                }
+                return Ok(path);
+            }
+            Err(error) => first_failure = first_failure.or(Some(error)),
+        }
+    }
+    let cause = first_failure.unwrap_or_else(|| anyhow!("no folder"));
+    Err(cause.context(Unstored(text.to_owned())))
+}
+
+fn copy_to_root(
+    workspace: &Workspace,
+    catalog: &Catalog,
+    stored: &StoredHandoff,
+    text: &str,
+) -> Result<()> {
+    let parent = stored.handoff.meta.supersedes.as_deref();
+    let others: Vec<String> = catalog
+        .live()
+        .filter(|other| other.is_native() && Some(other.id()) != parent)
+        .take(OTHER_THREADS)
+        .map(|other| {
+            let objective = clip(&other.handoff.body.objective, 100);
+            format!("{}: {objective}", workspace.project.name(&other.path))
+        })
+        .collect();
+    let Workspace { store, git, .. } = workspace;
+    root_copy::write(store, git, text, &stored.path, &others)
+}
+
+impl Onward {
+    fn new(conversation: &Conversation, swap: bool, paste_prompt: String) -> Self {
+        let has_mod = || {
+            let id = conversation.session.as_ref()?;
+            Some(conversation.workspace.state.session(id)?.swap.has_mod)
+        };
+        let swap = if !swap {
+            SwapOutlook::NotAsked
+        } else if has_mod() == Some(true) {
+            SwapOutlook::Expected
+        } else {
+            SwapOutlook::Uncertain
+        };
+        Self { paste_prompt, swap }
+    }
+}

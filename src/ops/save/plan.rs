@@ -1,0 +1,124 @@
+//! Attaches a plan to the handoff just saved, as a file beside it.
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+
+use super::{Onward, SaveOptions, SaveOutcome};
+use crate::briefing;
+use crate::document::{FORMAT, Section, markdown, plan};
+use crate::ops::conversation::Conversation;
+use crate::ops::lint::{FileFindings, GivenText};
+use crate::ops::screen::screen;
+use crate::record::{Receipt, ReceiptKind};
+use crate::store::write_new;
+use crate::text::hash;
+use crate::tracker::{self, Bead};
+
+#[derive(Serialize)]
+pub struct SavedPlan {
+    pub receipt: String,
+    /// The id of its handoff.
+    pub id: String,
+    pub path: String,
+    pub phases: usize,
+    pub tasks: Vec<Bead>,
+    #[serde(flatten)]
+    pub onward: Onward,
+    /// The path from the top of the checkout.
+    #[serde(skip)]
+    pub short_path: String,
+    /// Why the tracker has only some of the tasks.
+    #[serde(skip)]
+    pub tracker_failure: Option<String>,
+}
+
+pub fn attach(
+    conversation: &Conversation,
+    given: &GivenText,
+    options: &SaveOptions,
+) -> Result<SaveOutcome<SavedPlan>> {
+    let workspace = conversation.workspace;
+    let project = &workspace.project;
+    let turn = conversation
+        .checked_record()?
+        .map_or(0, |record| record.turns);
+    let (handoff, _) = conversation
+        .save_receipt()
+        .and_then(|receipt| workspace.store.read_receipted(&receipt))
+        .context(
+            "a plan goes with a handoff, and this session has saved none; run `handoff save` first",
+        )?;
+    let body = &handoff.handoff.body;
+
+    let mut findings = Vec::new();
+    let secrets = &workspace.settings.secrets;
+    let text = screen(secrets, &given.text, options.on_secret, &mut findings);
+    let plan = plan::parse(&text);
+    findings.extend(plan.lint(!body.rows(Section::DeadEnds).is_empty()));
+    if !findings.is_empty() {
+        let findings = FileFindings::new(&given.name, findings);
+        return Ok(SaveOutcome::Refused(findings));
+    }
+
+    let path = handoff.plan_file();
+    ensure!(
+        workspace.store.is_safe(&path),
+        "{} lies behind a link; remove the link",
+        path.display()
+    );
+    ensure!(
+        !path.exists(),
+        "{} already has a plan, and stored files never change; save a new handoff, then the new \
+         plan",
+        handoff.id()
+    );
+    let mut tasks = Vec::new();
+    let mut tracker_failure = None;
+    if tracker::has_beads(project)
+        && let Err(error) = tracker::create_beads(project, &plan, &mut tasks)
+    {
+        tracker_failure = Some(format!("{error:#}"));
+    }
+    let stored = file_text(handoff.id(), &text, &tasks);
+    write_new(&path, &stored)?;
+    let receipt = Receipt {
+        hash: hash(&stored),
+        path: path.clone(),
+        swap: options.swap,
+        ..conversation.receipt(&handoff, ReceiptKind::Planned, turn)
+    };
+    conversation.store_receipt(&receipt);
+
+    let short_path = project.name(&path);
+    let paste_prompt =
+        briefing::paste_prompt(body, &project.name(&handoff.path), Some(&short_path));
+    Ok(SaveOutcome::Stored(SavedPlan {
+        receipt: receipt.line(),
+        id: handoff.id().to_owned(),
+        path: path.display().to_string(),
+        phases: plan.phases.len(),
+        tasks,
+        onward: Onward::new(conversation, options.swap, paste_prompt),
+        short_path,
+        tracker_failure,
+    }))
+}
+
+/// A Markdown list, with a line for each task.
+pub fn task_list(tasks: &[Bead]) -> String {
+    tasks
+        .iter()
+        .map(|task| format!("- {}: {}\n", task.id, task.title))
+        .collect()
+}
+
+fn file_text(handoff_id: &str, plan: &str, tasks: &[Bead]) -> String {
+    let mut text = format!(
+        "---\nplan: {FORMAT}\nfor: {handoff_id}\n---\n\n{}\n",
+        markdown::unwrapped(plan).join("\n").trim()
+    );
+    if !tasks.is_empty() {
+        text += &format!("\n## Tracker tasks\n{}", task_list(tasks));
+    }
+    text
+}

@@ -1,0 +1,115 @@
+//! The front matter of a new handoff: what code knows of the checkout and the session.
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::SaveOptions;
+use crate::document::parse::Draft;
+use crate::document::{Body, Meta, Section, seal};
+use crate::ops::conversation::Conversation;
+use crate::ops::workspace::Workspace;
+use crate::record::Record;
+use crate::sys::files;
+use crate::text::{clip, hash, printable};
+
+const UNCOMMITTED_FILES: usize = 50;
+
+/// The feeling and the context label, each from its flag or else from the draft's own front matter.
+pub fn labels(workspace: &Workspace, meta: &mut Meta, draft: &Draft, options: &SaveOptions) {
+    let label = |flag: &Option<String>, key: &str| {
+        let text = flag.as_deref().or_else(|| draft.front.get(key)?.as_str())?;
+        let text = workspace.settings.secrets.redact(text);
+        Some(clip(&printable(&text), 80))
+    };
+    meta.feeling = label(&options.feeling, "feeling");
+    if let Some(context) = label(&options.context, "context") {
+        meta.context = Some(context);
+    }
+}
+
+/// The time, the author and the state of git. Returns when a file last changed, if Evidence needs to know.
+pub fn checkout(
+    workspace: &Workspace,
+    meta: &mut Meta,
+    body: &Body,
+    notes: &mut Vec<String>,
+) -> Option<Timestamp> {
+    meta.time = Some(workspace.now);
+    meta.author = workspace.author();
+    meta.worktree = Some(workspace.project.root.display().to_string());
+    let git = match workspace.git.state(&workspace.settings.secrets) {
+        Ok(git) => git?,
+        Err(error) => {
+            notes.push(format!("No git state was stamped: {error:#}."));
+            return None;
+        }
+    };
+    meta.branch = git.branch;
+    meta.head = git.head;
+    for change in git.changes.iter().take(UNCOMMITTED_FILES) {
+        meta.uncommitted.push(clip(&printable(&change.path), 300));
+    }
+    if body.rows(Section::Evidence).is_empty() {
+        return None;
+    }
+    let tree = workspace.tree(meta.head.as_deref())?;
+    meta.tree = Some(tree.hash);
+    tree.last_change
+}
+
+pub fn session(conversation: &Conversation, meta: &mut Meta, record: Option<&Record>) {
+    meta.session.clone_from(&conversation.session);
+    if let Some(path) = &conversation.transcript {
+        meta.transcript = Some(path.display().to_string());
+    }
+    if let Some(record) = record {
+        let length = if seal::is_long(record) {
+            "long"
+        } else {
+            "short"
+        };
+        meta.session_length = Some(length.to_owned());
+        meta.turns = Some(record.turns);
+        meta.tokens = record.context_tokens;
+    }
+    // The transcript may not hold this turn's prompt yet, which the hook has seen.
+    if let Some(id) = &conversation.session
+        && let Some(session) = conversation.workspace.state.session(id)
+    {
+        meta.turns = meta.turns.max(Some(session.prompted));
+    }
+}
+
+/// The bytes of the record to store beside the handoff, narrowed to `last_turns`. Stamps their hash.
+pub fn record_to_store(
+    meta: &mut Meta,
+    record: Option<Record>,
+    last_turns: Option<usize>,
+) -> Result<Option<Vec<u8>>> {
+    let Some(mut record) = record else {
+        return Ok(None);
+    };
+    if let Some(wanted) = last_turns {
+        let first = first_of_last_turns(&record, wanted);
+        meta.record_from = Some(first);
+        if wanted == 0 {
+            return Ok(None);
+        }
+        record.keep_from_turn(first);
+    }
+    let bytes = files::to_json(&record.for_storage())?;
+    meta.record = Some(hash(&bytes));
+    Ok(Some(bytes))
+}
+
+/// The turn that only asked for the handoff does not count among the last.
+fn first_of_last_turns(record: &Record, wanted: usize) -> usize {
+    let openings = record
+        .said
+        .iter()
+        .filter(|said| said.opens_turn && !said.rewound && said.is_content());
+    match openings.rev().take(wanted).last() {
+        Some(said) => said.turn,
+        None => record.turns + 1,
+    }
+}
