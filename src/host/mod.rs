@@ -8,6 +8,7 @@ pub mod json;
 pub mod reader;
 pub mod registration;
 pub mod setup;
+mod setup_of;
 
 use std::io::BufRead;
 use std::path::{Path, PathBuf};

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde_json::Value;
 
 use super::registration::Registration;
-use super::{Host, claude, json};
+use super::{Host, json};
 use crate::sys::files;
 
 /// Commands that the model may run without asking. None of them deletes anything or reads outside the project.
@@ -102,33 +102,6 @@ pub struct Sample {
 }
 
 impl Host {
-    pub fn setup(self) -> &'static Setup {
-        match self {
-            Self::Claude => &claude::setup::SETUP,
-        }
-    }
-
-    /// The install whose hooks run `binary`.
-    pub fn target(self, scope: Scope, binary: &str) -> Result<Target> {
-        match self {
-            Self::Claude => claude::setup::target(scope, binary),
-        }
-    }
-
-    pub fn inspect(self, root: &Path) -> Inspection {
-        match self {
-            Self::Claude => claude::inspect::inspect(root),
-        }
-    }
-
-    /// `event` in the session `sample`, just after a compaction. Its transcript, `sample.jsonl` in
-    /// `folder`, has the user say `words`.
-    pub fn sample(self, event: &str, folder: &Path, words: &str) -> Sample {
-        match self {
-            Self::Claude => claude::setup::sample(event, folder, words),
-        }
-    }
-
     /// The text of one of the host's files, with its BOM and line ends as they are.
     pub fn read_exact(self, path: &Path) -> Result<Option<String>> {
         let Some(bytes) = files::read(path, files::DRAFT_BYTES)? else {

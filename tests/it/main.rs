@@ -14,6 +14,7 @@ mod formats;
 mod hooks;
 mod hostile;
 mod install;
+mod layers;
 mod pinned;
 mod plans;
 mod record;
