@@ -9,6 +9,9 @@ use crate::record::Record;
 use crate::store::{Catalog, StoredHandoff};
 use crate::sys::files;
 
+/// With more turns than this, even a conversation that changed nothing is worth a handoff of its own.
+const GLANCE_TURNS: usize = 3;
+
 #[derive(Serialize)]
 pub struct BareChoice {
     pub mode: BareMode,
@@ -20,6 +23,8 @@ pub struct BareChoice {
 pub enum BareMode {
     Write,
     Resume,
+    /// Either could be meant, so the user is asked.
+    Ask,
     Nothing,
 }
 
@@ -28,40 +33,24 @@ pub fn choose(
     catalog: &Catalog,
     record: Option<&Record>,
 ) -> BareChoice {
-    let workspace = conversation.workspace;
     let has_used_one = conversation.session.is_some() && !conversation.receipts().is_empty();
-    if has_used_one || has_work(conversation, record) {
-        return BareChoice {
-            mode: BareMode::Write,
-            reason: "This conversation has work of its own, or has already used a handoff.".into(),
-        };
-    }
-    let mut waiting = select::candidates(conversation, catalog);
-    waiting.retain(|stored| conversation.is_waiting(stored));
-    match waiting[..] {
-        [] => {
-            let mut reason =
-                "No handoff waits, and this conversation has nothing to save yet.".to_owned();
-            if let Some(stored) = last_resumed(conversation, catalog) {
-                reason += &format!(" Last resumed: {}", select::describe(workspace, stored));
-            }
-            BareChoice {
-                mode: BareMode::Nothing,
-                reason,
-            }
-        }
-        [only] => BareChoice {
-            mode: BareMode::Resume,
-            reason: format!("Waiting: {}", select::describe(workspace, only)),
-        },
-        _ => BareChoice {
-            mode: BareMode::Resume,
-            reason: format!(
-                "{} handoffs wait; `handoff resume` lists them.",
-                waiting.len()
+    let waiting = what_waits(conversation, catalog);
+    let (mode, reason) = match (has_used_one || has_work(conversation, record), waiting) {
+        (true, Some(waiting)) if !has_used_one && record.is_some_and(is_only_a_glance) => (
+            BareMode::Ask,
+            format!(
+                "This conversation is short and has edited no file. Ask the user whether to resume \
+                 or to write, and do that. {waiting}"
             ),
-        },
-    }
+        ),
+        (true, _) => (
+            BareMode::Write,
+            "This conversation has work of its own, or has already used a handoff.".to_owned(),
+        ),
+        (false, Some(waiting)) => (BareMode::Resume, waiting),
+        (false, None) => (BareMode::Nothing, why_nothing(conversation, catalog)),
+    };
+    BareChoice { mode, reason }
 }
 
 impl BareMode {
@@ -69,9 +58,42 @@ impl BareMode {
         match self {
             BareMode::Write => "write",
             BareMode::Resume => "resume",
+            BareMode::Ask => "ask",
             BareMode::Nothing => "nothing",
         }
     }
+}
+
+fn what_waits(conversation: &Conversation, catalog: &Catalog) -> Option<String> {
+    let mut waiting = select::candidates(conversation, catalog);
+    waiting.retain(|stored| conversation.is_waiting(stored));
+    match waiting[..] {
+        [] => None,
+        [only] => Some(format!(
+            "Waiting: {}",
+            select::describe(conversation.workspace, only)
+        )),
+        _ => Some(format!(
+            "{} handoffs wait; `handoff resume` lists them.",
+            waiting.len()
+        )),
+    }
+}
+
+fn why_nothing(conversation: &Conversation, catalog: &Catalog) -> String {
+    let mut reason = "No handoff waits, and this conversation has nothing to save yet.".to_owned();
+    if let Some(stored) = last_resumed(conversation, catalog) {
+        let name = select::describe(conversation.workspace, stored);
+        reason += &format!(" Last resumed: {name}");
+    }
+    reason
+}
+
+/// People often ask a question or two before they remember to pick up yesterday's work.
+fn is_only_a_glance(record: &Record) -> bool {
+    let messages = record.user_messages().into_iter();
+    let turns = messages.filter(|said| said.opens_turn && said.is_content());
+    record.files_edited.is_empty() && record.compactions == 0 && turns.count() <= GLANCE_TURNS
 }
 
 fn has_work(conversation: &Conversation, record: Option<&Record>) -> bool {

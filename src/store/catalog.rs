@@ -1,11 +1,14 @@
 //! The handoffs found in a project, as threads: which are live, and which a name means.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
+
+use jiff::Timestamp;
 
 use super::StoredHandoff;
 
 pub struct Catalog {
-    /// Newest first.
+    /// Newest first, and each before its parent.
     pub entries: Vec<StoredHandoff>,
     /// Why some files could not be read.
     pub skipped: Vec<String>,
@@ -16,10 +19,8 @@ impl Catalog {
     pub fn new(mut entries: Vec<StoredHandoff>, skipped: Vec<String>) -> Self {
         let mut ids = HashSet::new();
         entries.retain(|entry| ids.insert(entry.id().to_owned()));
-        entries.sort_by(|one, other| {
-            (other.handoff.meta.time, other.id()).cmp(&(one.handoff.meta.time, one.id()))
-        });
         resolve_foreign_parents(&mut entries);
+        sort_newest_first(&mut entries);
         mark_superseded(&mut entries, &ids);
         Self { entries, skipped }
     }
@@ -48,6 +49,16 @@ impl Catalog {
         found
     }
 
+    /// The shortest name that means just this live handoff: its thread's, unless that has forked.
+    pub fn short_name<'a>(&self, end: &'a StoredHandoff) -> &'a str {
+        let ends = self.live().filter(|other| other.thread() == end.thread());
+        if end.is_native() && ends.count() == 1 {
+            end.thread()
+        } else {
+            end.id()
+        }
+    }
+
     pub fn all_where(&self, is_wanted: impl Fn(&StoredHandoff) -> bool) -> Vec<&StoredHandoff> {
         let entries = self.entries.iter();
         entries.filter(|entry| is_wanted(entry)).collect()
@@ -69,6 +80,21 @@ impl Catalog {
         }
         threads
     }
+}
+
+/// A clock can be set back between two saves, so a handoff counts as no older than its parent.
+fn sort_newest_first(entries: &mut [StoredHandoff]) {
+    entries.sort_by_key(|entry| entry.handoff.meta.seq);
+    let mut times: HashMap<String, Option<Timestamp>> = HashMap::new();
+    for entry in entries.iter() {
+        let meta = &entry.handoff.meta;
+        let parent_time = meta.supersedes.as_ref().and_then(|id| *times.get(id)?);
+        times.insert(meta.id.clone(), meta.time.max(parent_time));
+    }
+    entries.sort_by_cached_key(|entry| {
+        let meta = &entry.handoff.meta;
+        Reverse((times[&meta.id], meta.seq, meta.id.clone()))
+    });
 }
 
 /// Other tools name a parent by its file. This puts our id for that file, which ends in a hash, in its place.

@@ -24,6 +24,7 @@ mod skills;
 mod store;
 mod stress;
 mod swap;
+mod threads;
 mod trust;
 mod upgrade;
 mod world;

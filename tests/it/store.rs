@@ -104,6 +104,8 @@ fn the_binary_decides_what_a_bare_handoff_means() {
         .bash("handoff status", "");
     assert_eq!(mode(&fresh), "resume");
     busy.say("Explain the limiter.").answer("It counts.");
+    assert_eq!(mode(&busy), "ask");
+    busy.tool("Edit", json!({ "file_path": "limit.py" }), "done", false);
     assert_eq!(mode(&busy), "write");
     fresh.handoff(&["resume"], "").ok();
     assert_eq!(mode(&fresh), "write");

@@ -91,8 +91,7 @@ struct Submission<'a> {
     /// What to call the draft in findings.
     name: &'a str,
     findings: Vec<Finding>,
-    /// At a shell, one `sleep` continues the last. Saves of whole drafts there are separate pieces of work.
-    at_shell: AtShell,
+    parent: Option<Parent>,
 }
 
 /// A draft's rows once proved, and the record that they were proved against.
@@ -110,17 +109,19 @@ pub fn save(
     let secrets = &conversation.workspace.settings.secrets;
     let mut findings = Vec::new();
     let text = screen(secrets, &given.text, options.on_secret, &mut findings);
+    let catalog = conversation.workspace.store.everything();
     let submission = Submission {
         draft: parse::draft(&text),
         name: &given.name,
         findings,
-        at_shell: AtShell::Resumed,
+        parent: lineage::parent(conversation, &catalog, &options.thread, AtShell::Resumed)?,
     };
-    submit(conversation, submission, options)
+    submit(conversation, &catalog, submission, options)
 }
 
 fn submit(
     conversation: &Conversation,
+    catalog: &Catalog,
     submission: Submission,
     options: &SaveOptions,
 ) -> Result<SaveOutcome<SavedHandoff>> {
@@ -128,18 +129,16 @@ fn submit(
         mut draft,
         name,
         mut findings,
-        at_shell,
+        parent,
     } = submission;
     let record = conversation.checked_record()?;
-    let catalog = conversation.workspace.store.everything();
-    let parent = lineage::parent(conversation, &catalog, &options.thread, at_shell)?;
     let inherited = parent.as_ref().map(|parent| &parent.inherited);
     let witness = witness(conversation, record, None);
     findings.extend(seal::review(&mut draft, inherited, &witness));
     if !findings.is_empty() {
         return Ok(SaveOutcome::Refused(FileFindings::new(name, findings)));
     }
-    let saved = store(conversation, &catalog, &draft, parent.as_ref(), options)?;
+    let saved = store(conversation, catalog, &draft, parent.as_ref(), options)?;
     Ok(SaveOutcome::Stored(saved))
 }
 

@@ -1,14 +1,17 @@
 //! A handoff in one line: turns a summary and a few lists into a draft, and saves it.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::{SaveOptions, SaveOutcome, SavedHandoff, Submission, submit};
 use crate::document::parse::Draft;
 use crate::document::{Body, Row, Section, fields};
 use crate::ops::conversation::Conversation;
+use crate::ops::error::NotFound;
+use crate::ops::lineage::{self, Parent, ThreadChoice};
 use crate::ops::screen::screen;
 use crate::ops::select::AtShell;
-use crate::text::{clip, one_line};
+use crate::store::{Catalog, StoredHandoff};
+use crate::text::{clip, count, one_line};
 
 /// Each string of a list may hold several items, with commas between them.
 pub struct SleepNote {
@@ -29,6 +32,9 @@ pub fn sleep(
     let body = body_of(note, |text| {
         one_line(&screen(secrets, text, options.on_secret, &mut findings))
     });
+    let catalog = conversation.workspace.store.everything();
+    let mut threads = threads_at_hand(conversation, &catalog);
+    let parent = parent_of_note(conversation, &catalog, &threads, &options.thread)?;
     let submission = Submission {
         draft: Draft {
             body,
@@ -36,9 +42,91 @@ pub fn sleep(
         },
         name: "sleep",
         findings,
-        at_shell: AtShell::ResumedOrSaved,
+        parent,
     };
-    submit(conversation, submission, options)
+    let mut outcome = submit(conversation, &catalog, submission, options)?;
+    if let SaveOutcome::Stored(saved) = &mut outcome
+        && matches!(options.thread, ThreadChoice::Own)
+    {
+        threads.retain(|end| end.thread() != saved.thread);
+        saved
+            .notes
+            .extend(threads.iter().take(5).map(|end| left_out_note(end)));
+    }
+    Ok(outcome)
+}
+
+/// The live ends of this user's threads in this worktree and on this branch.
+fn threads_at_hand<'a>(
+    conversation: &Conversation,
+    catalog: &'a Catalog,
+) -> Vec<&'a StoredHandoff> {
+    let workspace = conversation.workspace;
+    catalog.all_where(|stored| {
+        let meta = &stored.handoff.meta;
+        stored.live
+            && stored.is_native()
+            && workspace.is_in_worktree(stored)
+            && workspace.is_on_branch(meta.branch.as_ref())
+            && meta.author == workspace.author()
+    })
+}
+
+/// At a shell, a note goes on with the thread that the shell last used, even if a session has since taken that
+/// further. Failing that it goes on with the only thread, and among several it does not guess.
+fn parent_of_note(
+    conversation: &Conversation,
+    catalog: &Catalog,
+    threads: &[&StoredHandoff],
+    choice: &ThreadChoice,
+) -> Result<Option<Parent>> {
+    let parent = lineage::parent(conversation, catalog, choice, AtShell::ResumedOrSaved)?;
+    if parent.is_some() || conversation.session.is_some() || !matches!(choice, ThreadChoice::Own) {
+        return Ok(parent);
+    }
+    let last_used = conversation.handoff_receipt().and_then(|receipt| {
+        catalog
+            .entries
+            .iter()
+            .find(|stored| stored.hash == receipt.hash)
+    });
+    let mut ends = threads.to_vec();
+    if let Some(last_used) = last_used
+        && ends.iter().any(|end| end.thread() == last_used.thread())
+    {
+        ends.retain(|end| end.thread() == last_used.thread());
+    }
+    match ends[..] {
+        [] => Ok(None),
+        [only] => {
+            let choice = ThreadChoice::Named(only.id().to_owned());
+            lineage::parent(conversation, catalog, &choice, AtShell::ResumedOrSaved)
+        }
+        _ => {
+            let mut message = format!(
+                "nothing was saved, as {} threads are live on this branch; say which this \
+                 continues, or pass --new:",
+                ends.len()
+            );
+            for end in ends.iter().take(20) {
+                let objective = clip(&end.handoff.body.objective, 70);
+                message += &format!("\n  --thread {}  ({objective})", catalog.short_name(end));
+            }
+            bail!(NotFound(message))
+        }
+    }
+}
+
+fn left_out_note(end: &StoredHandoff) -> String {
+    let mut note = format!(
+        "Thread {} is also live on this branch, and goes on apart",
+        end.thread()
+    );
+    let rules = end.handoff.body.rows(Section::Rules).len();
+    if rules > 0 {
+        note += &format!(" with its {}", count(rules, "rule"));
+    }
+    note + &format!("; `--thread {}` continues it.", end.thread())
 }
 
 /// Every text of the note goes through `clean` before it is split or cut.
