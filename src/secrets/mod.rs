@@ -1,21 +1,24 @@
 //! Finds credentials in text and replaces them. Pure.
 //!
-//! Compiling a regex costs more than the rest of a hook, so each rule is compiled only once a text
-//! holds one of its cues.
+//! A secret is known by its vendor's prefix, by the name before it, by where it stands, or by the question
+//! that it answers. `tests.rs` lists what must be found, and what must be left alone.
 
+mod name;
+mod named;
+mod reply;
 mod rules;
+#[cfg(test)]
+mod tests;
+mod value;
+mod vendors;
 
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use crate::text::without_colours;
-use rules::{RULES, VALUE_GROUPS};
+use crate::text::{hash, without_colours};
 
 pub const REDACTED: &str = "[REDACTED]";
-
-static COMPILED: [OnceLock<Regex>; RULES.len()] = [const { OnceLock::new() }; RULES.len()];
 
 /// The built-in rules plus the user's own patterns.
 #[derive(Default, Clone)]
@@ -41,185 +44,73 @@ impl Secrets {
         Ok(())
     }
 
+    /// Changes when the user's patterns do, after which what was redacted before must be redacted again.
+    pub fn fingerprint(&self) -> String {
+        let patterns: Vec<&str> = self.custom.iter().map(Regex::as_str).collect();
+        hash(patterns.join("\n"))
+    }
+
     /// Every secret in `text`, in order and without overlaps.
     pub fn find(&self, text: &str) -> Vec<FoundSecret> {
         let lower = text.to_ascii_lowercase();
-        let mut hits = Vec::new();
-        for (rule, regex) in RULES.iter().zip(&COMPILED) {
-            if !rule.cues.iter().any(|cue| has_cue(&lower, cue)) {
-                continue;
-            }
-            let regex = regex.get_or_init(|| {
-                RegexBuilder::new(rule.pattern)
-                    .unicode(false)
-                    .build()
-                    .expect("a test compiles every rule")
-            });
-            for captures in regex
-                .captures_iter(text.as_bytes())
-                .filter(|captures| (rule.accept)(captures))
-            {
-                let found = VALUE_GROUPS.iter().find_map(|name| captures.name(name));
-                hits.push(FoundSecret {
-                    kind: rule.kind,
-                    range: found.unwrap_or(captures.get_match()).range(),
-                });
-            }
-        }
-        for found in self
-            .custom
-            .iter()
-            .flat_map(|regex| regex.find_iter(text.as_bytes()))
-        {
-            hits.push(FoundSecret {
-                kind: "a match of a `redact` pattern",
-                range: found.range(),
-            });
-        }
-        hits.sort_by_key(|hit| hit.range.start);
-        let mut merged: Vec<FoundSecret> = Vec::new();
-        for FoundSecret { kind, range } in hits {
-            let range = text.floor_char_boundary(range.start)..text.ceil_char_boundary(range.end);
-            match merged.last_mut() {
-                Some(last) if range.start <= last.range.end => {
-                    last.range.end = last.range.end.max(range.end)
+        let mut found = Vec::new();
+        vendors::find(text, &mut found);
+        rules::find(text, &lower, &mut found);
+        named::find(text, &lower, &mut found);
+        for regex in &self.custom {
+            for hit in regex.find_iter(text.as_bytes()) {
+                if !is_in_mark(text, hit.range()) {
+                    found.push(FoundSecret {
+                        kind: "a match of a `redact` pattern",
+                        range: hit.range(),
+                    });
                 }
-                _ => merged.push(FoundSecret { kind, range }),
             }
         }
-        merged
+        merge(text, found)
     }
 
     /// Also drops colour codes: one can hide a secret from the rules, and it would be dropped before showing.
     pub fn redact(&self, text: &str) -> String {
-        let text = &without_colours(text);
-        let mut clean = String::with_capacity(text.len());
-        let mut done = 0;
-        for hit in self.find(text) {
-            clean += &text[done..hit.range.start];
-            clean += REDACTED;
-            done = hit.range.end;
-        }
-        clean + &text[done..]
+        let text = without_colours(text);
+        replace(&text, self.find(&text))
+    }
+
+    /// Redacts the user's reply to the agent's text `asked`. If that asks for a secret, the reply needs no name.
+    pub fn redact_reply(&self, asked: &str, reply: &str) -> String {
+        let reply = self.redact(reply);
+        replace(&reply, reply::find(asked, &reply))
     }
 }
 
-/// `lower` is the text in lower case.
-fn has_cue(lower: &str, cue: &str) -> bool {
-    let Some(name) = cue.strip_suffix('=') else {
-        return lower.contains(cue);
-    };
-    lower.split(name).skip(1).any(|rest| {
-        rest.trim_start_matches(['\\', '"', '\'', ' ', '\t'])
-            .starts_with([':', '='])
-    })
+/// Whether a range lies in a [`REDACTED`], so that redacting a text again changes nothing.
+fn is_in_mark(text: &str, range: Range<usize>) -> bool {
+    let earliest = range.end.saturating_sub(REDACTED.len());
+    (earliest..=range.start).any(|start| text.as_bytes()[start..].starts_with(REDACTED.as_bytes()))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn tokens_vanish_whole() {
-        // Built here, so that no scanner takes this file for a leak.
-        let body = "a1B2c3D4e5".repeat(4);
-        let starts = "sk-ant-api03- sk-proj- sk- sk_live_ rk_test_ whsec_ ghp_ github_pat_ glpat- AIza ya29. xoxb- npm_ hf_";
-        let mut tokens: Vec<String> = starts
-            .split(' ')
-            .map(|start| format!("{start}{body}"))
-            .collect();
-        tokens.push(format!("AKIA{}", "A1B2".repeat(4)));
-        tokens.push(format!("eyJ{body}.eyJ{body}.{body}"));
-        let (begin, end) = (
-            ["-----BEGIN RSA PRIVATE", "KEY-----"].join(" "),
-            ["-----END RSA PRIVATE", "KEY-----"].join(" "),
-        );
-        tokens.extend([
-            format!("{begin}\n{body}\nAb==\n{end}"),
-            format!("{begin}\n{body}"),
-            format!("{body}\nAb==\n{end}"),
-        ]);
-        for token in tokens {
-            assert_eq!(
-                Secrets::default().redact(&format!("é use {token}, ok")),
-                "é use [REDACTED], ok",
-                "{token}"
-            );
+fn merge(text: &str, mut found: Vec<FoundSecret>) -> Vec<FoundSecret> {
+    found.sort_by_key(|secret| secret.range.start);
+    let mut merged: Vec<FoundSecret> = Vec::new();
+    for FoundSecret { kind, range } in found {
+        let range = text.floor_char_boundary(range.start)..text.ceil_char_boundary(range.end);
+        match merged.last_mut() {
+            Some(last) if range.start <= last.range.end => {
+                last.range.end = last.range.end.max(range.end);
+            }
+            _ => merged.push(FoundSecret { kind, range }),
         }
     }
+    merged
+}
 
-    #[test]
-    fn only_the_value_goes() {
-        for shape in [
-            "curl -H 'Authorization: Bearer @' x",
-            "Authorization: Basic @",
-            r#"{"Authorization": "Token @"}"#,
-            "curl -s -u admin:@ x",
-            "mysql -u root -p@ db",
-            "postgres://app:@\u{40}db/x",
-            "export DB_PASSWORD=@ && run",
-            "DB_PASS='@'",
-            "AWS_SECRET_ACCESS_KEY = @",
-            r#"{"api_key": "@", "n": 1}"#,
-            r#"-d "{\"password\":\"@\"}""#,
-            "db:\n  password: @\n",
-            "run --token @ --fast",
-            "run --client-secret=@",
-            "x-api-key: @",
-            "GET /a?access_token=@&b=1",
-            "the password is @.",
-        ] {
-            let text = shape.replacen('@', "hunter2xyz", 1);
-            let clean = Secrets::default().redact(&text);
-            assert_eq!(clean, shape.replacen('@', REDACTED, 1));
-            assert!(Secrets::default().find(&clean).is_empty(), "{clean}");
-        }
-        assert_eq!(
-            Secrets::default().redact("Cookie: sid=abcdef; b=2\nnext"),
-            "Cookie: [REDACTED]\nnext"
-        );
-        assert_eq!(
-            Secrets::default().redact("password: correcthorse"),
-            "password: [REDACTED]"
-        );
-        assert_eq!(
-            Secrets::default().redact("password=\"two wörds\""),
-            "password=\"[REDACTED]\""
-        );
+fn replace(text: &str, found: Vec<FoundSecret>) -> String {
+    let mut clean = String::with_capacity(text.len());
+    let mut done = 0;
+    for secret in found {
+        clean += &text[done..secret.range.start];
+        clean += REDACTED;
+        done = secret.range.end;
     }
-
-    #[test]
-    fn ordinary_text_is_left_alone() {
-        for text in [
-            "task-management-dashboard-component-library",
-            "class sk-fading-circle-spinner-large",
-            "bypass=true",
-            "send a Bearer token in the Authorization header",
-            "Authorization: Bearer $TOKEN",
-            "max_tokens=4096",
-            "commit 0103432bf91921602ec60d2f8674b3e1fee10916",
-            "let token = lexer.next();",
-            "fn login(password: String, token: &str)",
-            "connect(token=token, password=args.password)",
-            "API_KEY=${API_KEY} TOKEN=<yours>",
-            "the first token: an identifier",
-            "pass --token option to it",
-            "id-token: write",
-            "ssh://git@host:22/x and http://localhost:3000/@me",
-            "if token == other1 {",
-        ] {
-            assert_eq!(Secrets::default().redact(text), text);
-        }
-    }
-
-    #[test]
-    fn users_add_patterns() {
-        let mut secrets = Secrets::default();
-        secrets.add(r"\w+\.corp\.internal").unwrap();
-        assert_eq!(
-            secrets.redact("ssh db7.corp.internal now"),
-            "ssh [REDACTED] now"
-        );
-        assert!(secrets.add("x*").is_err() && secrets.add("(").is_err());
-    }
+    clean + &text[done..]
 }

@@ -1,246 +1,244 @@
-//! What a secret looks like, and what only resembles one.
+//! Secrets that are known by where they stand: in a header, a URL, a command or a key block.
+//!
+//! Compiling a regex costs more than the rest of a hook, so each is compiled only once a text holds its cue.
 
-use regex::bytes::Captures;
+use std::sync::OnceLock;
 
-pub struct Rule {
-    pub kind: &'static str,
-    /// Lower-case text without which the pattern cannot match. A final `=` stands for any assignment sign.
-    pub cues: &'static [&'static str],
-    /// The secret is the first of `VALUE_GROUPS` that matched, else the whole match.
-    pub pattern: &'static str,
-    pub accept: fn(&Captures) -> bool,
+use regex::bytes::{Captures, Regex, RegexBuilder};
+
+use super::FoundSecret;
+use super::value::{Look, is_stand_in, look};
+
+struct Rule {
+    kind: &'static str,
+    /// Lower-case texts, without one of which the pattern cannot match.
+    cues: &'static [&'static str],
+    /// The secret is the first group that matched, else the whole match.
+    pattern: &'static str,
+    accept: fn(&str) -> bool,
 }
 
-pub const VALUE_GROUPS: [&str; 3] = ["double", "single", "value"];
+/// An argument, in quotes or not.
+macro_rules! argument {
+    () => {
+        r#"(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`-][^\s"'`]{2,}))"#
+    };
+}
 
-const fn token(kind: &'static str, cues: &'static [&'static str], pattern: &'static str) -> Rule {
+const RULES: [Rule; 15] = [
     Rule {
-        kind,
-        cues,
-        pattern,
+        kind: "a JWT",
+        cues: &["eyj"],
+        pattern: r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
         accept: |_| true,
-    }
-}
-
-pub const RULES: [Rule; 19] = [
-    Rule {
-        kind: "an API key",
-        cues: &["sk-"],
-        pattern: r"(?:\b|\\n)(?<value>sk-[\w-]{20,})",
-        // Words joined by hyphens, such as a CSS class, are not keys.
-        accept: |found| {
-            let key = group(found, "value");
-            ["sk-ant-", "sk-proj-"]
-                .iter()
-                .any(|start| key.starts_with(start))
-                || key.split('-').any(|part| part.len() >= 16)
-        },
     },
-    token(
-        "a Stripe key",
-        &["k_live_", "k_test_", "whsec_"],
-        r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}",
-    ),
-    token(
-        "a GitHub token",
-        &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
-        r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}",
-    ),
-    token(
-        "a GitLab token",
-        &["glpat-", "glrt-", "gldt-", "glptt-"],
-        r"gl(?:pat|rt|dt|ptt)-[\w.-]{19,}[\w-]",
-    ),
-    token(
-        "a Google key",
-        &["aiza", "ya29.", "gocspx-"],
-        r"AIza[\w-]{30,}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,}",
-    ),
-    token(
-        "an AWS key",
-        &["akia", "asia"],
-        r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-    ),
-    token(
-        "a Slack token",
-        &["xox", "xapp-", "hooks.slack.com"],
-        r"(?:xox[a-z]|xapp)-[A-Za-z0-9-]{10,}|hooks\.slack\.com/services/(?<value>[\w/]{20,})",
-    ),
-    token("an npm token", &["npm_"], r"\bnpm_[A-Za-z0-9]{30,}"),
-    token(
-        "a registry token",
-        &["hf_", "pypi-ag"],
-        r"\bhf_[A-Za-z0-9]{30,}|\bpypi-Ag[\w-]{40,}",
-    ),
-    token("a JWT", &["eyj"], r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
-    token(
-        "a private key",
-        &["private key"],
-        concat!(
-            r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:.*?-----END [A-Z ]*-----",
+    Rule {
+        kind: "a private key",
+        cues: &["private key-", "private key block"],
+        pattern: concat!(
+            r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:[^-]*(?:-[^-]+)*?-----END [A-Z0-9 ]*-----",
             // A block can be cut at either end, by `head` or `tail` say.
             r"|(?:(?:\s|\\n)+[A-Za-z0-9+/=]{16,})+)",
             r"|(?:[A-Za-z0-9+/=]{16,}\s+)+(?:[A-Za-z0-9+/=]+\s+)?-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----"
         ),
-    ),
+        accept: |_| true,
+    },
     Rule {
         kind: "an authorization header",
         cues: &["authorization"],
-        pattern: r#"(?i)authorization\\?["']?[ \t]*[:=][ \t]*\\?["']?(?<scheme>(?:bearer|basic|token|digest|apikey|bot)[ \t]+)?(?<value>[\w.~+/=:-]{6,})"#,
-        accept: |found| {
-            let value = group(found, "value");
-            let mixed = value.chars().skip(1).any(char::is_uppercase)
-                && value.chars().any(char::is_lowercase);
-            !is_stand_in(value)
-                && (looks_random(value)
-                    || (found.name("scheme").is_some() && (mixed || value.len() > 11)))
-        },
+        pattern: concat!(
+            r#"(?i)authorization\\?["']?\]?[ \t]*[:=,][ \t]*\\?["'`]?"#,
+            r"(?:(?:bearer|basic|token|digest|apikey|api-key|key|bot)[ \t]+)?([\w.~+/=:-]{6,})"
+        ),
+        accept: |value| look(value) >= Look::Mixed,
     },
     Rule {
         kind: "a bearer token",
         cues: &["bearer "],
-        pattern: r"(?i)\bbearer +(?<value>[\w.~+/=-]{16,})",
-        accept: |found| looks_random(group(found, "value")),
+        pattern: r"(?i)\bbearer +([\w.~+/=-]{15,}[\w=])",
+        accept: |value| look(value) >= Look::Mixed,
     },
     Rule {
         kind: "a cookie",
-        cues: &["cookie"],
-        pattern: r#"(?i)\bcookie\\?["']?(?::[ \t]*|[ \t]+["'])\\?["']?(?<value>[\w.-]+=[^\r\n"'`\\]{4,})"#,
-        accept: |found| {
-            group(found, "value")
-                .split_once('=')
-                .is_some_and(|(_, value)| !is_stand_in(value))
-        },
+        cues: &["cookie:", "cookie\"", "cookie'", "cookie\\", "-cookie "],
+        pattern: concat!(
+            r#"(?i)\bcookie\\?["']?(?::[ \t]*|[ \t]+["'])\\?["']?"#,
+            r#"([\w.-]+=[^\s"'`\\;]+(?:; ?[\w.-]+=[^\s"'`\\;]+)*)"#
+        ),
+        accept: has_secret_cookie,
     },
     Rule {
         kind: "a password in a URL",
-        cues: &["@"],
-        pattern: r#"://[^\s:/@"']*:(?<value>[^\s/"']+)@[\w\[]"#,
-        accept: |found| !is_stand_in(group(found, "value")),
+        cues: &["://"],
+        pattern: r#"://[^\s:/"']*:([^\s/"']+)@[\w\[]"#,
+        accept: is_given,
+    },
+    Rule {
+        kind: "a token in a URL",
+        cues: &["://"],
+        pattern: r#"https?://([\w.~%+=-]{8,})(?::x-oauth-basic|:)?@\w"#,
+        // A user's name can end in digits, and seldom has letters after them.
+        accept: |value| {
+            look(value) == Look::Random
+                || look(value.trim_end_matches(|c: char| c.is_ascii_digit())) == Look::Mixed
+        },
+    },
+    Rule {
+        kind: "a password in a connection string",
+        cues: &["@tcp(", "@unix("],
+        pattern: r#"\w:([^\s"']+)@(?:tcp|unix)\("#,
+        accept: is_given,
+    },
+    Rule {
+        kind: "a webhook's address",
+        cues: &[
+            "hooks.slack.com/",
+            "/api/webhooks/",
+            "webhook.office.com/",
+            "hooks.zapier.com/",
+        ],
+        pattern: concat!(
+            r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks",
+            r"|webhook\.office\.com/webhookb2|hooks\.zapier\.com/hooks/catch)/([\w/@-]{12,})"
+        ),
+        accept: |value| look(value) >= Look::Mixed,
+    },
+    Rule {
+        kind: "a Telegram token",
+        cues: &[":aa"],
+        pattern: r"\d{8,12}:AA[\w-]{30,}",
+        accept: |_| true,
+    },
+    Rule {
+        kind: "an Azure secret",
+        cues: &["q~"],
+        pattern: r"[\w~.]{3}\dQ~[\w~.-]{31,34}",
+        accept: |_| true,
     },
     Rule {
         kind: "a password in a command",
-        cues: &["curl", "mysql"],
-        pattern: r#"(?:\bcurl\b[^\n|;]*?\s(?:-u|--user)[ =]?["']?[\w.@-]+:|\bmysql\w*\b[^\n|;]*?\s-p["']?)(?<value>[^\s"']{3,})"#,
-        accept: |found| !is_stand_in(group(found, "value")),
-    },
-    Rule {
-        kind: "a secret in a flag",
         cues: &[
-            "-password ",
-            "-passwd ",
-            "-secret ",
-            "-token ",
-            "-key ",
-            "-apikey ",
-        ],
-        pattern: r#"--[a-z-]*(?:password|passwd|secret|token|(?:api|access|secret)-?key) +(?:"(?<double>[^"\n]+)"|'(?<single>[^'\n]+)'|(?<value>[^\s"'`-][^\s"'`]{5,}))"#,
-        accept: |found| !is_stand_in(value_of(found)),
-    },
-    Rule {
-        kind: "a password",
-        cues: &["password is "],
-        pattern: r#"(?i)\bpassword is ["'`]?(?<value>[^\s"'`]{5,}[^\s"'`.,])"#,
-        accept: |found| looks_random(group(found, "value")) && !is_stand_in(group(found, "value")),
-    },
-    Rule {
-        kind: "a secret-named value",
-        cues: &[
-            "password=",
-            "passwd=",
-            "passphrase=",
-            "pass=",
-            "pwd=",
-            "secret=",
-            "token=",
-            "key=",
-            "key_base=",
-            "credential=",
-            "credentials=",
+            " -u",
+            "\t-u",
+            "\n-u",
+            "--user",
+            "--proxy-user",
+            " -a ",
+            "--auth",
         ],
         pattern: concat!(
-            r#"(?im)(?<start>^[ \t-]*)?(?<name>[\w.-]*(?:passw(?:or)?d|passphrase|[_.-]pass|_pwd|secret|token|credentials?"#,
-            r#"|(?:api|access|secret|private|auth|signing|encryption|master|account|license)[_-]?key(?:_base)?))"#,
-            r#"\\?["']?(?<sign>[ \t]*(?::=|=>|[:=])[ \t]*)"#,
-            r#"(?:\\?"(?<double>[^"\n]*[^"\n\\])\\?"|'(?<single>[^'\n]+)'|(?<value>[^\s"'`,;&\\=:][^\s"'`,;&\\]*)(?<end>[ \t\r]*$)?)"#
+            // The other arguments can be on lines that continue this one.
+            r"\b(?:curl|https? |xh )(?:[^\n|;]|\\\r?\n)*?(?:\s|\\\r?\n)",
+            r#"(?:-u|--user|--proxy-user|-a|--auth)[ =]?(?:"[\w.@-]*:([^"\n]+)"|'[\w.@-]*:([^'\n]+)'|[\w.@-]+:([^\s"'`]{3,}))"#
         ),
-        accept: is_secret_assignment,
+        accept: is_given,
+    },
+    Rule {
+        kind: "a password in a command",
+        cues: &["mysql", "mariadb"],
+        // Only options may come between, or a sentence about MySQL would reach some other `-p`.
+        pattern: concat!(
+            r"\b(?:mysql|mariadb)[\w-]*(?: +\w+)?(?:[ \\\n]+-\S+(?: +[^\s-]\S*)?)*?[ \\\n]+-p",
+            argument!()
+        ),
+        accept: is_given,
+    },
+    Rule {
+        kind: "a password in a command",
+        cues: &[
+            "sshpass",
+            "redis-cli",
+            " login ",
+            "mongo",
+            "sqlcmd",
+            "ldap",
+            "htpasswd",
+        ],
+        pattern: concat!(
+            r"\b(?:(?:sshpass|(?:docker|podman|az|oc|registry) login|mongo\w*)(?: +[^\s|;&]+){0,8}? +-p *",
+            r"|redis-cli(?: +[^\s|;&]+){0,8}? +-a +|sqlcmd(?: +[^\s|;&]+){0,8}? +-P *",
+            r"|ldap\w+(?: +[^\s|;&]+){0,8}? +-w +|htpasswd +-\w*b\w* +\S+ +\S+ +)",
+            argument!()
+        ),
+        accept: |value| {
+            look(value) >= Look::Word && !value.contains(':') && value.parse::<u16>().is_err()
+        },
+    },
+    Rule {
+        kind: "a password in a command",
+        cues: &[
+            "identified ",
+            "securestring",
+            "with password",
+            "encrypted password",
+        ],
+        pattern: concat!(
+            r#"(?i)(?:identified (?:with \w+ )?by|convertto-securestring(?: -string)?|(?:with|encrypted) password) +"#,
+            r#"(?:"([^"\n]+)"|'([^'\n]+)')"#
+        ),
+        accept: is_given,
     },
 ];
 
-fn group<'a>(found: &Captures<'a>, name: &str) -> &'a str {
-    found
-        .name(name)
-        .and_then(|part| str::from_utf8(part.as_bytes()).ok())
-        .unwrap_or("")
-}
+static COMPILED: [OnceLock<Regex>; RULES.len()] = [const { OnceLock::new() }; RULES.len()];
 
-fn value_of<'a>(found: &Captures<'a>) -> &'a str {
-    VALUE_GROUPS
-        .iter()
-        .map(|name| group(found, name))
-        .find(|value| !value.is_empty())
-        .unwrap_or("")
-}
-
-/// Tells a credential from code, types and prose that only mention one.
-fn is_secret_assignment(found: &Captures) -> bool {
-    let (name, sign, value) = (group(found, "name"), group(found, "sign"), value_of(found));
-    let lower = name.to_ascii_lowercase();
-    let password = lower.contains("pass") || lower.contains("pwd");
-    if value.len() < 4
-        || is_stand_in(value)
-        || (!password && value.len() < 12 && value.parse::<f64>().is_ok())
-    {
-        return false;
+/// `lower` is `text` in ASCII lower case.
+pub fn find(text: &str, lower: &str, found: &mut Vec<FoundSecret>) {
+    for (rule, regex) in RULES.iter().zip(&COMPILED) {
+        // Most texts with an address hold no `@`, and so no credentials in it.
+        let has_cue = |cue: &&str| lower.contains(cue) && (*cue != "://" || lower.contains('@'));
+        if !rule.cues.iter().any(has_cue) {
+            continue;
+        }
+        let regex = regex.get_or_init(|| compile(rule));
+        for captures in regex.captures_iter(text.as_bytes()) {
+            let secret = secret_in(&captures);
+            if (rule.accept)(&String::from_utf8_lossy(secret.as_bytes())) {
+                let range = secret.range();
+                found.push(FoundSecret {
+                    kind: rule.kind,
+                    range,
+                });
+            }
+        }
     }
-    if found.name("value").is_none() {
-        return password || !value.contains(' ');
-    }
-    let value = value.trim_end_matches(')');
-    let path = value
-        .split('.')
-        .all(|part| part.chars().all(|c| c.is_ascii_alphabetic() || c == '_'));
-    let code = value.contains(['(', '[', '<', '{'])
-        || value.contains("::")
-        || (path && value.trim_end_matches('.').contains('.'));
-    if sign == "=" && !name.contains(|c: char| c.is_ascii_lowercase()) {
-        return true;
-    }
-    let whole_line = found.name("start").is_some() && found.name("end").is_some();
-    let repeats_name = (path || value.contains('.'))
-        && value
-            .to_ascii_lowercase()
-            .ends_with(lower.trim_start_matches('-'));
-    !code
-        && !repeats_name
-        && (looks_random(value)
-            || sign == "="
-            || (whole_line && (password || sign.starts_with(':'))))
 }
 
-fn looks_random(value: &str) -> bool {
-    value.len() >= 6
-        && value.contains(|c: char| c.is_ascii_digit())
-        && value.contains(char::is_alphabetic)
+fn compile(rule: &Rule) -> Regex {
+    let mut builder = RegexBuilder::new(rule.pattern);
+    builder
+        .unicode(false)
+        .build()
+        .expect("a test compiles every rule")
 }
 
-/// A variable, placeholder, type or plain word standing where a secret would.
-fn is_stand_in(value: &str) -> bool {
-    const WORDS: &str = "true false null none nil undefined string str bool boolean number int integer any bytes \
-        required optional read write env token secret password value option argument instead missing expired \
-        invalid empty unset set include same-origin omit await redacted";
-    let word = value
-        .trim_end_matches(|c: char| !c.is_alphanumeric())
-        .to_ascii_lowercase();
-    let variable = value
-        .strip_prefix('$')
-        .is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
-    variable
-        || value.starts_with(['<', '{', '%', '*', '…'])
-        || ["[REDACTED", "...", "xxx", "your", "YOUR", "./", "~/"]
+fn secret_in<'a>(captures: &Captures<'a>) -> regex::bytes::Match<'a> {
+    let group = captures.iter().skip(1).flatten().next();
+    group.unwrap_or(captures.get_match())
+}
+
+fn is_given(value: &str) -> bool {
+    !is_stand_in(value)
+}
+
+fn has_secret_cookie(cookies: &str) -> bool {
+    let mut pairs = cookies
+        .split(';')
+        .filter_map(|cookie| cookie.split_once('='));
+    pairs.any(|(name, value)| {
+        let name = name.to_ascii_lowercase();
+        let is_login = ["sess", "sid", "token", "auth"]
             .iter()
-            .any(|start| value.starts_with(start))
-        || word.is_empty()
-        || WORDS.split_whitespace().any(|known| known == word)
+            .any(|part| name.contains(part));
+        look(value) >= if is_login { Look::Word } else { Look::Mixed }
+    })
+}
+
+#[cfg(test)]
+#[test]
+fn every_rule_compiles_and_has_lower_case_cues() {
+    for rule in &RULES {
+        assert!(!compile(rule).is_match(b""), "{}", rule.pattern);
+        assert!(rule.cues.iter().all(|cue| *cue == cue.to_lowercase()));
+    }
 }
