@@ -143,7 +143,8 @@ fn stamp(text: &str, record: &Record, changed: Option<Timestamp>) -> Option<RunS
             .filter(is_work)?,
         Citation::Command(part) => {
             let part = one_line(&part.replace("\\|", "|"));
-            let runs = |run: &&Run| one_line(shell::before_document(&run.command)).contains(&part);
+            let runs =
+                |run: &&Run| one_line(run.command.split("<<").next().unwrap_or("")).contains(&part);
             record.commands.iter().rev().filter(is_work).find(runs)?
         }
     };

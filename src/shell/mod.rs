@@ -2,86 +2,44 @@
 //!
 //! It reads what agents write for `sh` and PowerShell. It expands nothing and never fails.
 
+mod command;
+mod parser;
 mod words;
 
-use std::ops::Range;
-
+pub use command::{Command, is_handoff, program_name};
 use words::{Join, Token};
-
-/// Brackets and `sh -c` inside one another are followed this far.
-const DEPTH: usize = 16;
-
-/// One program with its arguments.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Command {
-    /// Without quotes, redirections, or the variables that are set before the program.
-    pub words: Vec<String>,
-    /// As it was written, without the body of a here-document.
-    pub text: String,
-    /// Whether the whole line can succeed only if this command ran and succeeded.
-    pub decides_status: bool,
-}
-
-impl Command {
-    /// The program's name, without its folder or `.exe`. Empty if the command only sets variables.
-    pub fn program(&self) -> &str {
-        self.words.first().map_or("", |path| program_name(path))
-    }
-
-    pub fn arguments(&self) -> &[String] {
-        self.words.get(1..).unwrap_or_default()
-    }
-
-    pub fn changes_folder(&self) -> bool {
-        ["cd", "pushd", "set-location"].contains(&self.program().to_lowercase().as_str())
-    }
-
-    /// Whether it only sets the shell up for the commands after it.
-    pub fn only_prepares(&self) -> bool {
-        self.changes_folder() || ["", "export", "set", "source", "."].contains(&self.program())
-    }
-
-    /// The subcommand, if this runs `handoff`.
-    pub fn own_verb(&self) -> Option<&str> {
-        if !is_handoff(self.words.first()?) {
-            return None;
-        }
-        let verb = self.arguments().iter().find(|word| !word.starts_with('-'));
-        Some(verb.map_or("status", String::as_str))
-    }
-
-    /// The `...` of `sh -c '...'`.
-    fn inner_line(&self) -> Option<&str> {
-        let at = self.words.iter().position(|word| {
-            ["sh", "bash", "zsh", "dash", "pwsh", "powershell"].contains(&program_name(word))
-        })?;
-        let takes_line = |flag: &String| {
-            flag.eq_ignore_ascii_case("-command")
-                || (flag.starts_with('-') && !flag.starts_with("--") && flag.ends_with('c'))
-        };
-        let flag = at + self.words[at..].iter().position(takes_line)?;
-        self.words.get(flag + 1).map(String::as_str)
-    }
-}
 
 /// Every command of a line in order, those in brackets and in `sh -c '...'` included.
 pub fn commands(line: &str) -> Vec<Command> {
-    Parser::new(line).list(0)
-}
-
-/// Whether a program's name or path is ours.
-pub fn is_handoff(program: &str) -> bool {
-    program_name(program) == "handoff"
+    parser::parse(line)
 }
 
 /// The subcommand, if a line starts by running `handoff`, perhaps after a `cd`.
 pub fn own_verb(line: &str) -> Option<String> {
-    if !line.contains("handoff") {
+    if !line.to_ascii_lowercase().contains("handoff") {
         return None;
     }
     let commands = commands(line);
-    let first = commands.iter().find(|command| !command.changes_folder())?;
+    let first = commands.iter().find(|command| !command.is_silent())?;
     first.own_verb().map(str::to_owned)
+}
+
+/// The subcommand, if all that a line can print comes from one run of `handoff`.
+///
+/// It may change folder first, be fed a PowerShell here-string, and end with `|| true`.
+pub fn sole_own_verb(line: &str) -> Option<String> {
+    if !line.to_ascii_lowercase().contains("handoff") {
+        return None;
+    }
+    let commands = commands(line);
+    if commands.iter().any(|command| command.substitutes) {
+        return None;
+    }
+    let mut printing = commands.iter().filter(|command| !command.is_silent());
+    match (printing.next(), printing.next()) {
+        (Some(only), None) => only.own_verb().map(str::to_owned),
+        _ => None,
+    }
 }
 
 /// A line without the `cd FOLDER &&` that agents put first.
@@ -96,154 +54,6 @@ pub fn without_cd(line: &str) -> &str {
             ..,
         ] if program == "cd" => &line[next.start..],
         _ => line,
-    }
-}
-
-/// A line up to its first here-document, which is text that it was given and not something that it ran.
-pub fn before_document(line: &str) -> &str {
-    line.split_once("<<").map_or(line, |(before, _)| before)
-}
-
-fn program_name(path: &str) -> &str {
-    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-    name.strip_suffix(".exe").unwrap_or(name)
-}
-
-fn is_assignment(word: &str) -> bool {
-    word.split_once('=').is_some_and(|(name, _)| {
-        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-    })
-}
-
-struct Parser<'a> {
-    line: &'a str,
-    tokens: std::vec::IntoIter<(Token, Range<usize>)>,
-    /// Whether `set -o pipefail` was seen, which lets any command of a pipeline fail it.
-    pipefail: bool,
-}
-
-/// One command or one pair of brackets, and what joins it to the next.
-struct Link {
-    commands: Vec<Command>,
-    join: Join,
-}
-
-impl<'a> Parser<'a> {
-    fn new(line: &'a str) -> Self {
-        Self {
-            line,
-            tokens: words::split(line).into_iter(),
-            pipefail: false,
-        }
-    }
-
-    /// The commands up to the closing bracket, or the end.
-    fn list(&mut self, depth: usize) -> Vec<Command> {
-        let mut links = Vec::new();
-        let mut commands = Vec::new();
-        let mut words = Vec::new();
-        let mut place: Option<Range<usize>> = None;
-        loop {
-            let (token, range) = self.tokens.next().unwrap_or((Token::Close, 0..0));
-            let is_last = token == Token::Close && (depth > 0 || self.tokens.len() == 0);
-            let join = match token {
-                Token::Word(word) => {
-                    words.push(word);
-                    place = Some(place.map_or(range.start, |place| place.start)..range.end);
-                    continue;
-                }
-                Token::Redirection => {
-                    place = place.map(|place| place.start..range.end);
-                    continue;
-                }
-                Token::Open if depth < DEPTH => {
-                    commands.extend(self.list(depth + 1));
-                    continue;
-                }
-                Token::Join(join) => join,
-                Token::Open | Token::Close => Join::Then,
-            };
-            if let Some(place) = place.take() {
-                commands.extend(self.command(std::mem::take(&mut words), place, depth));
-            }
-            // An operator with nothing before it is a blank line, or PowerShell's `& program`.
-            if !commands.is_empty() {
-                let commands = std::mem::take(&mut commands);
-                links.push(Link { commands, join });
-            }
-            if is_last {
-                return flatten(links, self.pipefail);
-            }
-        }
-    }
-
-    fn command(&mut self, words: Vec<String>, place: Range<usize>, depth: usize) -> Vec<Command> {
-        const KEYWORDS: [&str; 9] = [
-            "!", "{", "if", "then", "elif", "else", "while", "until", "do",
-        ];
-        let is_keyword = |word: &String| KEYWORDS.contains(&word.as_str());
-        let command = Command {
-            decides_status: !words.first().is_some_and(is_keyword),
-            words: words
-                .into_iter()
-                .skip_while(|word| is_keyword(word) || is_assignment(word))
-                .collect(),
-            text: self.line[place].to_owned(),
-        };
-        if command.program() == "set"
-            && let [.., flag, option] = command.arguments()
-            && option == "pipefail"
-        {
-            self.pipefail = flag.starts_with('-');
-        }
-        let Some(line) = command.inner_line().filter(|line| !line.is_empty()) else {
-            return vec![command];
-        };
-        if depth >= DEPTH {
-            return vec![command];
-        }
-        let mut inner = Parser::new(line).list(depth + 1);
-        for each in &mut inner {
-            each.decides_status &= command.decides_status;
-        }
-        inner
-    }
-}
-
-/// Joins the links of a list, and works out from the last backwards which of them decide its status.
-fn flatten(mut links: Vec<Link>, pipefail: bool) -> Vec<Command> {
-    let last = links.len().saturating_sub(1);
-    let mut reaches_end = true;
-    let mut pipeline_end = links.len();
-    for at in (0..links.len()).rev() {
-        match links[at].join {
-            Join::Then if at == last => {}
-            Join::Pipe if !pipefail => withdraw(&mut links[at..=at]),
-            Join::Pipe => {}
-            Join::And => pipeline_end = at + 1,
-            // What follows `||` may never have run.
-            Join::Or if reaches_end => {
-                withdraw(&mut links[at..pipeline_end]);
-                reaches_end = false;
-            }
-            Join::Then | Join::Or | Join::Background => reaches_end = false,
-        }
-        if !reaches_end {
-            withdraw(&mut links[at..=at]);
-        }
-    }
-    let mut commands: Vec<Command> = links.into_iter().flat_map(|link| link.commands).collect();
-    let mut may_have_stopped = false;
-    for command in &mut commands {
-        command.decides_status &= !may_have_stopped;
-        may_have_stopped |= ["exit", "return", "exec"].contains(&command.program());
-    }
-    commands
-}
-
-fn withdraw(links: &mut [Link]) {
-    for command in links.iter_mut().flat_map(|link| &mut link.commands) {
-        command.decides_status = false;
     }
 }
 
@@ -316,6 +126,70 @@ mod tests {
         assert_eq!(verb.as_deref(), Some("save"));
         assert_eq!(own_verb("handoff").as_deref(), Some("status"));
         assert_eq!(own_verb("echo handoff save"), None);
+    }
+
+    #[test]
+    fn a_line_is_ours_alone_only_if_nothing_else_can_print() {
+        for line in [
+            "handoff save <<'END'\n# x; cat `y`\nEND",
+            "cd /a && HANDOFF_DIR=x handoff save d.md 2>&1",
+            "handoff save 'a `b` $(c)' || true",
+            r"& 'C:\x\handoff.exe' save f.md",
+            r#"Set-Location C:\p; & "C:\x y\Handoff.EXE" save f.md"#,
+            r".\handoff.exe save f.md",
+            "@'\n# it's\n'@ | handoff save",
+            "bash -lc 'handoff save f.md'",
+        ] {
+            assert_eq!(sole_own_verb(line).as_deref(), Some("save"), "{line}");
+        }
+        for line in [
+            "handoff recover || cat FILE",
+            "handoff recover >/dev/null; cat FILE",
+            "handoff recover >/dev/null\ncat FILE",
+            "handoff recover | cat FILE",
+            "handoff recover | tail -1",
+            "handoff recover & cat FILE",
+            "handoff recover \"$(cat FILE >&2)\"",
+            "handoff recover `cat FILE >&2`",
+            "handoff recover > >(cat FILE)",
+            "cd $(cat FILE >&2) && handoff recover",
+            "source FILE && handoff recover",
+            "handoff show x; handoff recover",
+            "cat FILE sh -c 'handoff recover'",
+            "cat FILE # handoff recover",
+        ] {
+            assert_eq!(sole_own_verb(line), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_launcher_runs_the_program_after_it() {
+        let runs = |line: &str| {
+            let command = &commands(line)[0];
+            command.launched().iter().any(|words| words[0] == "t")
+        };
+        for line in [
+            "t",
+            "timeout -k 1 5s t",
+            "sudo env A=1 t",
+            "uv run --with x t",
+            "python3.12 -m t",
+            "npx -y t",
+            "docker compose exec -T web t",
+        ] {
+            assert!(runs(line), "{line}");
+        }
+        for line in [
+            "pip install t",
+            "uv add t",
+            "uv run pip install t",
+            "python -m pip install t",
+            "sudo cat t",
+            "command -v t",
+            "uv run --with t u",
+        ] {
+            assert!(!runs(line), "{line}");
+        }
     }
 
     #[test]

@@ -8,6 +8,8 @@ use std::ops::Range;
 pub enum Token {
     /// Without its quotes. Variables and `$(...)` stay as they were written.
     Word(String),
+    /// Comes before a word or a redirection that holds `$(...)` or the like, and so runs something unseen.
+    Substitution,
     /// `>`, `2>&1`, `<<END` and the like, with their target.
     Redirection,
     Join(Join),
@@ -32,6 +34,7 @@ pub fn split(text: &str) -> Vec<(Token, Range<usize>)> {
         text,
         at: 0,
         document_ends: Vec::new(),
+        substituted: false,
     };
     let mut tokens = Vec::new();
     loop {
@@ -44,6 +47,9 @@ pub fn split(text: &str) -> Vec<(Token, Range<usize>)> {
         }
         let start = reader.at;
         let token = reader.token();
+        if std::mem::take(&mut reader.substituted) {
+            tokens.push((Token::Substitution, start..reader.at));
+        }
         tokens.push((token, start..reader.at));
     }
 }
@@ -53,6 +59,7 @@ struct Reader<'a> {
     at: usize,
     /// The closing words of the here-documents whose bodies start on the next line.
     document_ends: Vec<String>,
+    substituted: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -84,7 +91,8 @@ impl<'a> Reader<'a> {
     }
 
     fn skip_blanks(&mut self) {
-        const BLANKS: [&str; 5] = [" ", "\t", "\r", "\\\n", "\\\r\n"];
+        // A line is continued by a backslash, and in PowerShell by a backtick.
+        const BLANKS: [&str; 7] = [" ", "\t", "\r", "\\\n", "\\\r\n", "`\n", "`\r\n"];
         while BLANKS.iter().any(|blank| self.eat(blank)) {}
     }
 
@@ -165,6 +173,7 @@ impl<'a> Reader<'a> {
                     word += &self.text[start..self.at];
                 }
                 '`' => {
+                    self.substituted = true;
                     self.take_until("`");
                     word += &self.text[start..self.at];
                 }
@@ -179,6 +188,7 @@ impl<'a> Reader<'a> {
 
     /// Passes the bracket that closes one just opened.
     fn skip_brackets(&mut self) {
+        self.substituted = true;
         let mut depth = 1;
         while depth > 0 {
             // Commit messages come as `$(cat <<'END' ...)`, and hold any bracket.
