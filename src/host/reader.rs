@@ -2,83 +2,164 @@
 //! a line means.
 
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde::de::IgnoredAny;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::{Host, claude};
 use crate::record::{Event, Lines, Position};
+use crate::secrets::Secrets;
 use crate::sys::files;
-
-pub use claude::transcript::Bookmark;
+use crate::text::hash;
 
 /// A longer line is skipped and counted. The longest seen in real sessions is 1 MB.
 pub const LINE_BYTES: usize = 16 << 20;
 const BUFFER_BYTES: usize = 64 << 10;
+/// How much of the text before a bookmark must be unchanged.
+const TAIL_BYTES: usize = 512;
 
+/// A host's reader, with all that it remembers from one line to the next.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Reader {
     Claude(claude::transcript::Reader),
 }
 
-/// A transcript's lines, from some offset on.
+/// A place between two lines of a transcript. The default is its start.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Bookmark {
+    pub offset: u64,
+    /// The length and hash of the bytes just before it, which show whether the transcript was rewritten.
+    tail_bytes: usize,
+    tail_hash: String,
+}
+
+/// A transcript's lines, from a bookmark on.
 pub struct Source {
     input: Box<dyn BufRead>,
-    /// Where the next line starts.
-    pub offset: u64,
+    offset: u64,
     /// Where the transcript ended when it was opened.
-    pub length: u64,
+    length: u64,
     line: Vec<u8>,
+    tail: Vec<u8>,
+}
+
+/// The transcript of a subagent.
+pub struct SubagentFile {
+    pub agent: String,
+    pub path: PathBuf,
 }
 
 impl Source {
-    pub fn open(host: Host, path: &Path, offset: u64) -> io::Result<Self> {
+    /// `None` if the transcript does not hold the bookmark any more.
+    pub fn open(host: Host, path: &Path, bookmark: &Bookmark) -> io::Result<Option<Self>> {
         let mut file = match host {
             Host::Claude => files::open(path)?,
         };
         let length = file.metadata()?.len();
-        file.seek(SeekFrom::Start(offset))?;
-        Ok(Self {
-            input: Box::new(BufReader::with_capacity(BUFFER_BYTES, file)),
-            offset,
+        if length < bookmark.offset {
+            return Ok(None);
+        }
+        let mut tail = vec![0; bookmark.tail_bytes.min(TAIL_BYTES)];
+        file.seek(SeekFrom::Start(
+            bookmark.offset.saturating_sub(tail.len() as u64),
+        ))?;
+        let mut input = BufReader::with_capacity(BUFFER_BYTES, file);
+        input.read_exact(&mut tail)?;
+        if !tail.is_empty() && hash(&tail) != bookmark.tail_hash {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            input: Box::new(input),
+            offset: bookmark.offset,
             length,
             line: Vec::new(),
-        })
+            tail,
+        }))
     }
 
-    /// The next line, or as much of it as shows that it is too long. A last line that the host is still
-    /// writing is left unread.
+    pub fn from_start(host: Host, path: &Path) -> io::Result<Self> {
+        Self::open(host, path, &Bookmark::default())?.ok_or(io::ErrorKind::UnexpectedEof.into())
+    }
+
+    /// The place after the last line that was returned.
+    pub fn bookmark(&self) -> Bookmark {
+        Bookmark {
+            offset: self.offset,
+            tail_bytes: self.tail.len(),
+            tail_hash: hash(&self.tail),
+        }
+    }
+
+    pub fn unread_bytes(&self) -> u64 {
+        self.length.saturating_sub(self.offset)
+    }
+
+    /// The next line, or as much of it as shows that it is too long. A last line with no line end is left
+    /// for `take_rest`, as the host may still be writing it.
     pub fn next_line(&mut self) -> io::Result<Option<&[u8]>> {
         self.line.clear();
         let mut limited = self.input.by_ref().take(LINE_BYTES as u64 + 1);
-        let mut size = limited.read_until(b'\n', &mut self.line)?;
-        if !self.line.ends_with(b"\n") {
-            if size > LINE_BYTES {
-                size += self.input.skip_until(b'\n')?;
-            } else if serde_json::from_slice::<IgnoredAny>(&self.line).is_err() {
-                return Ok(None);
-            }
+        limited.read_until(b'\n', &mut self.line)?;
+        if self.line.ends_with(b"\n") {
+            self.pass_line();
+        } else if self.line.len() > LINE_BYTES {
+            self.offset += (self.line.len() + self.input.skip_until(b'\n')?) as u64;
+            self.tail.clear();
+        } else {
+            return Ok(None);
         }
-        self.offset += size as u64;
         Ok(Some(&self.line))
     }
 
-    /// What `next_line` left unread when it returned `None`.
-    pub fn unfinished_line(&self) -> &[u8] {
-        &self.line
+    /// Once `next_line` has returned `None`, the last line if it has no line end.
+    pub fn take_rest(&mut self) -> Option<&[u8]> {
+        if self.line.is_empty() {
+            return None;
+        }
+        self.pass_line();
+        Some(&self.line)
+    }
+
+    fn pass_line(&mut self) {
+        self.offset += self.line.len() as u64;
+        self.tail.clear();
+        self.tail
+            .extend_from_slice(&self.line[self.line.len().saturating_sub(TAIL_BYTES)..]);
     }
 }
 
 impl Reader {
-    /// Goes on from a bookmark. The default one is the start of a transcript.
-    pub fn resume(host: Host, bookmark: &Bookmark) -> Self {
+    pub fn new(host: Host) -> Self {
         match host {
-            Host::Claude => Reader::Claude(claude::transcript::Reader::resume(bookmark)),
+            Host::Claude => Reader::Claude(claude::transcript::Reader::default()),
         }
     }
 
-    pub fn bookmark(&self) -> Bookmark {
+    /// A reader for a subagent's own transcript.
+    pub fn of_subagent(host: Host) -> Self {
+        let mut reader = Self::new(host);
+        match &mut reader {
+            Reader::Claude(reader) => reader.is_subagent = true,
+        }
+        reader
+    }
+
+    /// A reader that also emits [`Event::Output`].
+    pub fn with_output(host: Host) -> Self {
+        let mut reader = Self::new(host);
+        match &mut reader {
+            Reader::Claude(reader) => reader.tells_output = true,
+        }
+        reader
+    }
+
+    pub fn read(&mut self, line: &[u8], emit: &mut impl FnMut(Event, Position)) {
         match self {
-            Reader::Claude(reader) => reader.bookmark(),
+            Reader::Claude(reader) if line.len() > LINE_BYTES => reader.skip(line, emit),
+            Reader::Claude(reader) => reader.read(line, emit),
         }
     }
 
@@ -88,13 +169,50 @@ impl Reader {
         }
     }
 
-    pub fn read(&mut self, line: &[u8], emit: &mut impl FnMut(Event, Position)) {
+    /// Whether a call has yet to return.
+    pub fn awaits_results(&self) -> bool {
         match self {
-            Reader::Claude(reader) if line.len() > LINE_BYTES => {
-                reader.lines.total += 1;
-                reader.lines.too_long += 1;
-            }
-            Reader::Claude(reader) => reader.read(line, emit),
+            Reader::Claude(reader) => reader.awaits_results(),
         }
+    }
+
+    /// When a line was written, if it says.
+    pub fn time_of(&self, line: &[u8]) -> Option<Timestamp> {
+        match self {
+            Reader::Claude(_) => claude::transcript::time_of(line),
+        }
+    }
+
+    /// Redacts the text that the reader holds, so that it can be stored beside a record.
+    pub fn redact(&mut self, secrets: &Secrets) {
+        match self {
+            Reader::Claude(reader) => reader.redact(secrets),
+        }
+    }
+
+    /// Drops the text that the reader holds, so that it can be stored on every prompt. It can still feed a meter.
+    pub fn forget_text(&mut self) {
+        match self {
+            Reader::Claude(reader) => reader.forget_text(),
+        }
+    }
+}
+
+/// The transcripts of the subagents of the session that has this transcript.
+pub fn subagent_files(host: Host, transcript: &Path) -> Vec<SubagentFile> {
+    match host {
+        Host::Claude => {
+            let files = claude::transcript::side_files::subagents(transcript).into_iter();
+            files
+                .map(|(agent, path)| SubagentFile { agent, path })
+                .collect()
+        }
+    }
+}
+
+/// The end of a file in which the host put a command's output. `None` unless the file belongs to the transcript.
+pub fn end_of_output(host: Host, transcript: &Path, file: &Path) -> Option<String> {
+    match host {
+        Host::Claude => claude::transcript::side_files::end_of_output(transcript, file),
     }
 }

@@ -5,7 +5,8 @@ use proptest::prelude::*;
 use super::{assert_fits, config, mutated};
 use crate::briefing::HOOK_BUDGET;
 use crate::document::Handoff;
-use crate::host::claude::transcript::{Line, Reader};
+use crate::host::Host;
+use crate::host::reader::Reader;
 use crate::record::{Fold, Kind, Meter, Record};
 use crate::secrets::Secrets;
 
@@ -13,14 +14,15 @@ const TRANSCRIPT: &str = include_str!("../../tests/fixtures/interactive.jsonl");
 
 fn read(transcript: &[u8]) -> (Record, Meter) {
     let secrets = Secrets::default();
-    let (mut reader, mut fold) = (Reader::default(), Fold::new(&secrets));
-    let (mut again, mut meter) = (Reader::default(), Meter::default());
+    let (mut reader, mut fold) = (Reader::new(Host::default()), Fold::default());
+    let (mut again, mut meter) = (Reader::new(Host::default()), Meter::default());
     for line in transcript.split(|byte| *byte == b'\n') {
-        let line = &Line::parse(line);
-        reader.read(line, &mut |event, position| fold.apply(event, position));
+        reader.read(line, &mut |event, position| {
+            fold.apply(event, position, &secrets)
+        });
         again.read(line, &mut |event, _| meter.apply(event));
     }
-    (fold.finish(reader.lines), meter)
+    (fold.finish(Some(Vec::new()), &secrets), meter)
 }
 
 proptest! {

@@ -1,8 +1,12 @@
 //! What happened in a conversation, in terms that any host's transcript can be read into.
+//! Nothing here is redacted yet.
+
+use std::path::PathBuf;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
-use super::{Answer, Kind, Task, Todo, TodoStatus};
+use super::{Answer, Image, Kind, Predecessor, Task, Todo, TodoStatus, TriggerKind};
 
 #[derive(Debug, Default, Clone, Copy)]
 pub struct Position {
@@ -22,14 +26,34 @@ pub enum Event {
         branch: Option<String>,
         host_version: Option<String>,
     },
+    Follows(Predecessor),
     Said(Input),
-    /// Text under the user's role that no person wrote.
+    /// The file that an image in the user's latest message came from.
+    ImagePath(String),
+    /// Text under the user's role that no person wrote, as the queue would have held it.
     Machine(String),
+    /// What is worth keeping of such a text.
+    Trigger {
+        kind: TriggerKind,
+        text: String,
+        opens_turn: bool,
+    },
     PlanApproved(String),
     Queue(QueueStep),
+    /// The agent's text.
     Answer(String),
+    /// A subagent's report. A transcript may tell of one several times.
+    Report {
+        agent: String,
+        task: String,
+        text: String,
+    },
     Interrupted,
-    Failed(String),
+    /// The host ended the turn with this error.
+    Failed {
+        text: String,
+        halt: Halt,
+    },
     Usage {
         tokens: u64,
         model: String,
@@ -39,10 +63,23 @@ pub enum Event {
         id: String,
         outcome: CallResult,
     },
+    /// All that a call returned. Only a reader that was asked for it tells this.
+    Output {
+        call: String,
+        text: String,
+    },
     TaskEnded(String),
     Compacted {
         automatic_at: Option<u64>,
     },
+}
+
+/// Why the host ended a turn.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Halt {
+    UsageLimit,
+    Error,
 }
 
 #[derive(Debug, Default, Clone)]
@@ -51,8 +88,11 @@ pub struct Input {
     pub text: String,
     pub typed: Option<String>,
     pub answers: Vec<Answer>,
-    /// Starts a turn of the model's, as a prompt or a skill does and a built-in command does not.
+    pub images: Vec<Image>,
+    /// Counts as a turn, as a prompt or a skill does and a built-in command does not.
     pub is_turn: bool,
+    /// A command that the host carries out itself.
+    pub spent: bool,
     /// The call that a note was about.
     pub about: Option<String>,
 }
@@ -92,13 +132,7 @@ pub struct Call {
 
 #[derive(Debug)]
 pub enum CallResult {
-    Ran {
-        command: String,
-        failed: bool,
-        exit_code: Option<i64>,
-        output: String,
-        background: Option<Task>,
-    },
+    Ran(Ran),
     Edited(String),
     Todos(Vec<Todo>),
     TodoAdded {
@@ -116,4 +150,21 @@ pub enum CallResult {
     /// The session died during the call, and the host filled in a result on resuming.
     Lost,
     Other,
+}
+
+/// A shell command that ran.
+#[derive(Debug, Default)]
+pub struct Ran {
+    pub command: String,
+    pub failed: bool,
+    pub exit_code: Option<i64>,
+    pub output: String,
+    /// `output` lacks its end.
+    pub is_cut: bool,
+    /// Where the host says that it put all of the output.
+    pub output_file: Option<PathBuf>,
+    pub background: Option<Task>,
+    /// The earliest that it can have begun.
+    pub started: Option<Timestamp>,
+    pub folder: Option<String>,
 }

@@ -3,8 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::turns::Turns;
-use super::{CallResult, Event, Receipt};
+use super::{CallResult, Event, Halt, Predecessor, Receipt, Turns};
 use crate::text::hash;
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
@@ -19,6 +18,11 @@ pub struct Meter {
     pub branch: Option<String>,
     /// The hash of the latest prompt, until the model responds to it.
     pub unanswered: Option<String>,
+    /// Why the host ended the last turn, if it did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub halt: Option<Halt>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub predecessor: Option<Predecessor>,
     /// The receipts found since the caller last took them.
     #[serde(skip)]
     pub receipts: Vec<Receipt>,
@@ -44,8 +48,16 @@ impl Meter {
         // The meter never looks a queued message up, so it needs no line.
         self.counter.apply(&event, 0);
         match event {
-            Event::Said(input) if input.is_turn => self.unanswered = Some(hash(input.text)),
-            Event::Answer(_) | Event::Called(_) => self.unanswered = None,
+            Event::Said(input) if input.is_turn => {
+                self.unanswered = Some(hash(input.text));
+                self.halt = None;
+            }
+            Event::Answer(_) | Event::Called(_) => {
+                self.unanswered = None;
+                self.halt = None;
+            }
+            Event::Failed { halt, .. } => self.halt = Some(halt),
+            Event::Follows(found) => Predecessor::note(&mut self.predecessor, found),
             Event::Usage { tokens, model } => {
                 self.tokens = Some(tokens);
                 self.model = Some(model);
@@ -57,12 +69,10 @@ impl Meter {
                 self.compacted_at = automatic_at.or(self.compacted_at);
             }
             Event::Returned {
-                outcome: CallResult::Ran {
-                    command, output, ..
-                },
+                outcome: CallResult::Ran(ran),
                 ..
             } => {
-                let receipt = Receipt::from_run(&command, &output, self.turns());
+                let receipt = Receipt::from_run(&ran.command, &ran.output, self.turns());
                 self.receipts.extend(receipt);
             }
             _ => {}

@@ -1,37 +1,56 @@
 //! The record: facts folded from one transcript. Pure, and ignorant of any host's field names.
 
+mod dialogue;
 mod event;
 mod fold;
 mod meter;
+mod narrow;
+mod output;
+mod parts;
 mod queue;
 mod receipt;
+mod restore;
 mod rewind;
+pub mod tagged;
 mod turns;
+mod work;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use event::{Call, CallResult, Event, Input, Position, QueueStep};
+use crate::shell::own_verb;
+pub use dialogue::{
+    AgentText, Answer, IMAGE_ONLY, Image, Kind, PASTE, Said, Spoken, SubagentReport, Trigger,
+    TriggerKind,
+};
+pub use event::{Call, CallResult, Event, Halt, Input, Position, QueueStep, Ran};
 pub use fold::Fold;
 pub use meter::Meter;
+pub use parts::Omitted;
 pub use receipt::{Receipt, ReceiptKind};
-
-pub use crate::shell::own_verb;
-
-/// Stands for a paste in [`Said::typed`].
-pub const PASTE: char = '\u{FFFC}';
+pub use turns::Turns;
+pub use work::{Edit, Run, Task, Todo, TodoStatus};
 
 /// Every text in a record is already redacted.
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Record {
+    /// The id of the host that wrote the transcript.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub host: String,
     pub said: Vec<Said>,
     /// Plans that the agent wrote and the user approved in place.
     pub approved_plans: Vec<Said>,
+    pub replies: Vec<AgentText>,
+    pub reports: Vec<SubagentReport>,
+    pub triggers: Vec<Trigger>,
     pub files_edited: Vec<Edit>,
     /// Shell commands that ran. Evidence cites them by position, from 1.
     pub commands: Vec<Run>,
     pub todos: Vec<Todo>,
+    /// For each of `todos`, the turn in which it was last written.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub todo_turns: Vec<usize>,
     pub context_tokens: Option<u64>,
     pub compactions: usize,
     pub turns: usize,
@@ -41,122 +60,33 @@ pub struct Record {
     pub background: Vec<Task>,
     pub last_answer: Option<String>,
     pub ending: Ending,
+    /// The last turn failed, and a usage limit was the cause.
+    pub usage_limit: bool,
     #[serde(skip)]
     pub receipts: Vec<Receipt>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub predecessor: Option<Predecessor>,
     pub started: Option<Timestamp>,
     pub folder: Option<String>,
     pub branch: Option<String>,
     pub host_version: Option<String>,
     pub lines: Lines,
+    /// How many older entries this record leaves out, to stay small.
+    #[serde(skip_serializing_if = "Omitted::is_empty")]
+    pub omitted: Omitted,
+    /// How much of the transcript's end there was no time to read.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub unread_bytes: u64,
 }
 
-#[derive(Debug, Default, Clone, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Said {
-    pub kind: Kind,
-    pub text: String,
-    pub line: usize,
-    pub rewound: bool,
-    pub turn: usize,
-    /// Set the agent to work, unlike a note, a built-in command or a message in mid-turn.
-    pub opens_turn: bool,
-    pub at: Option<Timestamp>,
-    /// How many compactions came before it.
-    pub epoch: usize,
-    /// The text with [`PASTE`] for each paste, if it has any.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub typed: Option<String>,
-    /// What a short reply or a note responded to.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub asked: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub answers: Vec<Answer>,
-    /// Still in the queue where the transcript ends.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub waiting: bool,
-}
-
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    #[default]
-    Typed,
-    Queued,
-    Undelivered,
-    Answer,
-    RejectionNote,
-    ApprovalNote,
-    /// A skill or a command of the host's. Its text is the name, a space and the arguments.
-    Slash,
-    Shell,
-    Plan,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Answer {
-    pub question: String,
-    pub answer: String,
-    /// One of the agent's options, not the user's own wording.
-    pub picked: bool,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Edit {
-    pub path: String,
-    pub line: usize,
-    pub last_line: usize,
-}
-
-#[derive(Debug, Default, Clone, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Run {
-    pub command: String,
-    pub failed: bool,
-    pub exit_code: Option<i64>,
-    pub line: usize,
-    pub turn: usize,
-    pub at: Option<Timestamp>,
-    /// The end of the output. Empty for all but the latest runs.
-    pub output: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Todo {
-    pub content: String,
-    pub status: TodoStatus,
-}
-
+/// The session that a transcript says it continues.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum TodoStatus {
-    Pending,
-    InProgress,
-    Completed,
-    #[serde(untagged)]
-    Other(String),
-}
-
-impl std::fmt::Display for TodoStatus {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(self.name())
-    }
-}
-
-impl TodoStatus {
-    pub fn name(&self) -> &str {
-        match self {
-            TodoStatus::Pending => "pending",
-            TodoStatus::InProgress => "in_progress",
-            TodoStatus::Completed => "completed",
-            TodoStatus::Other(name) => name,
-        }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Task {
-    pub id: String,
-    pub what: String,
+pub enum Predecessor {
+    /// The transcript starts with a copy of that session's rows.
+    Fork { session: String },
+    /// A plan was approved there, and the context cleared. Not every host names the session.
+    Plan { session: Option<String> },
 }
 
 /// How the last turn stands.
@@ -181,6 +111,8 @@ pub struct Lines {
     pub other: usize,
     pub broken: usize,
     pub too_long: usize,
+    /// Rows that hold a message in a shape we do not know.
+    pub unreadable: usize,
 }
 
 impl Record {
@@ -196,87 +128,68 @@ impl Record {
         words
     }
 
+    /// All sides in order, without what the user rewound.
+    pub fn dialogue(&self) -> Vec<Spoken<'_>> {
+        let mut dialogue = self.dialogue_with_rewound();
+        dialogue.retain(|spoken| !spoken.is_rewound());
+        dialogue
+    }
+
+    pub fn dialogue_with_rewound(&self) -> Vec<Spoken<'_>> {
+        let mut dialogue = Vec::new();
+        dialogue.extend(self.triggers.iter().map(Spoken::Trigger));
+        dialogue.extend(self.said.iter().map(Spoken::User));
+        dialogue.extend(self.approved_plans.iter().map(Spoken::User));
+        dialogue.extend(self.reports.iter().map(Spoken::Report));
+        dialogue.extend(self.replies.iter().map(Spoken::Agent));
+        // Entries that the transcript has lost have no line, so their times order them.
+        dialogue.sort_by_key(|spoken| (spoken.line(), spoken.at()));
+        dialogue
+    }
+
+    /// What last set the agent to work.
+    pub fn starter(&self) -> Option<Spoken<'_>> {
+        self.dialogue()
+            .into_iter()
+            .rfind(|spoken| spoken.opens_turn())
+    }
+
     /// Whether the conversation holds work that a handoff could describe. A greeting is not work.
     pub fn has_work(&self) -> bool {
-        let finished = |said: &&Said| {
+        let is_finished = |said: &Said| {
             said.turn < self.turns || self.ending != Ending::Working || said.kind == Kind::Plan
         };
-        let words = self
-            .user_messages()
-            .into_iter()
-            .filter(finished)
-            .filter(|said| said.is_content());
-        self.calls > 0
-            || self.compactions > 0
-            || words.map(|said| said.text.chars().count()).sum::<usize>() > 10
+        let mut characters = 0;
+        for said in self.user_messages() {
+            if is_finished(said) && said.is_content() {
+                characters += said.text.chars().take(11).count();
+            }
+        }
+        self.calls > 0 || self.compactions > 0 || characters > 10
     }
 
-    /// Forgets all that came before turn `first`.
-    pub fn keep_from_turn(&mut self, first: usize) {
-        let line = self
-            .said
-            .iter()
-            .find(|said| said.turn >= first)
-            .map_or(usize::MAX, |said| said.line);
-        self.said.retain(|said| said.turn >= first);
-        self.approved_plans.retain(|said| said.turn >= first);
-        self.commands.retain(|run| run.turn >= first);
-        self.files_edited.retain(|edit| edit.last_line >= line);
-    }
-
-    /// The last five different commands that failed, oldest first.
+    /// The last five different commands that failed and have not passed since, oldest first.
     pub fn failures(&self) -> Vec<&Run> {
         let mut runs: Vec<&Run> = Vec::new();
-        for run in self
-            .commands
-            .iter()
-            .rev()
-            .filter(|run| run.failed && own_verb(&run.command).is_none())
-        {
-            if runs.len() < 5 && runs.iter().all(|seen| seen.command != run.command) {
+        for run in self.commands.iter().rev() {
+            if runs.len() == 5 {
+                break;
+            }
+            if run.is_open_failure() && runs.iter().all(|seen| seen.command != run.command) {
                 runs.insert(0, run);
             }
         }
         runs
     }
+}
 
-    /// What is worth keeping on disk: everything that a briefing can show.
-    pub fn for_storage(&self) -> Record {
-        Record {
-            commands: self.failures().into_iter().cloned().collect(),
-            ..self.clone()
-        }
-    }
-
-    /// Restores words that an earlier reading had and the transcript has since lost.
-    pub fn restore(&mut self, earlier: Record) {
-        if self.lines.messages == 0 {
-            *self = earlier;
-            return;
-        }
-        let known: std::collections::HashSet<_> =
-            self.said.iter().map(|said| (said.at, &said.text)).collect();
-        let lost =
-            |said: &Said| said.kind != Kind::Undelivered && !known.contains(&(said.at, &said.text));
-        let lost: Vec<Said> = earlier
-            .said
-            .into_iter()
-            .filter(lost)
-            .map(|said| Said { line: 0, ..said })
-            .collect();
-        self.said.splice(..0, lost);
+impl Run {
+    /// Whether it failed and has not passed since. Our own commands are not part of the work.
+    pub fn is_open_failure(&self) -> bool {
+        self.failed && !self.passed_later && own_verb(&self.command).is_none()
     }
 }
 
-impl Said {
-    /// False for a command without arguments, and for one of ours that only picks a mode.
-    pub fn is_content(&self) -> bool {
-        let (name, arguments) = self
-            .text
-            .split_once(char::is_whitespace)
-            .unwrap_or((&self.text, ""));
-        let mode = name.contains("handoff")
-            && ["write", "resume", "read", "review", "cancel"].contains(&arguments);
-        self.kind != Kind::Slash || !(arguments.is_empty() || mode)
-    }
+fn is_zero(number: &u64) -> bool {
+    *number == 0
 }

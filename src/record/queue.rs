@@ -39,6 +39,9 @@ pub struct Waiting {
     /// The line of the transcript that added it.
     #[serde(default)]
     pub line: usize,
+    /// A prompt that came later has arrived first. A restart drops the queue, so this one may never come.
+    #[serde(default)]
+    pub overtaken: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -59,9 +62,9 @@ impl Queue {
         self.waiting.is_empty()
     }
 
-    /// Whether the message added on `line` is still waiting.
-    pub fn holds(&self, line: usize) -> bool {
-        self.waiting.iter().any(|message| message.line == line)
+    /// The message added on `line`, if it is still waiting.
+    pub fn added_on(&self, line: usize) -> Option<&Waiting> {
+        self.waiting.iter().find(|message| message.line == line)
     }
 
     pub fn add(&mut self, message: Waiting) {
@@ -86,8 +89,7 @@ impl Queue {
     pub fn remove(&mut self, key: Option<&str>) -> Option<Waiting> {
         let at = match key {
             Some(key) => self.position(key)?,
-            None if self.waiting.is_empty() => return None,
-            None => 0,
+            None => self.next()?,
         };
         let message = self.waiting.remove(at);
         if !message.is_from_person() || self.take_half(&message.key, true) {
@@ -118,29 +120,59 @@ impl Queue {
         }
     }
 
-    /// A person's prompt started a turn. Returns the messages it overtook, which a restart dropped.
-    pub fn prompt_arrived(&mut self, key: &str) -> Vec<Waiting> {
+    /// A person's prompt started a turn. What it overtakes gets until the next prompt to arrive.
+    pub fn prompt_arrived(&mut self, key: &str) {
         self.halves.clear();
         let mut found = self.position(key);
         if found.is_none() && self.taken > 0 {
-            found = self.waiting.iter().position(Waiting::is_from_person);
+            found = self
+                .waiting
+                .iter()
+                .position(|message| message.is_from_person() && !message.overtaken);
         }
         self.taken = self.taken.saturating_sub(1);
-        let Some(at) = found else {
-            return std::mem::take(&mut self.waiting);
+        let mut before: Vec<Waiting> = match found {
+            Some(at) => {
+                self.waiting.remove(at);
+                self.waiting.drain(..at).collect()
+            }
+            None => std::mem::take(&mut self.waiting),
         };
-        self.waiting.remove(at);
-        self.waiting.drain(..at).collect()
+        before.retain(|message| message.is_from_person() && !message.overtaken);
+        for message in &mut before {
+            message.overtaken = true;
+        }
+        self.waiting.splice(..0, before);
     }
 
-    /// The model answered, so whatever was taken has arrived in some form.
+    /// The model answered, so whatever was taken has arrived in some form. With nothing in the transcript to
+    /// show for it, that was more likely a machine's message.
     pub fn settle(&mut self) {
-        self.waiting.drain(..self.taken.min(self.waiting.len()));
-        self.taken = 0;
+        for _ in 0..std::mem::take(&mut self.taken) {
+            let machines = self
+                .waiting
+                .iter()
+                .position(|message| !message.is_from_person());
+            let Some(at) = machines.or(self.next()) else {
+                break;
+            };
+            self.waiting.remove(at);
+        }
+    }
+
+    /// The message most likely to leave next.
+    fn next(&self) -> Option<usize> {
+        let in_time = self.waiting.iter().position(|message| !message.overtaken);
+        in_time.or(self.waiting.len().checked_sub(1))
     }
 
     fn position(&self, key: &str) -> Option<usize> {
-        self.waiting.iter().position(|message| message.key == key)
+        let matches = |message: &Waiting| message.key == key;
+        let in_time = self
+            .waiting
+            .iter()
+            .position(|message| matches(message) && !message.overtaken);
+        in_time.or(self.waiting.iter().position(matches))
     }
 
     fn add_half(&mut self, key: String, was_shown: bool) {

@@ -10,23 +10,37 @@
 //!
 //! C's parent has depth 1 while two prompts stand, so C replaces the second, B, and all that followed it.
 
-use std::collections::HashMap;
+use std::collections::VecDeque;
+use std::ops::Range;
 
-#[derive(Default)]
+use serde::{Deserialize, Serialize};
+
+use super::Record;
+
+/// How many rows back a parent is looked for. Further back, only the prompts' own parents are known.
+const ROWS: usize = 1000;
+/// How many prompts back a rewind is followed.
+const PROMPTS: usize = 200;
+
+#[derive(Default, Clone, Serialize, Deserialize)]
 pub struct Ancestry {
-    depths: HashMap<u64, usize>,
-    /// The prompts that stand, oldest first.
-    prompts: Vec<Prompt>,
-    /// The row being read.
-    row: u64,
-    /// That row's depth, if its ancestry is known.
+    /// The id and depth of the latest rows. The last is the row being read.
+    rows: VecDeque<(u64, usize)>,
+    /// The parent of the row being read.
+    parent: Option<u64>,
+    /// The depth of the row being read, if its ancestry is known.
     depth: Option<usize>,
-    /// How many prompts came before the last compaction. Those cannot be rewound.
+    /// The prompts that stand and could still be rewound, oldest first, each with its parent.
+    prompts: VecDeque<(Prompt, Option<u64>)>,
+    /// How many prompts stand before those, such as all from before the last compaction.
     floor: usize,
     /// Whether rows were seen to link at all: without links, every prompt would look like a new root.
     linked: bool,
+    /// The stretches of lines that were taken back, in order.
+    rewound: Vec<Range<usize>>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Prompt {
     pub line: usize,
     /// The end of the answer that the prompt followed.
@@ -35,33 +49,88 @@ pub struct Prompt {
 
 impl Ancestry {
     pub fn node(&mut self, id: u64, parent: Option<u64>) {
-        self.row = id;
+        self.parent = parent;
         self.depth = match parent {
-            Some(parent) => self.depths.get(&parent).copied(),
+            Some(parent) => self.depth_of(parent),
             // Only a first prompt can be taken back this way. A later root is a joined file.
-            None if self.linked && self.prompts.len() == 1 => Some(0),
+            None if self.linked && self.standing() == 1 => Some(0),
             None => None,
         };
         self.linked |= parent.is_some();
-        let depth = self.depth.unwrap_or(self.prompts.len());
-        self.depths.insert(id, depth);
+        if self.rows.len() == ROWS {
+            self.rows.pop_front();
+        }
+        self.rows
+            .push_back((id, self.depth.unwrap_or(self.standing())));
     }
 
     pub fn compacted(&mut self) {
-        self.floor = self.prompts.len();
-        self.depths.clear();
-        self.depths.insert(self.row, self.floor);
+        self.floor = self.standing();
+        self.prompts.clear();
+        self.rows.drain(..self.rows.len().saturating_sub(1));
+        self.put_row_on_top();
     }
 
-    /// Drops the prompts that a prompt in the current row replaces, and returns the first of them.
-    pub fn rewind(&mut self) -> Option<Prompt> {
-        let depth = self.depth.take()?.clamp(self.floor, self.prompts.len());
-        self.prompts.drain(depth..).next()
+    /// Drops the prompts that a prompt in the row being read replaces, and returns the first of them.
+    pub fn rewind(&mut self, line: usize) -> Option<Prompt> {
+        let kept = self.depth.take()?.clamp(self.floor, self.standing()) - self.floor;
+        let (first, _) = self.prompts.drain(kept..).next()?;
+        self.rewound.retain(|stretch| stretch.start < first.line);
+        self.rewound.push(first.line..line);
+        Some(first)
     }
 
-    /// Makes the current row a prompt.
+    /// Makes the row being read a prompt.
     pub fn add(&mut self, prompt: Prompt) {
-        self.prompts.push(prompt);
-        self.depths.insert(self.row, self.prompts.len());
+        if self.prompts.len() == PROMPTS {
+            self.prompts.pop_front();
+            self.floor += 1;
+        }
+        self.prompts.push_back((prompt, self.parent));
+        self.put_row_on_top();
+    }
+
+    pub fn mark_rewound(&self, record: &mut Record) {
+        let is_rewound = |line: usize| {
+            let next = self.rewound.partition_point(|stretch| stretch.end <= line);
+            self.rewound
+                .get(next)
+                .is_some_and(|stretch| stretch.contains(&line))
+        };
+        for said in record.said.iter_mut().chain(&mut record.approved_plans) {
+            said.rewound |= is_rewound(said.line);
+        }
+        for reply in &mut record.replies {
+            reply.rewound |= is_rewound(reply.line);
+        }
+        for report in &mut record.reports {
+            report.rewound |= is_rewound(report.line);
+        }
+        for trigger in &mut record.triggers {
+            trigger.rewound |= is_rewound(trigger.line);
+        }
+    }
+
+    fn standing(&self) -> usize {
+        self.floor + self.prompts.len()
+    }
+
+    fn depth_of(&self, id: u64) -> Option<usize> {
+        if let Some((_, depth)) = self.rows.iter().rfind(|(row, _)| *row == id) {
+            return Some(*depth);
+        }
+        let child = self
+            .prompts
+            .iter()
+            .rposition(|(_, parent)| *parent == Some(id))?;
+        Some(self.floor + child)
+    }
+
+    /// Says that every standing prompt lies on the path of the row being read.
+    fn put_row_on_top(&mut self) {
+        let standing = self.standing();
+        if let Some((_, depth)) = self.rows.back_mut() {
+            *depth = standing;
+        }
     }
 }

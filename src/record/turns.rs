@@ -14,15 +14,13 @@ pub struct Turns {
     queue: Queue,
 }
 
-/// What an event did to the user's messages. A queued message goes by the line that added it.
+/// What a step of the queue did to the user's messages.
 #[derive(Debug, PartialEq)]
 pub enum Delivery {
     Nothing,
     /// The message that the event holds reached the agent.
-    This,
-    /// The event's prompt reached the agent, and these queued messages never will.
-    Overtaking(Vec<usize>),
-    /// This queued message reached the agent.
+    Shown,
+    /// The message that was queued on this line reached the agent.
     Queued(usize),
     /// The message last delivered from the queue turns out to be a machine's.
     Retracted,
@@ -33,33 +31,24 @@ impl Turns {
         self.turns
     }
 
-    /// Whether the message queued on `line` has yet to reach the agent.
-    pub fn is_waiting(&self, line: usize) -> bool {
-        self.queue.holds(line)
+    /// The message queued on `line`, if it has yet to reach the agent.
+    pub fn queued(&self, line: usize) -> Option<&Waiting> {
+        self.queue.added_on(line)
     }
 
     pub fn apply(&mut self, event: &Event, line: usize) -> Delivery {
         match event {
             Event::Said(input) if input.opens_turn() => {
                 self.turns += usize::from(input.is_turn);
-                let overtaken = self.queue.prompt_arrived(&self.key(&input.text));
-                Delivery::Overtaking(overtaken.iter().map(|message| message.line).collect())
+                self.queue.prompt_arrived(&self.key(&input.text));
             }
-            Event::Said(input) => {
-                self.queue.other_arrived(&self.key(&input.text));
-                Delivery::This
-            }
-            Event::Machine(text) => {
-                self.queue.other_arrived(&self.key(text));
-                Delivery::Nothing
-            }
-            Event::Answer(_) | Event::Called(_) => {
-                self.queue.settle();
-                Delivery::Nothing
-            }
-            Event::Queue(step) => self.step(step, line),
-            _ => Delivery::Nothing,
+            Event::Said(input) => self.queue.other_arrived(&self.key(&input.text)),
+            Event::Machine(text) => self.queue.other_arrived(&self.key(text)),
+            Event::Answer(_) | Event::Called(_) => self.queue.settle(),
+            Event::Queue(step) => return self.step(step, line),
+            _ => {}
         }
+        Delivery::Nothing
     }
 
     fn step(&mut self, step: &QueueStep, line: usize) -> Delivery {
@@ -68,6 +57,7 @@ impl Turns {
                 key: hash(text),
                 is_turn: input.as_ref().map(|input| input.is_turn),
                 line,
+                overtaken: false,
             }),
             QueueStep::Next => self.queue.take_next(),
             QueueStep::TakenBack => self.queue.clear(),
@@ -81,7 +71,7 @@ impl Turns {
             QueueStep::Shown(input) => {
                 if self.queue.shown(hash(&input.text)) {
                     self.turns += usize::from(input.is_turn);
-                    return Delivery::This;
+                    return Delivery::Shown;
                 }
             }
             QueueStep::Disowned(text) => {

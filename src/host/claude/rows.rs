@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
+use jiff::Timestamp;
 use serde::de::{self, DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
@@ -30,6 +32,9 @@ pub struct TranscriptRow<'a> {
     pub prompt_source: Option<&'a str>,
     pub origin: Option<Origin<'a>>,
     pub plan_content: Option<IgnoredAny>,
+    pub plan_feedback: Raw<'a>,
+    pub forked_from: Option<ForkedFrom<'a>>,
+    pub error: Raw<'a>,
     pub tool_denial_kind: Option<&'a str>,
     pub user_feedback: Raw<'a>,
     pub tool_use_result: Raw<'a>,
@@ -42,6 +47,12 @@ pub struct TranscriptRow<'a> {
 #[derive(Deserialize)]
 pub struct Origin<'a> {
     pub kind: Option<&'a str>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ForkedFrom<'a> {
+    pub session_id: Option<&'a str>,
 }
 
 #[derive(Deserialize)]
@@ -89,6 +100,37 @@ pub struct Block<'a> {
     pub is_error: Option<bool>,
 }
 
+impl<'a> TranscriptRow<'a> {
+    pub fn is_message(&self) -> bool {
+        self.kind == "user" || self.kind == "assistant"
+    }
+
+    pub fn content_of_message(&self) -> Option<&Content<'a>> {
+        if !self.is_message() {
+            return None;
+        }
+        self.message.as_ref()?.content.as_ref()
+    }
+
+    /// The attachment, if it is a message from the queue.
+    pub fn queued_command(&self) -> Option<&Attachment<'a>> {
+        let attachment = self.attachment.as_ref();
+        attachment.filter(|attachment| attachment.kind == Some("queued_command"))
+    }
+
+    pub fn time(&self) -> Option<Timestamp> {
+        self.timestamp?.parse().ok()
+    }
+
+    pub fn origin_kind(&self) -> Option<&'a str> {
+        self.origin.as_ref()?.kind
+    }
+
+    pub fn is_marked_human(&self) -> bool {
+        self.origin_kind() == Some("human")
+    }
+}
+
 impl Usage<'_> {
     pub fn context(&self) -> u64 {
         let parts = [
@@ -113,18 +155,28 @@ impl<'a> Content<'a> {
         }
     }
 
+    pub fn blocks_of(&self, kind: &'static str) -> impl Iterator<Item = &Block<'a>> {
+        self.blocks().iter().filter(move |block| block.kind == kind)
+    }
+
     pub fn text(&self) -> String {
         match self {
             Content::Text(text) => text.clone(),
-            Content::Blocks(blocks) => {
-                let texts = blocks.iter().filter(|block| block.kind == "text");
-                texts
-                    .filter_map(|block| decode::<String>(block.text))
-                    .collect::<Vec<_>>()
-                    .join("\n")
-            }
+            Content::Blocks(_) => self
+                .blocks_of("text")
+                .filter_map(|block| decode::<String>(block.text))
+                .collect::<Vec<_>>()
+                .join("\n"),
         }
     }
+}
+
+/// A short hash. Another build may hash differently, which costs at most a repeat that goes unnoticed.
+pub fn key(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    // Any JSON reader can hold 53 bits.
+    hasher.finish() >> 11
 }
 
 /// The text of a value that is a string or a list of blocks.

@@ -1,0 +1,279 @@
+//! Folds events into a [`Record`], redacting each text before any of it is cut. A fold can be stored
+//! between any two lines, and go on later to the same result.
+
+mod dialogue;
+mod runs;
+mod todos;
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::rewind::Ancestry;
+use super::{
+    CallResult, Edit, Ending, Event, Halt, Position, Predecessor, Receipt, Record, Said, Task,
+    Turns,
+};
+use crate::secrets::Secrets;
+use crate::text::{clip, head, tail};
+use runs::Runs;
+use todos::Todos;
+
+const ANSWER_CHARS: usize = 1200;
+/// The most calls or background tasks that count as under way. Beyond it, the oldest has surely ended.
+const UNDER_WAY: usize = 100;
+
+#[derive(Default, Clone, Serialize, Deserialize)]
+pub struct Fold {
+    record: Record,
+    turns: Turns,
+    /// The user's messages in the queue.
+    queued: Vec<Said>,
+    tree: Ancestry,
+    /// Whether the agent has said anything since the user's last prompt.
+    has_answered: bool,
+    /// How many of the last replies will turn out to be remarks, should a tool call follow.
+    open_replies: usize,
+    open_calls: Vec<OpenCall>,
+    runs: Runs,
+    todos: Todos,
+    receipts: Vec<Receipt>,
+    /// Where each path is in `record.files_edited`. Rebuilt whenever it falls out of step.
+    #[serde(skip)]
+    edited: HashMap<String, usize>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct OpenCall {
+    id: String,
+    summary: String,
+    /// Most calls return at once, so a summary is redacted only when it is about to be kept.
+    #[serde(skip)]
+    is_raw: bool,
+}
+
+impl Fold {
+    pub fn apply(&mut self, event: Event, position: Position, secrets: &Secrets) {
+        self.record.started = self.record.started.or(position.at);
+        let delivery = self.turns.apply(&event, position.line);
+        self.record.turns = self.turns.count();
+        let departure = dialogue::Departure::at(&event);
+        match event {
+            Event::Node { id, parent } => self.tree.node(id, parent),
+            Event::Place {
+                folder,
+                branch,
+                host_version,
+            } => {
+                self.record.folder = self.record.folder.take().or(folder);
+                self.record.branch = branch.map(|name| secrets.redact(&name));
+                self.record.host_version = host_version;
+            }
+            Event::Follows(predecessor) => {
+                Predecessor::note(&mut self.record.predecessor, predecessor)
+            }
+            Event::Said(input) if input.opens_turn() => self.prompt(input, position, secrets),
+            Event::Said(input) => self.say(input, position, secrets),
+            Event::ImagePath(path) => self.name_image(secrets.redact(&path)),
+            Event::Machine(_) => self.open_replies = 0,
+            Event::Trigger {
+                kind,
+                text,
+                opens_turn,
+            } => self.trigger(kind, secrets.redact(&text), opens_turn, position),
+            Event::PlanApproved(text) => self.approve_plan(text, position, secrets),
+            Event::Queue(step) => self.step(step, delivery, position, secrets),
+            Event::Answer(text) => self.reply(secrets.redact(text.trim()), position),
+            Event::Report { agent, task, text } => {
+                self.report(&agent, &task, &text, position, secrets)
+            }
+            Event::Interrupted => self.cut_short(Ending::Interrupted),
+            Event::Failed { text, halt } => {
+                self.cut_short(Ending::Failed(clip(&secrets.redact(&text), 200)));
+                self.record.usage_limit = halt == Halt::UsageLimit;
+            }
+            Event::Usage { tokens, .. } => self.record.context_tokens = Some(tokens),
+            Event::Called(call) => {
+                self.cut_short(Ending::Working);
+                if !call.ours {
+                    self.record.calls += 1;
+                    let call = OpenCall {
+                        id: call.id,
+                        summary: call.summary,
+                        is_raw: true,
+                    };
+                    push_under_way(&mut self.open_calls, call);
+                }
+            }
+            Event::Returned {
+                outcome: CallResult::Lost,
+                ..
+            }
+            | Event::Output { .. } => {}
+            Event::Returned { id, outcome } => {
+                self.open_calls.retain(|call| call.id != id);
+                self.outcome(outcome, position, secrets);
+            }
+            Event::TaskEnded(id) => self.record.background.retain(|task| task.id != id),
+            Event::Compacted { .. } => {
+                self.record.compactions += 1;
+                self.tree.compacted();
+            }
+        }
+        self.follow_queue(departure);
+    }
+
+    /// Takes a subagent's edits and runs. `position` has the line that the main transcript has reached.
+    pub fn apply_subagent(
+        &mut self,
+        agent: &str,
+        event: Event,
+        position: Position,
+        secrets: &Secrets,
+    ) {
+        match event {
+            Event::Returned {
+                outcome: CallResult::Ran(ran),
+                ..
+            } => {
+                self.runs
+                    .add(ran, Some(agent), position, self.record.turns, secrets);
+            }
+            Event::Returned {
+                outcome: CallResult::Edited(path),
+                ..
+            } => self.edit(secrets.redact(&path), position.line),
+            _ => {}
+        }
+    }
+
+    /// Redacts what was left raw to save time. Call it before storing the fold.
+    pub fn settle(&mut self, secrets: &Secrets) {
+        self.runs.settle(secrets);
+        for call in &mut self.open_calls {
+            if std::mem::take(&mut call.is_raw) {
+                call.summary = clip(&secrets.redact(&call.summary), 300);
+            }
+        }
+    }
+
+    /// Gives up the entries that are not recent. `finish` can join them again.
+    pub fn take_older(&mut self) -> Record {
+        let mut older = self.record.split_older();
+        older.commands = self.runs.take_older();
+        self.record.omitted.commands += older.commands.len();
+        self.edited.clear();
+        older
+    }
+
+    /// Puts dialogue that the transcript has lost before all the rest.
+    pub fn restore(&mut self, mut lost: Record) {
+        lost.append(&mut self.record);
+        self.record.append(&mut lost);
+    }
+
+    /// The record so far: whole if `older` is all that was taken, and else the recent part.
+    pub fn finish(mut self, older: Option<Vec<Record>>, secrets: &Secrets) -> Record {
+        self.settle(secrets);
+        self.give_up_queue();
+        let mut record = self.record;
+        if self.has_answered {
+            record.last_answer = record
+                .replies
+                .last()
+                .map(|reply| tail(&reply.text, ANSWER_CHARS));
+        }
+        record.usage_limit &= matches!(record.ending, Ending::Failed(_));
+        record.unreturned = self
+            .open_calls
+            .into_iter()
+            .map(|call| call.summary)
+            .collect();
+        record.commands = self.runs.into_list();
+        record.receipts = self.receipts;
+        self.todos.list_in(&mut record);
+        match older {
+            Some(parts) => record.join_older(parts),
+            None => record.said.sort_by_key(|said| said.line),
+        }
+        self.tree.mark_rewound(&mut record);
+        record
+    }
+
+    fn outcome(&mut self, outcome: CallResult, position: Position, secrets: &Secrets) {
+        let turn = self.record.turns;
+        match outcome {
+            CallResult::Ran(mut ran) => {
+                self.receipts
+                    .extend(Receipt::from_run(&ran.command, &ran.output, turn));
+                if let Some(task) = ran.background.take() {
+                    self.launch(task, secrets);
+                }
+                self.runs.add(ran, None, position, turn, secrets);
+            }
+            CallResult::Edited(path) => self.edit(secrets.redact(&path), position.line),
+            CallResult::Todos(todos) => self.todos.replace(todos, turn, secrets),
+            CallResult::TodoAdded { id, content } => {
+                self.todos.add(id, secrets.redact(&content), turn)
+            }
+            CallResult::TodoChanged {
+                id,
+                content,
+                status,
+            } => {
+                let content = content.map(|content| secrets.redact(&content));
+                self.todos.change(&id, content, status, turn);
+            }
+            CallResult::TodoRemoved(id) => self.todos.remove(&id),
+            CallResult::Launched(task) => self.launch(task, secrets),
+            CallResult::Stopped(id) => self.record.background.retain(|task| task.id != id),
+            CallResult::Lost | CallResult::Other => {}
+        }
+    }
+
+    fn edit(&mut self, path: String, line: usize) {
+        let edits = &mut self.record.files_edited;
+        if self.edited.len() != edits.len() {
+            self.edited = edits
+                .iter()
+                .map(|edit| edit.path.clone())
+                .zip(0..)
+                .collect();
+        }
+        match self.edited.get(&path) {
+            Some(&at) => edits[at].last_line = line,
+            None => {
+                self.edited.insert(path.clone(), edits.len());
+                edits.push(Edit {
+                    path,
+                    line,
+                    last_line: line,
+                });
+            }
+        }
+    }
+
+    fn launch(&mut self, task: Task, secrets: &Secrets) {
+        let task = Task {
+            id: head(&task.id, 40),
+            what: clip(&secrets.redact(&task.what), 200),
+        };
+        push_under_way(&mut self.record.background, task);
+    }
+}
+
+impl Predecessor {
+    /// A fork of a session that began with a plan copies that plan too, and follows the forked session.
+    pub(super) fn note(known: &mut Option<Predecessor>, found: Predecessor) {
+        if known.is_none() || matches!(found, Predecessor::Fork { .. }) {
+            *known = Some(found);
+        }
+    }
+}
+
+fn push_under_way<T>(list: &mut Vec<T>, entry: T) {
+    if list.len() == UNDER_WAY {
+        list.remove(0);
+    }
+    list.push(entry);
+}

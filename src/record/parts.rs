@@ -1,0 +1,183 @@
+//! Splits a record into a recent part of bounded size and the older entries, and joins the two again.
+//! A briefing loads only the recent part, so its cost does not grow with the session.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Edit, Record};
+
+/// How many older entries of each kind a record leaves out.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Omitted {
+    /// The user's messages and approved plans.
+    pub said: usize,
+    pub replies: usize,
+    pub reports: usize,
+    pub triggers: usize,
+    pub commands: usize,
+    /// A file that was edited again much later can count twice.
+    pub files_edited: usize,
+}
+
+/// The most that one list may hold. It always keeps its newest entry.
+#[derive(Clone, Copy)]
+struct Room {
+    entries: usize,
+    /// Counting at most `SHOWN_BYTES` of each entry, so that one huge paste does not push out the rest.
+    shown_bytes: usize,
+    bytes: usize,
+}
+
+const SHOWN_BYTES: usize = 2000;
+/// Several times what a briefing can show of each.
+const USER_ROOM: Room = Room {
+    entries: 1000,
+    shown_bytes: 200 << 10,
+    bytes: 12 << 20,
+};
+const AGENT_ROOM: Room = Room {
+    entries: 600,
+    shown_bytes: 200 << 10,
+    bytes: 2 << 20,
+};
+const OTHER_ROOM: Room = Room {
+    entries: 100,
+    shown_bytes: 60 << 10,
+    bytes: 1 << 20,
+};
+const RECENT_EDITS: usize = 300;
+/// What a stored record may hold of each list. All of it, as JSON, must stay within what can be read back.
+const STORED_BYTES: usize = 4 << 20;
+const STORED_ROOM: Room = Room {
+    entries: 20_000,
+    shown_bytes: STORED_BYTES,
+    bytes: STORED_BYTES,
+};
+
+impl Omitted {
+    pub fn is_empty(&self) -> bool {
+        *self == Omitted::default()
+    }
+}
+
+impl Record {
+    /// Moves out the dialogue and the edits that are not recent, and counts them as omitted.
+    pub fn split_older(&mut self) -> Record {
+        let mut older = self.split_dialogue(USER_ROOM, AGENT_ROOM, OTHER_ROOM);
+        if self.files_edited.len() > RECENT_EDITS {
+            self.files_edited.sort_by_key(|edit| edit.last_line);
+            let count = self.files_edited.len() - RECENT_EDITS;
+            older.files_edited = self.files_edited.drain(..count).collect();
+            self.files_edited.sort_by_key(|edit| edit.line);
+            self.omitted.files_edited += count;
+        }
+        older
+    }
+
+    /// Puts back all that was split off, given oldest first.
+    pub fn join_older(&mut self, parts: Vec<Record>) {
+        let mut all = Record::default();
+        for mut part in parts {
+            all.append(&mut part);
+        }
+        all.append(self);
+        self.append(&mut all);
+        self.said.sort_by_key(|said| said.line);
+        self.approved_plans.sort_by_key(|said| said.line);
+        self.replies.sort_by_key(|reply| reply.line);
+        self.reports.sort_by_key(|report| report.line);
+        self.triggers.sort_by_key(|trigger| trigger.line);
+        self.commands.sort_by_key(|run| run.number);
+        self.files_edited = one_per_file(std::mem::take(&mut self.files_edited));
+        self.omitted = Omitted::default();
+    }
+
+    /// Whether none of its lists of entries holds anything.
+    pub fn has_no_entries(&self) -> bool {
+        self.dialogue_with_rewound().is_empty()
+            && self.commands.is_empty()
+            && self.files_edited.is_empty()
+    }
+
+    /// What is worth keeping with a handoff or a snapshot: everything that a briefing can show. The oldest
+    /// entries of a record that would be too large to read back are counted as omitted.
+    pub fn for_storage(&self) -> Record {
+        let mut stored = self.clone();
+        stored.commands.retain(|run| run.is_open_failure());
+        let older = split_list(&mut stored.commands, OTHER_ROOM, |run| run.command.len());
+        stored.omitted.commands += older.len();
+        let user_room = Room {
+            bytes: USER_ROOM.bytes,
+            ..STORED_ROOM
+        };
+        stored.split_dialogue(
+            user_room,
+            STORED_ROOM,
+            Room {
+                entries: 2000,
+                bytes: OTHER_ROOM.bytes,
+                ..STORED_ROOM
+            },
+        );
+        stored
+    }
+
+    fn split_dialogue(&mut self, user: Room, agent: Room, other: Room) -> Record {
+        let older = Record {
+            said: split_list(&mut self.said, user, |said| said.text.len()),
+            approved_plans: split_list(&mut self.approved_plans, other, |plan| plan.text.len()),
+            replies: split_list(&mut self.replies, agent, |reply| reply.text.len()),
+            reports: split_list(&mut self.reports, other, |report| report.text.len()),
+            triggers: split_list(&mut self.triggers, other, |trigger| trigger.text.len()),
+            ..Record::default()
+        };
+        self.omitted.said += older.said.len() + older.approved_plans.len();
+        self.omitted.replies += older.replies.len();
+        self.omitted.reports += older.reports.len();
+        self.omitted.triggers += older.triggers.len();
+        older
+    }
+
+    /// Moves the entries of `later` to the ends of this record's lists.
+    pub(super) fn append(&mut self, later: &mut Record) {
+        self.said.append(&mut later.said);
+        self.approved_plans.append(&mut later.approved_plans);
+        self.replies.append(&mut later.replies);
+        self.reports.append(&mut later.reports);
+        self.triggers.append(&mut later.triggers);
+        self.commands.append(&mut later.commands);
+        self.files_edited.append(&mut later.files_edited);
+    }
+}
+
+/// Leaves the newest entries that fit in `list`, and returns the others.
+fn split_list<T>(list: &mut Vec<T>, room: Room, size: impl Fn(&T) -> usize) -> Vec<T> {
+    let (mut kept, mut shown_bytes, mut bytes) = (0, 0, 0);
+    for entry in list.iter().rev().take(room.entries) {
+        shown_bytes += size(entry).min(SHOWN_BYTES);
+        bytes += size(entry);
+        if kept > 0 && (shown_bytes > room.shown_bytes || bytes > room.bytes) {
+            break;
+        }
+        kept += 1;
+    }
+    list.drain(..list.len() - kept).collect()
+}
+
+fn one_per_file(edits: Vec<Edit>) -> Vec<Edit> {
+    let mut merged: Vec<Edit> = Vec::new();
+    let mut places: HashMap<String, usize> = HashMap::new();
+    for edit in edits {
+        match places.get(&edit.path) {
+            Some(&at) => merged[at].last_line = merged[at].last_line.max(edit.last_line),
+            None => {
+                places.insert(edit.path.clone(), merged.len());
+                merged.push(edit);
+            }
+        }
+    }
+    merged.sort_by_key(|edit| edit.line);
+    merged
+}

@@ -1,0 +1,189 @@
+//! Streams a transcript file through its host's reader: into a record, into the meter from where a hook
+//! left off, or for the output of its tools.
+
+mod reading;
+
+use std::io::ErrorKind;
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::host::Host;
+use crate::host::reader::{Bookmark, Reader, Source};
+use crate::record::{Event, Meter, Position, Record, Turns};
+use crate::secrets::Secrets;
+use reading::Reading;
+
+/// How far the meter has read.
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cursor {
+    #[serde(flatten)]
+    bookmark: Bookmark,
+    reader: Option<Reader>,
+}
+
+/// What one tool call returned.
+#[derive(Debug, Serialize)]
+pub struct ToolOutput {
+    pub turn: usize,
+    pub line: usize,
+    pub at: Option<Timestamp>,
+    /// The tool, and its command or file.
+    pub call: String,
+    pub text: String,
+}
+
+pub fn read(path: &Path, secrets: &Secrets) -> Result<Record> {
+    read_of(Host::default(), path, secrets)
+}
+
+/// The whole record of a transcript, read afresh.
+pub fn read_of(host: Host, path: &Path, secrets: &Secrets) -> Result<Record> {
+    let mut source = Source::from_start(host, path).with_context(|| cannot_read(path))?;
+    let mut reading = Reading::new(host);
+    let _ = reading
+        .read(path, &mut source, secrets, |_| ControlFlow::Continue(()))
+        .with_context(|| cannot_read(path))?;
+    reading.read_loose_ends(path, &mut source, secrets, None);
+    Ok(reading.finish(Some(Vec::new()), secrets))
+}
+
+/// Feeds the meter what is new. Returns false if `patience` ran out first; the next call goes on from there.
+pub fn advance(
+    path: &Path,
+    cursor: &mut Cursor,
+    meter: &mut Meter,
+    patience: Duration,
+) -> Result<bool> {
+    let host = Host::default();
+    let start = Instant::now();
+    let mut source = match Source::open(host, path, &cursor.bookmark) {
+        Ok(Some(source)) => source,
+        Ok(None) => {
+            *cursor = Cursor::default();
+            *meter = Meter::default();
+            Source::from_start(host, path).with_context(|| cannot_read(path))?
+        }
+        // The host creates it only after the first prompt.
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(true),
+        Err(error) => return Err(error).with_context(|| cannot_read(path)),
+    };
+    let reader = cursor.reader.get_or_insert_with(|| Reader::new(host));
+    let mut is_done = true;
+    while let Some(line) = source.next_line()? {
+        reader.read(line, &mut |event, _| meter.apply(event));
+        if source.unread_bytes() > 0 && start.elapsed() > patience {
+            is_done = false;
+            break;
+        }
+    }
+    cursor.bookmark = source.bookmark();
+    // A last row may lack only its line end.
+    if is_done
+        && let Some(line) = source.take_rest()
+        && serde_json::from_slice::<serde::de::IgnoredAny>(line).is_ok()
+    {
+        reader.read(line, &mut |event, _| meter.apply(event));
+        cursor.bookmark = source.bookmark();
+    }
+    reader.forget_text();
+    Ok(is_done)
+}
+
+/// Calls `each`, in order, with every tool output that `wanted` accepts, until it breaks. Redacting costs more
+/// than reading, so `wanted` sees the raw text and must keep none of it. `each` gets it redacted.
+pub fn tool_output(
+    host: Host,
+    path: &Path,
+    secrets: &Secrets,
+    mut wanted: impl FnMut(&ToolOutput) -> bool,
+    mut each: impl FnMut(ToolOutput) -> ControlFlow<()>,
+) -> Result<()> {
+    let mut source = Source::from_start(host, path).with_context(|| cannot_read(path))?;
+    let (mut reader, mut turns) = (Reader::with_output(host), Turns::default());
+    let mut is_at_end = false;
+    while !is_at_end {
+        let mut found = Vec::new();
+        let mut collect = |event, Position { line, at }| {
+            turns.apply(&event, line);
+            if let Event::Output { call, text } = event {
+                found.push(ToolOutput {
+                    turn: turns.count(),
+                    line,
+                    at,
+                    call,
+                    text,
+                });
+            }
+        };
+        if let Some(line) = source.next_line().with_context(|| cannot_read(path))? {
+            reader.read(line, &mut collect);
+        } else {
+            is_at_end = true;
+            reader.read(source.take_rest().unwrap_or_default(), &mut collect);
+        }
+        for output in found.into_iter().filter(&mut wanted) {
+            let clean = ToolOutput {
+                call: secrets.redact(&output.call),
+                text: secrets.redact(&output.text),
+                ..output
+            };
+            if each(clean).is_break() {
+                return Ok(());
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn cannot_read(path: &Path) -> String {
+    format!("cannot read {}", path.display())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const SAMPLES: &[&str] = &[
+        include_str!("../../../tests/fixtures/interactive.jsonl"),
+        include_str!("../../../tests/fixtures/headless.jsonl"),
+        include_str!("../../../tests/fixtures/swap.jsonl"),
+    ];
+
+    /// The meter after hooks have seen the file at each of these lengths, storing their progress between.
+    fn metered(path: &Path, bytes: &[u8], lengths: &[usize]) -> serde_json::Value {
+        let mut stored = serde_json::json!([{}, {}]);
+        for length in lengths {
+            std::fs::write(path, &bytes[..*length]).unwrap();
+            let (mut cursor, mut meter): (Cursor, Meter) = serde_json::from_value(stored).unwrap();
+            assert!(advance(path, &mut cursor, &mut meter, Duration::MAX).unwrap());
+            stored = serde_json::json!([cursor, meter]);
+        }
+        stored[1].take()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_meter_goes_on_from_any_bookmark(sample in select(SAMPLES), cuts in prop::collection::vec(any::<Index>(), 1..8)) {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("s.jsonl");
+            let mut lengths: Vec<usize> = cuts.iter().map(|cut| cut.index(sample.len())).collect();
+            lengths.sort_unstable();
+            lengths.push(sample.len());
+            let in_steps = metered(&path, sample.as_bytes(), &lengths);
+            prop_assert_eq!(&in_steps, &metered(&path, sample.as_bytes(), &[sample.len()]));
+            prop_assert_eq!(&in_steps["turns"], read(&path, &Secrets::default()).unwrap().turns);
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! A transcript and its subagents' files, read into a fold as far as a bookmark. It can be stored, and go on
+//! later. Subagents' rows are merged in by time, so their edits and runs fall in the turn where they happened.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::time::Instant;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::host::Host;
+use crate::host::reader::{self, Bookmark, Reader, Source, SubagentFile};
+use crate::record::{CallResult, Event, Fold, Position, Record};
+use crate::secrets::Secrets;
+
+#[derive(Serialize, Deserialize)]
+pub struct Reading {
+    pub bookmark: Bookmark,
+    pub fold: Fold,
+    host: Host,
+    reader: Reader,
+    subagents: BTreeMap<String, Subagent>,
+    /// The subagents' files that have unread rows, latest first by the time of the next row.
+    #[serde(skip)]
+    due: Vec<(Timestamp, SubagentFile)>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Subagent {
+    bookmark: Bookmark,
+    /// `None` when it would have nothing to remember.
+    reader: Option<Reader>,
+}
+
+impl Reading {
+    pub fn new(host: Host) -> Self {
+        Self {
+            bookmark: Bookmark::default(),
+            fold: Fold::default(),
+            host,
+            reader: Reader::new(host),
+            subagents: BTreeMap::new(),
+            due: Vec::new(),
+        }
+    }
+
+    /// Reads whole lines from `source`, which must be at the bookmark, until it ends or `between` breaks.
+    pub fn read(
+        &mut self,
+        path: &Path,
+        source: &mut Source,
+        secrets: &Secrets,
+        mut between: impl FnMut(&mut Fold) -> ControlFlow<()>,
+    ) -> io::Result<ControlFlow<()>> {
+        self.find_subagents(path);
+        let mut flow = ControlFlow::Continue(());
+        while flow.is_continue()
+            && let Some(line) = source.next_line()?
+        {
+            self.read_line(path, line, secrets);
+            flow = between(&mut self.fold);
+        }
+        self.bookmark = source.bookmark();
+        Ok(flow)
+    }
+
+    /// Reads what has no settled place yet: a last line with no line end, and subagents' rows that are newer
+    /// than the transcript. The reading must not be stored afterwards.
+    pub fn read_loose_ends(
+        &mut self,
+        path: &Path,
+        source: &mut Source,
+        secrets: &Secrets,
+        deadline: Option<Instant>,
+    ) {
+        if let Some(line) = source.take_rest() {
+            self.read_line(path, line, secrets);
+        }
+        while deadline.is_none_or(|deadline| Instant::now() < deadline)
+            && let Some((_, file)) = self.due.pop()
+        {
+            self.read_subagent(path, file, Timestamp::MAX, secrets);
+        }
+    }
+
+    /// Redacts all that is still raw. Call it before storing the reading.
+    pub fn settle(&mut self, secrets: &Secrets) {
+        self.fold.settle(secrets);
+        self.reader.redact(secrets);
+        for reader in self
+            .subagents
+            .values_mut()
+            .filter_map(|agent| agent.reader.as_mut())
+        {
+            reader.redact(secrets);
+        }
+    }
+
+    pub fn has_messages(&self) -> bool {
+        self.reader.lines().messages > 0
+    }
+
+    /// The record so far: whole if `older` is all that was taken from the fold, and else the recent part.
+    pub fn finish(self, older: Option<Vec<Record>>, secrets: &Secrets) -> Record {
+        Record {
+            host: serde_json::json!(self.host)
+                .as_str()
+                .unwrap_or_default()
+                .to_owned(),
+            lines: self.reader.lines(),
+            ..self.fold.finish(older, secrets)
+        }
+    }
+
+    fn read_line(&mut self, path: &Path, line: &[u8], secrets: &Secrets) {
+        let mut events = Vec::new();
+        self.reader
+            .read(line, &mut |event, position| events.push((event, position)));
+        if let Some(now) = events.first().and_then(|(_, position)| position.at) {
+            while let Some((_, file)) = self.due.pop_if(|(time, _)| *time <= now) {
+                self.read_subagent(path, file, now, secrets);
+            }
+        }
+        for (event, position) in events {
+            self.fold
+                .apply(with_whole_output(self.host, path, event), position, secrets);
+        }
+    }
+
+    fn find_subagents(&mut self, path: &Path) {
+        self.due.clear();
+        for file in reader::subagent_files(self.host, path) {
+            let read = self
+                .subagents
+                .get(&file.agent)
+                .map_or(0, |agent| agent.bookmark.offset);
+            if file.path.metadata().is_ok_and(|found| found.len() > read) {
+                // When its next row was written shows once the file is opened.
+                self.due.push((Timestamp::MIN, file));
+            }
+        }
+        self.due.reverse();
+    }
+
+    /// Reads a subagent's rows up to the time `until`. A file that cannot be read costs only its own part.
+    fn read_subagent(
+        &mut self,
+        path: &Path,
+        file: SubagentFile,
+        until: Timestamp,
+        secrets: &Secrets,
+    ) {
+        let (host, line) = (self.host, self.reader.lines().total);
+        let agent = self.subagents.entry(file.agent.clone()).or_default();
+        let Ok(Some(mut source)) = Source::open(host, &file.path, &agent.bookmark) else {
+            return;
+        };
+        let reader = agent
+            .reader
+            .get_or_insert_with(|| Reader::of_subagent(host));
+        while let Ok(Some(row)) = source.next_line() {
+            if let Some(time) = reader.time_of(row)
+                && time > until
+            {
+                let at = self.due.partition_point(|(other, _)| *other > time);
+                self.due.insert(at, (time, file));
+                return;
+            }
+            reader.read(row, &mut |event, Position { at, .. }| {
+                let event = with_whole_output(host, path, event);
+                self.fold
+                    .apply_subagent(&file.agent, event, Position { line, at }, secrets);
+            });
+            agent.bookmark = source.bookmark();
+        }
+        // A session can have hundreds of subagents, and one that has ended needs nothing remembered.
+        if !reader.awaits_results() {
+            agent.reader = None;
+        }
+    }
+}
+
+/// Gives a run whose output the host put in a file the real end of that output.
+fn with_whole_output(host: Host, transcript: &Path, mut event: Event) -> Event {
+    if let Event::Returned {
+        outcome: CallResult::Ran(ran),
+        ..
+    } = &mut event
+        && let Some(file) = &ran.output_file
+        && let Some(end) = reader::end_of_output(host, transcript, file)
+    {
+        // The host's own first lines stay first, so that the file's cannot pass for a receipt.
+        ran.output = format!("{}\n{end}", ran.output);
+        ran.is_cut = false;
+    }
+    event
+}
