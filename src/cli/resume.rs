@@ -21,6 +21,8 @@ impl Report for Resumed {
         }
         let next = if self.waits {
             "wait for the user"
+        } else if self.first.is_none() {
+            "say what the file gives as the next step. None was recognised, so read all of it"
         } else {
             "continue with First"
         };

@@ -1,134 +1,35 @@
-//! Carries a parent's lasting rows into its child, until a draft retires them by id.
+//! Carries a parent's lasting rows into its child, and merges those that the child repeats.
 
-use super::lint::Finding;
-use super::proof::normalize;
-use super::{Body, Row, Section, fields};
-use crate::text::{clip, hash, words};
+use std::collections::{HashMap, HashSet};
 
-/// Gives an id to each carried kind of row that lacks one. The id comes from the row's text.
+use super::{Body, Row, Section, fields, wording};
+use crate::text::{clip, hash};
+
+/// A line of Since parent about a carried row.
+pub struct RowChange {
+    pub section: Section,
+    pub text: String,
+}
+
+/// Gives an id to each carried kind of row that lacks one.
 pub fn number(body: &mut Body) {
-    let mut taken: Vec<String> = body
-        .sections
-        .values()
-        .flatten()
-        .filter_map(|row| row.stamp.id.clone())
+    let mut taken: HashSet<String> = lasting(body)
+        .filter_map(|(_, row)| row.stamp.id.clone())
         .collect();
     for (section, rows) in &mut body.sections {
-        let Some(letter) = section.id_letter() else {
-            continue;
-        };
         for row in rows.iter_mut().filter(|row| row.stamp.id.is_none()) {
-            let mut ids = (0..).map(|salt| {
-                format!(
-                    "{letter}{}",
-                    &hash(format!("{salt}{}", normalize(&row.text)))[..4]
-                )
-            });
-            row.stamp.id = ids.find(|id| !taken.contains(id));
-            taken.extend(row.stamp.id.clone());
+            let mut ids = (0..).map_while(|salt| id_for(*section, row, salt));
+            row.stamp.id = ids.find(|id| taken.insert(id.clone()));
         }
     }
 }
 
-/// Removes the draft's rows that will be carried anyway, so that they count against no cap. One that this
-/// session `proves` and the parent could not stays, to replace the parent's.
-pub fn drop_repeats(draft: &mut Body, parent: &Body, proves: impl Fn(&Row) -> bool) {
-    let retired = retired_ids(draft);
-    for (section, rows) in draft
-        .sections
-        .iter_mut()
-        .filter(|(section, _)| section.is_carried())
-    {
-        let is_repeat = |row: &Row, old: &Row| {
-            is_same(row, old) && !is_among(old, &retired) && (old.is_proved() || !proves(row))
-        };
-        rows.retain(|row| !parent.rows(*section).iter().any(|old| is_repeat(row, old)));
-    }
-    draft.sections.retain(|_, rows| !rows.is_empty());
-}
-
-pub fn unknown_ids(draft: &Body, parent: Option<&Body>) -> Vec<Finding> {
-    let known = |id: &String| {
-        parent
-            .into_iter()
-            .flat_map(lasting)
-            .any(|(_, row)| row.stamp.id.as_ref() == Some(id))
-    };
-    let finding = |row: &Row| {
-        let ids = ids_in(row);
-        let message = format!(
-            "the parent has no row with the id `{}`; `handoff draft` lists the ids",
-            clip(fields::split(&row.text)[0], 30)
-        );
-        (ids.is_empty() || !ids.iter().all(known)).then(|| Finding::new(row.line, message))
-    };
-    draft
-        .rows(Section::Retired)
-        .iter()
-        .filter_map(finding)
-        .collect()
-}
-
-/// Puts the parent's rows before the draft's, and writes what changed. Returns how many were carried.
-pub fn carry(draft: &mut Body, parent: &Body) -> usize {
-    let retired = retired_ids(draft);
-    let (mut carried, mut changes) = (0, Vec::new());
-    if normalize(&draft.objective) != normalize(&parent.objective) {
-        changes.push(format!("objective was: {}", clip(&parent.objective, 120)));
-    }
-    if let Some(first) = parent.first().filter(|first| draft.first() != Some(first)) {
-        changes.push(format!("First was: {}", clip(first, 120)));
-    }
-    for section in Section::all().filter(|section| section.is_carried()) {
-        let mut own = draft.take(section);
-        for old in parent.rows(section) {
-            if is_among(old, &retired) {
-                changes.push(format!(
-                    "retired from {}: {}",
-                    section.name(),
-                    clip(&old.text, 120)
-                ));
-                continue;
-            }
-            let proved_now = own
-                .iter()
-                .position(|row| is_same(row, old))
-                .map(|at| own.remove(at));
-            let mut row = proved_now.unwrap_or_else(|| old.clone());
-            row.stamp.id.clone_from(&old.stamp.id);
-            draft.push(section, row);
-            carried += 1;
-        }
-        changes.extend(
-            own.iter()
-                .map(|row| format!("new in {}: {}", section.name(), clip(&row.text, 80))),
-        );
-        own.into_iter().for_each(|row| draft.push(section, row));
-    }
-    let still_open = |old: &&Row| {
-        draft
-            .rows(Section::Open)
-            .iter()
-            .any(|row| is_same(row, old))
-    };
-    let closed = parent
-        .rows(Section::Open)
-        .iter()
-        .filter(|old| !still_open(old));
-    changes.extend(closed.map(|old| {
-        format!(
-            "no longer listed in Open: {}",
-            clip(fields::split(&old.text)[0], 80)
-        )
-    }));
-    if changes.is_empty() {
-        changes.push("same objective, First and carried rows".to_owned());
-    }
-    draft.sections.insert(
-        Section::SinceParent,
-        changes.into_iter().map(Row::new).collect(),
-    );
-    carried
+/// An id comes from the row's text, so a row that is written again gets the same. `salt` counts collisions.
+fn id_for(section: Section, row: &Row, salt: usize) -> Option<String> {
+    let letter = section.id_letter()?;
+    let mut text = row.text.to_lowercase();
+    text.retain(|c| !c.is_whitespace() && !"\"'`‘’“”„«»".contains(c));
+    Some(format!("{letter}{}", &hash(format!("{salt}{text}"))[..4]))
 }
 
 pub fn lasting(body: &Body) -> impl Iterator<Item = (Section, &Row)> {
@@ -137,22 +38,104 @@ pub fn lasting(body: &Body) -> impl Iterator<Item = (Section, &Row)> {
         .flat_map(|section| body.rows(section).iter().map(move |row| (section, row)))
 }
 
-fn is_same(row: &Row, other: &Row) -> bool {
-    normalize(&row.text) == normalize(&other.text)
+/// Whether `row` adds nothing to `old`: it has the same gist, or says no more about the same quote.
+pub fn repeats(row: &Row, old: &Row) -> bool {
+    if row.quote.is_some() && row.quote == old.quote && row.stamp.asked == old.stamp.asked {
+        let subject = wording::subject(&row.text);
+        if !subject.is_empty()
+            && subject == wording::subject(&old.text)
+            && wording::negates(&row.text) == wording::negates(&old.text)
+        {
+            return true;
+        }
+    }
+    wording::gist(&row.text) == wording::gist(&old.text)
 }
 
-fn is_among(row: &Row, ids: &[String]) -> bool {
-    row.stamp.id.as_ref().is_some_and(|id| ids.contains(id))
+/// Puts the parent's rows before the draft's, oldest first. Returns how many were carried, and adds
+/// the new ones to `changes`.
+pub fn carry(draft: &mut Body, parent: &Body, changes: &mut Vec<RowChange>) -> usize {
+    let mut carried = 0;
+    let newest = lasting(parent).map(|(_, row)| row.stamp.batch).max();
+    let batch = newest.map_or(0, |newest| newest.saturating_add(1));
+    for section in Section::all().filter(|section| section.is_carried()) {
+        let own = draft.take(section);
+        let mut rows = without_repeats(parent.rows(section));
+        carried += rows.len();
+        for mut row in own {
+            match rows.iter_mut().find(|old| repeats(&row, old)) {
+                // This session can prove what the parent could not.
+                Some(old) if row.is_proved() && !old.is_proved() => {
+                    row.stamp.id = old.stamp.id.take();
+                    row.stamp.batch = old.stamp.batch;
+                    *old = row;
+                }
+                Some(_) => {}
+                None => {
+                    changes.push(RowChange {
+                        section,
+                        text: addition(section, &row),
+                    });
+                    row.stamp.batch = batch;
+                    rows.push(row);
+                }
+            }
+        }
+        for row in rows {
+            draft.push(section, row);
+        }
+    }
+    draft.withdrawals.clone_from(&parent.withdrawals);
+    carried
 }
 
-fn retired_ids(draft: &Body) -> Vec<String> {
-    draft
-        .rows(Section::Retired)
-        .iter()
-        .flat_map(ids_in)
-        .collect()
+/// Of rows with one gist, the oldest stays, unless only a later one is proved.
+fn without_repeats(rows: &[Row]) -> Vec<Row> {
+    let mut kept: Vec<Row> = Vec::new();
+    let mut places: HashMap<Vec<String>, usize> = HashMap::new();
+    for row in rows {
+        let place = *places.entry(wording::gist(&row.text)).or_insert(kept.len());
+        match kept.get_mut(place) {
+            None => kept.push(row.clone()),
+            Some(old) if row.is_proved() && !old.is_proved() => *old = row.clone(),
+            Some(_) => {}
+        }
+    }
+    kept
 }
 
-fn ids_in(row: &Row) -> Vec<String> {
-    words(fields::split(&row.text)[0]).collect()
+/// How Since parent mentions a new row.
+pub fn addition(section: Section, row: &Row) -> String {
+    format!("new in {}: {}", section.name(), clip(&row.text, 80))
+}
+
+/// Writes Since parent.
+pub fn note_changes(draft: &mut Body, parent: &Body, mut row_changes: Vec<RowChange>) {
+    let mut changes = Vec::new();
+    if wording::gist(&draft.objective) != wording::gist(&parent.objective) {
+        changes.push(format!("objective was: {}", clip(&parent.objective, 120)));
+    }
+    if let Some(first) = parent.first()
+        && draft.first() != Some(first)
+    {
+        changes.push(format!("First was: {}", clip(first, 120)));
+    }
+    row_changes.sort_by_key(|change| change.section);
+    changes.extend(row_changes.into_iter().map(|change| change.text));
+    for old in parent.rows(Section::Open) {
+        if !draft
+            .rows(Section::Open)
+            .iter()
+            .any(|row| repeats(row, old))
+        {
+            let question = clip(fields::split(&old.text)[0], 80);
+            changes.push(format!("no longer listed in Open: {question}"));
+        }
+    }
+    if changes.is_empty() {
+        changes.push("same objective, First and carried rows".to_owned());
+    }
+    for change in changes {
+        draft.push(Section::SinceParent, Row::new(change));
+    }
 }

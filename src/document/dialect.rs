@@ -4,11 +4,12 @@
 use serde_json::{Map, Value};
 
 use super::layout::{self, Headings};
+use super::proof::BRIEFING;
 use super::section::plain_name;
 use super::{Body, Dialect, Handoff, Meta, Row, Section, fields, inline_stamp, markdown, schema};
 use crate::text::{clip, hash, slug, words};
 
-/// Where other tools leave handoffs, besides `HANDOFF.md` and `handoffs` in a host's own folder.
+/// Where other tools leave handoffs, besides the top of the checkout and `handoffs` in a host's own folder.
 pub const FOLDERS: [&str; 4] = [
     "notes/handoffs",
     "plans/handoffs",
@@ -16,7 +17,22 @@ pub const FOLDERS: [&str; 4] = [
     "thoughts/shared/handoffs",
 ];
 
-const GOAL_HEADINGS: [&str; 5] = ["the goal", "goal", "task", "objective", "working on"];
+/// The names of a handoff at the top of a checkout, in any letter case.
+pub const ROOT_NAMES: [&str; 2] = ["HANDOFF.md", "HANDOVER.md"];
+
+const GOAL_HEADINGS: [&str; 7] = [
+    "the goal",
+    "goal",
+    "task",
+    "objective",
+    "working on",
+    "current goal",
+    "current task",
+];
+const SUMMARY_HEADINGS: [&str; 4] = ["summary", "tl dr", "overview", "context"];
+const NEXT_LABELS: [&str; 5] = ["next", "next step", "next steps", "next action", "next up"];
+const BARE_TITLE_WORDS: &str = "handoff handover hand off over session agent project context notes note \
+    document doc md for the next to current ai";
 
 pub(super) fn read(lines: &[&str], front: &Map<String, Value>, text: &str, name: &str) -> Handoff {
     let draft = schema::read(lines).unwrap_or_else(|| layout::read(lines, Headings::Foreign));
@@ -56,7 +72,9 @@ pub(super) fn read(lines: &[&str], front: &Map<String, Value>, text: &str, name:
         body.objective = file.objective(&body).unwrap_or_else(|| stem.to_owned());
     }
     if body.first().is_none()
-        && let Some(step) = file.listed_step(&body).or_else(|| file.labelled_step())
+        && let Some(step) = file
+            .listed_step(&body)
+            .or_else(|| file.labelled(&NEXT_LABELS))
     {
         body.push(Section::First, Row::new(clip(&step, 400)));
     }
@@ -204,11 +222,14 @@ impl ForeignFile<'_> {
     }
 
     fn objective(&self, body: &Body) -> Option<String> {
-        let title = body.objective.strip_prefix("Handoff:");
-        let title = title.unwrap_or(&body.objective).trim();
-        let is_telling = words(title).any(|word| {
-            word.contains(char::is_alphabetic) && word != "session" && word != "handoff"
-        });
+        let mut title = body.objective.as_str();
+        for prefix in [
+            "Handoff:",
+            "Handover:",
+            &format!("{}:", BRIEFING.0.trim_start_matches("# ")),
+        ] {
+            title = title.strip_prefix(prefix).unwrap_or(title).trim();
+        }
         let objective = if GOAL_HEADINGS.contains(&plain_name(title).as_str()) {
             // In a file without a title, the first section was taken for one.
             body.why.clone()
@@ -216,45 +237,79 @@ impl ForeignFile<'_> {
             goal
         } else if let Some(topic) = self.field(&["topic", "workingOn"]) {
             topic
-        } else if is_telling {
+        } else if is_telling(title) {
             title.to_owned()
-        } else if let Some(summary) = first_row_under(&body.notes, &["summary", "tl dr"]) {
-            summary
         } else {
-            self.field(&["title"]).unwrap_or_else(|| title.to_owned())
+            self.labelled(&GOAL_HEADINGS)
+                .or_else(|| first_row_under(&body.notes, &SUMMARY_HEADINGS))
+                .or_else(|| self.field(&["title"]).filter(|title| is_telling(title)))
+                .or_else(|| self.opening_prose())?
         };
         Some(clip(&objective, 240)).filter(|text| !text.is_empty())
     }
 
-    /// The first row of Next that is a step still to do.
-    fn listed_step(&self, body: &Body) -> Option<String> {
-        for row in body.rows(Section::Next) {
-            let is_subheading = row.line > 0 && self.lines[row.line - 1].starts_with('#');
-            let is_numbered = row.text.starts_with(|c: char| c.is_ascii_digit());
-            let introduces = row.text.trim_end_matches('*').ends_with(':');
-            if introduces || (is_subheading && !is_numbered) || row.text.starts_with("[x]") {
-                continue;
+    /// The first row under any heading that is more than a field such as `Date: ...`.
+    fn opening_prose(&self) -> Option<String> {
+        for chapter in markdown::chapters(&self.lines.join("\n")) {
+            for row in chapter.rows(self.lines) {
+                let label = fields::label(&row.text).map(|(label, _)| label);
+                let is_field = label.is_some_and(|label| label.split(' ').count() <= 2);
+                if !is_field && !row.text.contains('\n') && is_telling(&row.text) {
+                    return Some(row.text);
+                }
             }
-            return Some(row.text.trim_start_matches("[ ] ").to_owned());
         }
         None
     }
 
-    /// What a line `Next:` anywhere in the file says or introduces.
-    fn labelled_step(&self) -> Option<String> {
+    /// The first row of Next that is a step still to do. A list's steps go before the prose around them.
+    fn listed_step(&self, body: &Body) -> Option<String> {
+        let mut prose = None;
+        for row in body.rows(Section::Next) {
+            // A row from the front matter has no line.
+            let source = row
+                .line
+                .checked_sub(1)
+                .map_or("- ", |at| self.lines[at].trim_start());
+            let is_numbered = row.text.starts_with(|c: char| c.is_ascii_digit());
+            let introduces = row.text.trim_end_matches('*').ends_with(':');
+            let is_done = ["[x]", "[X]", "~~", "✅"]
+                .iter()
+                .any(|mark| row.text.starts_with(mark));
+            let is_block = source.starts_with('|') || !markdown::fenced(source).is_empty();
+            if introduces || is_done || is_block || (source.starts_with('#') && !is_numbered) {
+                continue;
+            }
+            let step = row.text.trim_start_matches("[ ] ").to_owned();
+            if is_numbered || !source.starts_with(row.text.lines().next()?.split(' ').next()?) {
+                return Some(step);
+            }
+            prose = prose.or(Some(step));
+        }
+        prose
+    }
+
+    /// What the first line with one of these labels, such as `Next:`, says or introduces.
+    fn labelled(&self, labels: &[&str]) -> Option<String> {
         for (at, line) in self.lines.iter().enumerate() {
-            let Some((label, inline)) = fields::label(line) else {
-                continue;
-            };
-            if label != "next" && label != "next step" {
-                continue;
+            let line = line.strip_prefix("- ").unwrap_or(line);
+            match fields::after_label(line, labels) {
+                None => {}
+                Some("") => {
+                    let below = markdown::rows(&self.lines[at + 1..], 0);
+                    return Some(below.into_iter().next()?.text);
+                }
+                Some(inline) => return Some(inline.to_owned()),
             }
-            if !inline.is_empty() {
-                return Some(inline.to_owned());
-            }
-            let below = markdown::rows(&self.lines[at + 1..], 0);
-            return Some(below.into_iter().next()?.text);
         }
         None
     }
+}
+
+/// Whether a title says more than "Session handoff" and a date.
+fn is_telling(title: &str) -> bool {
+    words(title).any(|word| {
+        word.chars().all(char::is_alphabetic)
+            && !BARE_TITLE_WORDS.split(' ').any(|bare| bare == word)
+    })
 }

@@ -13,7 +13,7 @@ pub(super) fn read(row: &mut Row) {
     let Some(stamp) = take_json::<Stamp>(&mut row.text, MARK, "{") else {
         return;
     };
-    if stamp.proof.is_some() {
+    if stamp.proof.is_some() && row.quote.is_none() {
         row.quote = take_json(&mut row.text, "| ", "\"");
     }
     row.stamp = stamp;

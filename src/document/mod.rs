@@ -1,6 +1,7 @@
 //! The handoff as a document: its model, how it is read and written, and every check on it. Pure.
 
 pub mod carry;
+pub mod crowding;
 pub mod dialect;
 pub mod drift;
 pub mod evidence;
@@ -13,11 +14,17 @@ pub mod markdown;
 pub mod parse;
 pub mod patterns;
 pub mod plan;
+pub mod portable;
 pub mod proof;
+pub mod readable;
+pub mod remark;
 pub mod render;
+mod retire;
 mod schema;
 pub mod seal;
 mod section;
+mod stamps;
+mod wording;
 
 use std::collections::BTreeMap;
 
@@ -25,10 +32,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use evidence::RunStamp;
+pub use layout::Draft;
 pub use section::Section;
 
-/// The version in `handoff:` and in every other file we store.
-pub const FORMAT: u64 = 1;
+/// The version in `handoff:` that `save` writes. Every earlier one still opens.
+pub const FORMAT: u64 = 2;
 
 #[derive(Debug, Default, Clone, PartialEq)]
 pub struct Handoff {
@@ -68,7 +76,7 @@ impl Finding {
     }
 }
 
-/// The front matter. Code writes all of it.
+/// What code knows of a handoff as a whole: its front matter, and the like among its stamps.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Meta {
@@ -97,6 +105,9 @@ pub struct Meta {
     pub record_from: Option<usize>,
     /// An earlier handoff of the thread that has a plan.
     pub plan: Option<String>,
+    /// The phases of that plan that are done.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub phases_done: Vec<usize>,
     #[serde(flatten)]
     pub other: serde_json::Map<String, serde_json::Value>,
 }
@@ -108,6 +119,19 @@ pub struct Body {
     pub sections: BTreeMap<Section, Vec<Row>>,
     /// Notes and unknown sections: Markdown as it was written, headings included.
     pub notes: String,
+    /// The rows that the user withdrew from the thread, oldest first.
+    pub withdrawals: Vec<Withdrawal>,
+}
+
+/// Enough of a withdrawn row to know it again, and none of its words.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Withdrawal {
+    pub id: String,
+    pub at: Timestamp,
+    /// A hash of the row's gist.
+    pub gist: String,
+    /// A hash of the user's sentence that it was drawn from.
+    pub sentence: Option<String>,
 }
 
 #[derive(Debug, Default, Clone, Serialize)]
@@ -136,6 +160,14 @@ pub struct Stamp {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub asked: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub later: Option<LaterWords>,
+    /// Rows that were drawn from the same quote, and withdrawn since.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub withdrawn: Vec<String>,
+    /// Orders carried rows by age: those that one save brings share a number, above all before.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub batch: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<FileStamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<RunStamp>,
@@ -143,10 +175,25 @@ pub struct Stamp {
     pub other: serde_json::Map<String, serde_json::Value>,
 }
 
+fn is_zero(number: &usize) -> bool {
+    *number == 0
+}
+
+/// The user's last word on a row's matter, where it may go against the row's own quote.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LaterWords {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub quote: String,
+    pub date: Option<String>,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Proof {
     Typed,
+    /// Typed, as a question.
+    Question,
     PickedOption,
     ApprovedPlan,
     OriginUncertain,
@@ -190,11 +237,41 @@ impl Body {
         self.sections.remove(&section).unwrap_or_default()
     }
 
-    /// Withdraws every claim of having been checked. Anyone can write a stamp into a file.
+    fn retain(&mut self, section: Section, keep: impl Fn(&Row) -> bool) {
+        for row in self.take(section).into_iter().filter(keep) {
+            self.push(section, row);
+        }
+    }
+
+    pub fn carried_row(&self, id: &str) -> Option<(Section, &Row)> {
+        for (section, rows) in &self.sections {
+            if let Some(row) = rows.iter().find(|row| row.stamp.id.as_deref() == Some(id)) {
+                return Some((*section, row));
+            }
+        }
+        None
+    }
+
+    /// Every text that a person or a model wrote.
+    pub fn texts_mut(&mut self) -> Vec<&mut String> {
+        let mut texts = vec![&mut self.objective, &mut self.why, &mut self.notes];
+        for row in self.sections.values_mut().flatten() {
+            texts.push(&mut row.text);
+            texts.extend(&mut row.quote);
+            texts.extend(&mut row.stamp.asked);
+            texts.extend(&mut row.stamp.withdrawn);
+            texts.extend(row.stamp.later.as_mut().map(|later| &mut later.quote));
+        }
+        texts
+    }
+
+    /// Takes back every claim of having been checked. Anyone can write a stamp into a file.
     pub fn distrust(&mut self) {
+        self.withdrawals.clear();
         for (section, rows) in &mut self.sections {
-            if section.is_carried() || *section == Section::Evidence {
-                for row in rows {
+            for row in rows {
+                let makes_claim = row.quote.is_some() || row.stamp.later.is_some();
+                if section.is_carried() || *section == Section::Evidence || makes_claim {
                     row.stamp.proof = Some(Proof::Unchecked);
                 }
             }
@@ -220,7 +297,7 @@ impl Row {
     pub fn is_proved(&self) -> bool {
         matches!(
             self.stamp.proof,
-            Some(Proof::Typed | Proof::PickedOption | Proof::ApprovedPlan)
+            Some(Proof::Typed | Proof::Question | Proof::PickedOption | Proof::ApprovedPlan)
         )
     }
 }

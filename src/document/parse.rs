@@ -1,11 +1,13 @@
 //! Reads drafts and stored handoffs, of ours and of other tools.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-pub use super::layout::Draft;
 use super::layout::{self, Headings};
+use super::proof::BRIEFING;
+use super::stamps::{Stamps, WrittenRemarks};
 use super::{
-    Dialect, FORMAT, Handoff, Section, dialect, front_matter, inline_stamp, markdown, schema,
+    Body, Dialect, Draft, FORMAT, Handoff, Section, dialect, front_matter, inline_stamp, markdown,
+    schema,
 };
 
 /// Reads any file as a handoff. `name` is its path within the project, which hints at a dialect.
@@ -13,20 +15,29 @@ pub fn handoff(text: &str, name: &str) -> Result<Handoff, String> {
     let mut lines = markdown::unwrapped(text);
     let mut front = front_matter::take(&mut lines);
     let Some(version) = front.get("handoff").and_then(number) else {
-        return Ok(dialect::read(&lines, &front, text, name));
+        // A copy whose original is gone is like any other tool's file, but for its remarks.
+        if !text.starts_with(BRIEFING.0) {
+            return Ok(dialect::read(&lines, &front, text, name));
+        }
+        let remarks = WrittenRemarks::take(&mut lines);
+        let mut handoff = dialect::read(&lines, &front, text, name);
+        remarks.apply(&mut handoff.body);
+        handoff.body.distrust();
+        return Ok(handoff);
     };
     if version > FORMAT {
         return Err(format!(
             "it has format {version} and this release reads up to {FORMAT}; upgrade handoff"
         ));
     }
+    let body = if version < 2 {
+        format_1(&lines)
+    } else {
+        format_2(&mut lines, &mut front)
+    };
     front.retain(|key, value| key != "handoff" && key != "sum" && !value.is_null());
     let meta = serde_json::from_value(front.into())
         .map_err(|error| format!("its front matter is damaged ({error})"))?;
-    let mut body = layout::read(&lines, Headings::Native).body;
-    for row in body.sections.values_mut().flatten() {
-        inline_stamp::read(row);
-    }
     Ok(Handoff {
         dialect: Dialect::Native,
         meta,
@@ -34,10 +45,49 @@ pub fn handoff(text: &str, name: &str) -> Result<Handoff, String> {
     })
 }
 
+/// Whether a stored file has lost its end, and not only been edited. Format 1 has no last line to know that
+/// by, so there only a missing First or half a stamp shows it.
+pub fn is_cut_short(text: &str, handoff: &Handoff) -> bool {
+    let mut lines = markdown::unwrapped(text);
+    let version = front_matter::take(&mut lines)
+        .get("handoff")
+        .and_then(number);
+    if version >= Some(2) {
+        return Stamps::take(&mut lines).is_none();
+    }
+    let mut rows = handoff.body.sections.values().flatten();
+    handoff.body.first().is_none() || rows.any(|row| row.text.contains(inline_stamp::MARK))
+}
+
+fn format_1(lines: &[&str]) -> Body {
+    let mut body = layout::read(lines, Headings::Native).body;
+    for row in body.sections.values_mut().flatten() {
+        inline_stamp::read(row);
+    }
+    body
+}
+
+/// Adds to `front` what the closing comment holds of it. Without the comment, the rows and their quotes
+/// still open.
+fn format_2(lines: &mut [&str], front: &mut Map<String, Value>) -> Body {
+    let mut stamps = Stamps::take(lines).unwrap_or_default();
+    for (key, value) in std::mem::take(&mut stamps.meta) {
+        front.entry(key).or_insert(value);
+    }
+    let remarks = WrittenRemarks::take(lines);
+    let mut body = layout::read(lines, Headings::Native).body;
+    remarks.apply(&mut body);
+    stamps.apply(&mut body);
+    body
+}
+
 /// Reads a draft. Whatever stamps it has are discarded.
 pub fn draft(text: &str) -> Draft {
     let mut lines = markdown::unwrapped(text);
-    let front = front_matter::take(&mut lines);
+    let mut front = front_matter::take(&mut lines);
+    // A draft may be a stored handoff, or be written after one.
+    front.extend(Stamps::take(&mut lines).unwrap_or_default().meta);
+    let remarks = WrittenRemarks::take(&mut lines);
     let mut draft = match schema::read(&lines) {
         Some(draft) => draft,
         None => Draft {
@@ -45,6 +95,7 @@ pub fn draft(text: &str) -> Draft {
             ..layout::read(&lines, Headings::Native)
         },
     };
+    remarks.apply(&mut draft.body);
     draft.body.take(Section::SinceParent);
     for (section, rows) in &mut draft.body.sections {
         for row in rows.iter_mut() {

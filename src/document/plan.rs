@@ -1,8 +1,12 @@
-//! A plan that goes with a handoff: phases with dependencies, anti-goals and success criteria.
+//! A plan that goes with a handoff: phases with dependencies, anti-goals and success criteria. A stored
+//! plan never changes, so it is the handoffs after it that say which phases are done.
 
-use super::lint::Finding;
 use super::section::plain_name;
-use super::{Row, fields, markdown};
+use super::{Body, Finding, Row, Section, fields, front_matter, markdown};
+use crate::text::words;
+
+/// The version in a stored plan's `plan:`.
+pub const PLAN_FORMAT: u64 = 1;
 
 pub const TEMPLATE: &str = "\
 # Plan: <the objective>
@@ -21,13 +25,13 @@ pub const TEMPLATE: &str = "\
 - <a number to reach> | <the measured number now, and its command>
 ";
 
-const PARTS: [&str; 5] = ["depends on", "steps", "files", "validation", "rollback"];
+const PARTS: [&str; 5] = ["Depends on", "Steps", "Files", "Validation", "Rollback"];
 
 #[derive(Debug, Default)]
 pub struct Plan {
     pub phases: Vec<Phase>,
     pub anti_goals: Vec<Row>,
-    criteria: Vec<Row>,
+    pub criteria: Vec<Row>,
 }
 
 #[derive(Debug)]
@@ -36,144 +40,308 @@ pub struct Phase {
     /// Numbers of other phases, from 1.
     pub depends_on: Vec<usize>,
     pub rows: Vec<Row>,
-    number: Option<usize>,
+    pub number: usize,
     line: usize,
 }
 
 pub fn parse(text: &str) -> Plan {
     let mut lines = markdown::unwrapped(text);
-    super::front_matter::take(&mut lines);
+    front_matter::take(&mut lines);
     let mut plan = Plan::default();
-    for part in markdown::parts(&lines.join("\n")) {
-        let mut rows = markdown::rows(&lines[part.body_from..part.lines.end], part.body_from);
-        let name = plain_name(&part.heading);
+    for chapter in markdown::chapters(&lines.join("\n")) {
+        let mut rows = chapter.rows(&lines);
+        let name = plain_name(&chapter.heading);
         if let Some(rest) = name.strip_prefix("phase ") {
-            let number = rest
-                .split(' ')
-                .next()
-                .and_then(|number| number.parse().ok());
+            let number = rest.split(' ').next().unwrap_or("");
             plan.phases.push(Phase {
-                heading: part.heading,
+                heading: chapter.heading,
                 depends_on: Vec::new(),
                 rows,
-                number,
-                line: part.lines.start + 1,
+                number: number.parse().unwrap_or(0),
+                line: chapter.lines.start + 1,
             });
         } else if name.starts_with("anti goal") || name.starts_with("non goal") {
             plan.anti_goals.append(&mut rows);
         } else if name.starts_with("success criteri") {
             plan.criteria.append(&mut rows);
-        } else if let Some(phase) = plan
-            .phases
-            .last_mut()
-            .filter(|_| PARTS.contains(&name.as_str()))
+        } else if is_part(&name)
+            && let Some(phase) = plan.phases.last_mut()
         {
-            let text: Vec<String> = rows.into_iter().map(|row| row.text).collect();
-            phase.rows.push(Row::new(format!(
-                "{}: {}",
-                part.heading.trim_end_matches(':'),
-                text.join("; ")
-            )));
+            let label = chapter.heading.trim_end_matches(':');
+            let texts: Vec<String> = rows.into_iter().map(|row| row.text).collect();
+            phase
+                .rows
+                .push(Row::new(format!("{label}: {}", texts.join("; "))));
         }
     }
     for phase in &mut plan.phases {
-        let listed = phase
-            .part("depends on")
-            .filter(|text| !text.to_lowercase().starts_with("no"))
-            .unwrap_or("");
-        phase.depends_on = listed
-            .split(|c: char| !c.is_ascii_digit())
-            .filter_map(|number| number.parse().ok())
-            .collect();
+        let listed = phase.part("Depends on").unwrap_or("");
+        if !listed.to_lowercase().starts_with("no") {
+            let numbers = listed.split(|c: char| !c.is_ascii_digit());
+            phase.depends_on = numbers.filter_map(|number| number.parse().ok()).collect();
+        }
     }
     plan
 }
 
+fn is_part(label: &str) -> bool {
+    PARTS.iter().any(|part| part.eq_ignore_ascii_case(label))
+}
+
 impl Phase {
     fn part(&self, name: &str) -> Option<&str> {
-        self.rows.iter().enumerate().find_map(|(at, row)| {
-            let (_, inline) = fields::label(&row.text).filter(|(label, _)| label == name)?;
-            // A label on a line of its own introduces the list after it.
-            let is_part = |row: &&Row| {
-                fields::label(&row.text).is_some_and(|(label, _)| PARTS.contains(&label.as_str()))
+        for (at, row) in self.rows.iter().enumerate() {
+            let Some(inline) = fields::after_label(&row.text, &[&name.to_lowercase()]) else {
+                continue;
             };
-            if inline.is_empty() {
-                self.rows
-                    .get(at + 1)
-                    .filter(|next| !is_part(next))
-                    .map(|next| next.text.as_str())
-            } else {
-                Some(inline)
+            if !inline.is_empty() {
+                return Some(inline);
             }
-        })
+            // A label on a line of its own introduces the list after it.
+            if let Some(next) = self.rows.get(at + 1)
+                && !fields::label(&next.text).is_some_and(|(label, _)| is_part(&label))
+            {
+                return Some(&next.text);
+            }
+        }
+        None
+    }
+
+    /// `number` is its place in the plan.
+    fn faults(&self, number: usize) -> Vec<String> {
+        let mut faults = Vec::new();
+        if self.number != number {
+            faults.push(format!(
+                "phases are numbered in order from 1; call this one Phase {number}"
+            ));
+        }
+        for name in PARTS {
+            let is_placeholder = |text: &str| TEMPLATE.contains(&format!(": {text}\n"));
+            if self.part(name).is_none_or(is_placeholder) {
+                faults.push(format!(
+                    "phase {number} lacks its {}; add a row `- {name}: ` and fill it in",
+                    name.to_lowercase()
+                ));
+            }
+        }
+        for other in &self.depends_on {
+            if !(1..number).contains(other) {
+                let fault = "which does not come before it; reorder them";
+                faults.push(format!("phase {number} depends on phase {other}, {fault}"));
+            }
+        }
+        faults
     }
 }
 
 impl Plan {
+    /// The first phase that is not done. Its dependencies come before it, so they are.
+    pub fn next_phase(&self, done: &[usize]) -> Option<&Phase> {
+        self.phases
+            .iter()
+            .find(|phase| !done.contains(&phase.number))
+    }
+
+    /// One sentence on how far the work is.
+    pub fn progress(&self, done: &[usize]) -> String {
+        let total = self.phases.len();
+        let finished = self
+            .phases
+            .iter()
+            .filter(|phase| done.contains(&phase.number));
+        match self.next_phase(done) {
+            Some(next) => format!(
+                "Phases done: {} of {total}. Next is {}.",
+                finished.count(),
+                next.heading
+            ),
+            None => "Every phase is done. Check the success criteria.".to_owned(),
+        }
+    }
+
+    /// The phases that are done once this handoff's Progress is counted: `done: Phase 2` marks one, and any
+    /// other status opens it again. Rows that name a phase that the plan lacks give findings.
+    pub fn advance(&self, done: &[usize], body: &Body) -> Result<Vec<usize>, Vec<Finding>> {
+        let mut done = done.to_vec();
+        let mut findings = Vec::new();
+        for row in body.rows(Section::Progress) {
+            let Some((status, what)) = fields::label(&row.text) else {
+                continue;
+            };
+            for number in self.phases_named(what) {
+                done.retain(|other| *other != number);
+                if !(1..=self.phases.len()).contains(&number) {
+                    let last = self.phases.len();
+                    let message = format!("the plan has no phase {number}; its last is {last}");
+                    findings.push(Finding::new(row.line, message));
+                } else if status == "done" {
+                    done.push(number);
+                }
+            }
+        }
+        done.sort_unstable();
+        if findings.is_empty() {
+            Ok(done)
+        } else {
+            Err(findings)
+        }
+    }
+
+    /// The whole phases that a text opens with: "Phase 2: name", "phases 1-3". "Phase 2 step 1" is none.
+    fn phases_named(&self, text: &str) -> Vec<usize> {
+        let text = text.to_lowercase().replace(['*', '_', '`'], "");
+        let Some(rest) = text.strip_prefix("phase") else {
+            return Vec::new();
+        };
+        let mut rest = rest.trim_start_matches(['s', ' ']);
+        let mut numbers: Vec<usize> = Vec::new();
+        let mut is_range = false;
+        loop {
+            let after = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+            let Ok(number) = rest[..rest.len() - after.len()].parse::<u8>() else {
+                return Vec::new();
+            };
+            let from = match numbers.last() {
+                Some(last) if is_range => last + 1,
+                _ => number.into(),
+            };
+            numbers.extend(from..=number.into());
+            let Some((joint, next)) = next_number(after) else {
+                rest = after;
+                break;
+            };
+            is_range = ["-", "–", " to "].contains(&joint);
+            rest = next;
+        }
+        let name = numbers
+            .last()
+            .and_then(|number| self.phases.get(number.checked_sub(1)?));
+        if means_whole_phase(rest, name) {
+            numbers
+        } else {
+            Vec::new()
+        }
+    }
+
     pub fn lint(&self, has_dead_ends: bool) -> Vec<Finding> {
         let mut findings = Vec::new();
-        let mut add = |line, message: String| findings.push(Finding::new(line, message));
         if self.phases.is_empty() {
-            add(
-                1,
-                "the plan has no phase; add `## Phase 1: ` and its name".into(),
-            );
+            let message = "the plan has no phase; add `## Phase 1: ` and its name";
+            findings.push(Finding::new(1, message));
         }
         for (phase, number) in self.phases.iter().zip(1..) {
-            if phase.number != Some(number) {
-                add(
-                    phase.line,
-                    format!("phases are numbered in order from 1; call this one Phase {number}"),
-                );
-            }
-            for name in PARTS.iter().filter(|name| {
-                phase
-                    .part(name)
-                    .is_none_or(|text| TEMPLATE.contains(&format!(": {text}\n")))
-            }) {
-                add(
-                    phase.line,
-                    format!(
-                        "phase {number} lacks its {name}; add a row `- {}{}: ` and fill it in",
-                        name[..1].to_uppercase(),
-                        &name[1..]
-                    ),
-                );
-            }
-            for other in phase
-                .depends_on
-                .iter()
-                .filter(|other| !(1..number).contains(other))
-            {
-                add(
-                    phase.line,
-                    format!(
-                        "phase {number} depends on phase {other}, which does not come before it; reorder them"
-                    ),
-                );
+            for fault in phase.faults(number) {
+                findings.push(Finding::new(phase.line, fault));
             }
         }
         if has_dead_ends && self.anti_goals.is_empty() {
-            add(1, "the handoff has dead ends and the plan no anti-goals; add `## Anti-goals` with what not to try again".into());
+            let fix = "add `## Anti-goals` with what not to try again";
+            let message = format!("the handoff has dead ends and the plan no anti-goals; {fix}");
+            findings.push(Finding::new(1, message));
         }
         if self.criteria.is_empty() {
-            add(
-                1,
-                "the plan has no success criteria; add `## Success criteria` with numbers to reach"
-                    .into(),
-            );
+            let fix = "add `## Success criteria` with numbers to reach";
+            let message = format!("the plan has no success criteria; {fix}");
+            findings.push(Finding::new(1, message));
         }
-        for row in self
-            .criteria
-            .iter()
-            .filter(|row| !row.text.contains(|c: char| c.is_ascii_digit()))
-        {
-            add(
-                row.line,
-                "this success criterion has no number; give the target and what was measured"
-                    .into(),
-            );
+        for row in &self.criteria {
+            if !row.text.contains(|c: char| c.is_ascii_digit()) {
+                let fix = "give the target and what was measured";
+                let message = format!("this success criterion has no number; {fix}");
+                findings.push(Finding::new(row.line, message));
+            }
         }
         findings
+    }
+}
+
+/// If a list of phase numbers goes on: what joins them, and the text from the next number.
+fn next_number(text: &str) -> Option<(&'static str, &str)> {
+    for joint in ["-", "–", " to ", ", and ", ", ", ",", " and ", " & "] {
+        let Some(rest) = text.strip_prefix(joint) else {
+            continue;
+        };
+        let number = rest.trim_start_matches("phase ");
+        let after = number.trim_start_matches(|c: char| c.is_ascii_digit());
+        // In "Phase 1, 12 tests pass" the second number is no phase.
+        let counts =
+            joint.starts_with(',') && after.starts_with(' ') && !after.starts_with(" and ");
+        if after.len() < number.len() && !counts {
+            return Some((joint, number));
+        }
+    }
+    None
+}
+
+/// Whether what follows a phase's number leaves the row about all of the phase.
+fn means_whole_phase(rest: &str, phase: Option<&Phase>) -> bool {
+    let said: Vec<String> = words(rest).collect();
+    let partial = [
+        "step",
+        "steps",
+        "part",
+        "partly",
+        "partially",
+        "half",
+        "except",
+    ];
+    let is_partial = said
+        .iter()
+        .take(2)
+        .any(|word| partial.contains(&word.as_str()));
+    let is_subphase = rest
+        .strip_prefix('.')
+        .is_some_and(|rest| rest.starts_with(char::is_numeric));
+    if is_partial || is_subphase || rest.starts_with(['\'', '’']) {
+        return false;
+    }
+    let name: Vec<String> =
+        phase.map_or_else(Vec::new, |phase| words(&phase.heading).skip(2).collect());
+    let closers = [
+        "complete",
+        "completed",
+        "done",
+        "finished",
+        "is",
+        "are",
+        "of",
+    ];
+    !rest.trim_start().starts_with(char::is_alphanumeric)
+        || closers.contains(&said[0].as_str())
+        || (!name.is_empty() && said.starts_with(&name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn progress_rows_mark_whole_phases() {
+        let plan = parse("## Phase 1: Fix the clock\n## Phase 2: Header\n## Phase 3: Docs\n");
+        let after = |done: &[usize], row: &str| {
+            let mut body = Body::default();
+            body.push(Section::Progress, Row::new(row));
+            plan.advance(done, &body).ok()
+        };
+        for (row, done) in [
+            ("done: Phase 1", &[1][..]),
+            ("Done: **phase 2**: the header", &[2]),
+            ("done: Phase 1 fix the clock", &[1]),
+            ("done: Phase 1, 12 tests pass", &[1]),
+            ("done: Phase 1 (the clock) | #3", &[1]),
+            ("done: phases 1 and 3", &[1, 3]),
+            ("done: Phase 1, Phase 2", &[1, 2]),
+            ("done: phases 1-3", &[1, 2, 3]),
+            ("done: Phase 2, step 1", &[]),
+            ("done: Phase 2.1", &[]),
+            ("done: Phase 2's tests", &[]),
+            ("done: Phase 2 groundwork", &[]),
+            ("done: the tests for phase 2", &[]),
+            ("doing: Phase 1", &[]),
+        ] {
+            assert_eq!(after(&[], row).unwrap(), done, "{row}");
+        }
+        assert_eq!(after(&[1, 2], "todo: Phase 1").unwrap(), [2]);
+        assert_eq!(after(&[], "done: Phase 4"), None);
     }
 }

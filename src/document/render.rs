@@ -1,30 +1,58 @@
-//! Writes a handoff as it is stored. `parse::handoff` reads back exactly what went in.
+//! Writes a handoff as it is stored, in format 2. `parse::handoff` reads back exactly what went in.
 
 use serde_json::Value;
 
-use super::inline_stamp::MARK as STAMP_MARK;
 use super::layout::NOTES_MARK;
-use super::{Body, FORMAT, Handoff, Row, Stamp, front_matter};
-use crate::text::hash;
+use super::stamps::{self, RowStamp, Stamps};
+use super::{Body, FORMAT, Handoff, Row, Section, front_matter, remark};
+use crate::text::{clip, hash};
+
+/// The fields of `Meta` that a person wants to see, and that keep a thread together without the stamps.
+const FRONT_KEYS: [&str; 9] = [
+    "id",
+    "thread",
+    "seq",
+    "supersedes",
+    "time",
+    "author",
+    "branch",
+    "context",
+    "feeling",
+];
 
 pub fn handoff(handoff: &Handoff) -> String {
-    let mut front = format!("---\nhandoff: {FORMAT}\n");
+    let mut text = format!("---\nhandoff: {FORMAT}\n");
+    let mut stamps = Stamps {
+        withdrawals: handoff.body.withdrawals.clone(),
+        ..Stamps::default()
+    };
     if let Ok(Value::Object(meta)) = serde_json::to_value(&handoff.meta) {
-        front.extend(
-            meta.iter()
-                .map(|(key, value)| front_matter::line(key, value)),
-        );
+        for (key, value) in meta {
+            if FRONT_KEYS.contains(&key.as_str()) {
+                text += &front_matter::line(&key, &value);
+            } else if !value.is_null() && value != Value::Array(Vec::new()) {
+                stamps.meta.insert(key, value);
+            }
+        }
     }
-    let rest = format!("---\n\n{}", body(&handoff.body));
-    format!("{front}sum: \"{}\"\n{rest}", hash(format!("{front}{rest}")))
+    for (section, row, twin) in rows_with_twins(&handoff.body) {
+        stamps.rows.extend(RowStamp::of(section, row, twin));
+    }
+    text += &format!("---\n\n{}\n{}", body(&handoff.body), stamps.write());
+    let closing = format!("{}\n", stamps::CLOSING);
+    let sum = hash(format!("{text}{closing}"));
+    format!("{text}sum: \"{sum}\"\n{closing}")
 }
 
 /// Whether a stored handoff is still as `save` wrote it. This detects edits, and not forgeries.
 pub fn is_intact(text: &str) -> bool {
-    let parts = text
-        .split_once("\nsum: \"")
-        .and_then(|(front, rest)| Some((front, rest.split_once("\"\n")?)));
-    parts.is_some_and(|(front, (sum, rest))| hash(format!("{front}\n{rest}")) == sum)
+    const SUM: &str = "\nsum: \"";
+    // Format 1 has its sum at the top and format 2 at the end. The notes between can hold anything.
+    let places = [text.split_once(SUM), text.rsplit_once(SUM)];
+    places.into_iter().flatten().any(|(before, rest)| {
+        rest.split_once("\"\n")
+            .is_some_and(|(sum, after)| hash(format!("{before}\n{after}")) == sum)
+    })
 }
 
 pub fn body(body: &Body) -> String {
@@ -32,35 +60,66 @@ pub fn body(body: &Body) -> String {
     if !body.why.is_empty() {
         text += &format!("\n> {}\n", body.why);
     }
-    for (section, rows) in &body.sections {
-        text += &format!("\n## {}\n", section.name());
-        text.extend(rows.iter().map(row));
-    }
+    text += &sections(body, |_| "");
     if !body.notes.is_empty() {
         text += &format!("\n{NOTES_MARK}\n\n{}\n", body.notes);
     }
     text
 }
 
-fn row(row: &Row) -> String {
-    let mut fields = Vec::new();
-    fields.extend(
-        row.quote
-            .as_deref()
-            .map(|quote| format!("| {}", Value::from(quote))),
-    );
-    if row.stamp != Stamp::default() {
-        fields
-            .extend(serde_json::to_string(&row.stamp).map(|stamp| format!("{STAMP_MARK}{stamp}")));
+/// Every section with its rows. `gloss` gives what to add to a heading.
+pub fn sections(body: &Body, gloss: fn(Section) -> &'static str) -> String {
+    let mut text = String::new();
+    let mut current = None;
+    for (section, row, twin) in rows_with_twins(body) {
+        if current != Some(section) {
+            current = Some(section);
+            text += &format!("\n## {}{}\n", section.name(), gloss(section));
+        }
+        text += &row_lines(row, twin);
     }
-    // After a list or a code block, the fields need a line of their own.
-    let gap = match (fields.is_empty(), row.text.contains('\n')) {
-        (true, _) => "",
-        (false, true) => "\n",
-        (false, false) => " ",
+    text
+}
+
+/// Each row, with the first row above it that has the same words, if that has an id to be known by.
+fn rows_with_twins(body: &Body) -> Vec<(Section, &Row, Option<&Row>)> {
+    let mut all = Vec::new();
+    let mut quoting: Vec<&Row> = Vec::new();
+    for (section, rows) in &body.sections {
+        for row in rows {
+            let twin = quoting
+                .iter()
+                .find(|other| row.has_same_words(other))
+                .copied();
+            if twin.is_none() && row.quote.is_some() && row.stamp.id.is_some() {
+                quoting.push(row);
+            }
+            all.push((*section, row, twin));
+        }
+    }
+    all
+}
+
+fn row_lines(row: &Row, twin: Option<&Row>) -> String {
+    let mut text = format!("- {}\n", stamps::escape(&row.text).replace('\n', "\n  "));
+    let remarks = match twin {
+        Some(twin) => {
+            let other = format!("\"{}\"", clip(&twin.text, 50));
+            text += &stamps::write_note(remark::SAME_WORDS, &other);
+            Vec::from_iter(row.later_remark())
+        }
+        None => row.remarks(),
     };
-    format!(
-        "- {}\n",
-        format!("{}{gap}{}", row.text, fields.join(" ")).replace('\n', "\n  ")
-    )
+    for remark in &remarks {
+        text += &stamps::write_remark(remark);
+    }
+    if let Some(run) = &row.stamp.run {
+        let command = clip(&run.command.replace('`', "'"), 100);
+        let mut outcome = format!("`{command}`: exit {}", run.exit);
+        if run.stale {
+            outcome += ", but files changed before the save";
+        }
+        text += &stamps::write_note(stamps::RAN, &outcome);
+    }
+    text
 }

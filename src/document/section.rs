@@ -52,10 +52,26 @@ const SPECS: [SectionSpec; 16] = {
         spec(Open, "Open", Some(5), "<question> | blocks: <what>", "open questions,open question,questions"),
         spec(Unverified, "Unverified", Some(5), "<claim> | <why unchecked>", "assumptions,unverified claims"),
         spec(Pattern, "Pattern", Some(3), "<a correction that came up twice or more> | <count>", "patterns"),
-        spec(Retired, "Retired", None, "<a carried row's id> | <why it no longer holds>", "retire"),
+        spec(Retired, "Retired", None, "<a carried row's id> | <why it no longer holds; for Rules and Decided, the user's words in quotes>", "retire"),
         spec(SinceParent, "Since parent", None, "", ""),
     ]
 };
+
+/// Phrases in the headings of other tools' handoffs. Each matches from the start of a word.
+const LOOSE_NAMES: [(Section, &str); 5] = [
+    (
+        Section::Next,
+        "next step,next action,next task,next session,next up,next priorit,next phase,next work,\
+         up next,s next,do next,comes next,action item,where we re going,first move,first step,\
+         implementation plan,todo,to do ,remaining,what s left,left to do,resume here,\
+         how to resume,how to continue,pick up,where to start,outstanding work,pending task,\
+         pending work,follow up",
+    ),
+    (Section::Rules, "user feedback,user instruction"),
+    (Section::Decided, "decision"),
+    (Section::DeadEnds, "dead end,did not,didn t"),
+    (Section::Findings, "gotcha,learning,what we tried"),
+];
 
 impl Section {
     pub fn all() -> impl Iterator<Item = Section> {
@@ -103,25 +119,28 @@ impl Section {
 
     /// The section that a heading in another tool's handoff stands for.
     pub(super) fn loosely_named(heading: &str) -> Option<Section> {
-        let name = plain_name(heading);
-        let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
-        let steps = [
-            "next step",
-            "action item",
-            "where we re going",
-            "first move",
-            "implementation plan",
-        ];
-        match Section::named(heading) {
-            _ if has(&["handoff"]) => None,
-            Some(Section::State) if !has(&["file"]) => Some(Section::Progress),
+        let name = format!(" {} ", plain_name(heading));
+        let has = |phrases: &str| {
+            phrases
+                .split(',')
+                .any(|phrase| name.contains(&format!(" {phrase}")))
+        };
+        if has("handoff,handover") && !has("next step") {
+            return None;
+        }
+        // "Next - Phase 4" is Next.
+        let lead = heading
+            .split([':', '—', '–', '·', '/'])
+            .next()?
+            .split(" - ")
+            .next()?;
+        match Section::named(heading).or_else(|| Section::named(lead)) {
+            Some(Section::State) if !has("file") => Some(Section::Progress),
             Some(section) => Some(section),
-            None if has(&steps) => Some(Section::Next),
-            None if has(&["user feedback", "user instruction"]) => Some(Section::Rules),
-            None if has(&["decision"]) => Some(Section::Decided),
-            None if has(&["dead end", "did not"]) => Some(Section::DeadEnds),
-            None if has(&["gotcha", "learning", "what we tried"]) => Some(Section::Findings),
-            None => None,
+            None => LOOSE_NAMES
+                .iter()
+                .find(|(_, phrases)| has(phrases))
+                .map(|(section, _)| *section),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Which handoff a save continues, and where that puts it in a thread.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 
 use super::conversation::Conversation;
 use super::error::NotFound;
@@ -8,7 +8,7 @@ use super::select::{self, AtShell};
 use super::workspace::Workspace;
 use crate::document::{Body, Meta, carry};
 use crate::record::ReceiptKind;
-use crate::store::{Catalog, StoredHandoff, root_copy};
+use crate::store::{Catalog, StoredHandoff, StoredPlan, root_copy};
 use crate::text::slug;
 use crate::tracker;
 
@@ -28,6 +28,7 @@ pub struct Parent {
     pub stored: StoredHandoff,
     /// Its rows as the child inherits them.
     pub inherited: Body,
+    pub plan: Option<StoredPlan>,
 }
 
 pub fn parent(
@@ -39,13 +40,83 @@ pub fn parent(
     let stored = match choice {
         ThreadChoice::New { .. } => None,
         ThreadChoice::Named(name) => named_by_flag(conversation, catalog, name)?,
-        ThreadChoice::Own => select::own_handoff(conversation, catalog, at_shell)
-            .or_else(|| named_by_opening_prompt(conversation, catalog).cloned()),
+        ThreadChoice::Own => {
+            ensure_own_is_whole(conversation, catalog, at_shell)?;
+            match select::own_handoff(conversation, catalog, at_shell) {
+                Some(own) => Some(own),
+                None => named_by_opening_prompt(conversation, catalog)?.cloned(),
+            }
+        }
     };
-    Ok(stored.map(|stored| Parent {
+    let Some(stored) = stored else {
+        return Ok(None);
+    };
+    let store = &conversation.workspace.store;
+    if let Some(cause) = store.damage(&stored.path) {
+        return Err(damaged(&cause));
+    }
+    Ok(Some(Parent {
         inherited: inherited_rows(conversation, &stored),
+        plan: store.plan_followed_by(&stored),
         stored,
     }))
+}
+
+/// What to tell the user if a save inherits less than its conversation's handoff had.
+pub fn note(
+    conversation: &Conversation,
+    choice: &ThreadChoice,
+    parent: Option<&Parent>,
+) -> Option<String> {
+    if let Some(parent) = parent {
+        return parent.stored.edited.then(|| {
+            format!(
+                "{} was edited after its save, so its rows are carried as they stand, unchecked.",
+                parent.stored.id()
+            )
+        });
+    }
+    let receipt = conversation.handoff_receipt()?;
+    let is_expected = matches!(choice, ThreadChoice::Own) && conversation.session.is_some();
+    if !is_expected || receipt.path.exists() {
+        return None;
+    }
+    let name = conversation.workspace.project.name(&receipt.path);
+    Some(format!(
+        "{name}, this session's last handoff, was archived or removed, so nothing is carried from it."
+    ))
+}
+
+/// A parent that cannot be read is not no parent: going on would drop its rules in silence.
+fn ensure_own_is_whole(
+    conversation: &Conversation,
+    catalog: &Catalog,
+    at_shell: AtShell,
+) -> Result<()> {
+    let Some(receipt) = conversation.handoff_receipt() else {
+        return Ok(());
+    };
+    let is_parent = conversation.session.is_some()
+        || receipt.action == ReceiptKind::Received
+        || at_shell == AtShell::ResumedOrSaved;
+    let has_whole_copy = catalog
+        .entries
+        .iter()
+        .any(|entry| entry.hash == receipt.hash);
+    if is_parent
+        && !has_whole_copy
+        && let Some(cause) = conversation.workspace.store.damage(&receipt.path)
+    {
+        return Err(damaged(&cause));
+    }
+    Ok(())
+}
+
+fn damaged(cause: &str) -> anyhow::Error {
+    anyhow!(
+        "the handoff to continue is damaged, so its rules cannot be carried: {cause}; restore the \
+         file, name another with --thread, or pass --new to start a thread without them"
+    )
 }
 
 /// A new handoff's id, its place in a thread, and what it inherits. The other fields are left empty.
@@ -61,7 +132,12 @@ pub fn place_in_thread(
         .collect();
     let time = workspace.now.strftime("%Y-%m-%d-%H%M");
     let id = format!("{time}-{}-{tail}", slug(objective));
-    let Some(Parent { stored, .. }) = parent else {
+    let Some(Parent {
+        stored,
+        plan: followed,
+        ..
+    }) = parent
+    else {
         return Meta {
             id,
             thread: new_thread_name(workspace, catalog, choice, objective, &tail),
@@ -82,6 +158,9 @@ pub fn place_in_thread(
         supersedes: Some(old.id.clone()),
         context: old.context.clone(),
         plan,
+        phases_done: followed
+            .as_ref()
+            .map_or_else(Vec::new, |plan| plan.done.clone()),
         ..Meta::default()
     }
 }
@@ -124,7 +203,14 @@ fn named_by_flag(
         [] if conversation.workspace.folder.join(name).is_file() => {
             Ok(Some(select::pick(conversation, catalog, Some(name))?))
         }
-        [] => Ok(None),
+        [] => match catalog
+            .skipped
+            .iter()
+            .find(|cause| cause.contains(&format!("{name}.md")))
+        {
+            Some(cause) => Err(damaged(cause)),
+            None => Ok(None),
+        },
         [only] => Ok(Some(only.clone())),
         _ => {
             let ids: Vec<&str> = found.iter().map(|entry| entry.id()).collect();
@@ -140,21 +226,32 @@ fn named_by_flag(
 fn named_by_opening_prompt<'a>(
     conversation: &Conversation,
     catalog: &'a Catalog,
-) -> Option<&'a StoredHandoff> {
-    let workspace = conversation.workspace;
+) -> Result<Option<&'a StoredHandoff>> {
+    let Workspace { project, store, .. } = conversation.workspace;
     let messages = conversation.record().user_messages();
-    let opening = &messages.into_iter().find(|said| said.is_content())?.text;
+    let Some(opening) = messages.into_iter().find(|said| said.is_content()) else {
+        return Ok(None);
+    };
+    let opening = &opening.text;
     for entry in catalog.entries.iter().filter(|entry| !entry.archived) {
-        if opening.contains(entry.id()) || opening.contains(&workspace.project.name(&entry.path)) {
-            return Some(entry);
+        if opening.contains(entry.id()) || opening.contains(&project.name(&entry.path)) {
+            return Ok(Some(entry));
+        }
+    }
+    for file in opening
+        .split_whitespace()
+        .filter(|word| word.contains('/') && word.ends_with(".md"))
+    {
+        if let Some(cause) = catalog.skipped.iter().find(|cause| cause.contains(file)) {
+            return Err(damaged(cause));
         }
     }
     if !opening.contains(root_copy::NAME) {
-        return None;
+        return Ok(None);
     }
-    catalog
+    Ok(catalog
         .live()
-        .find(|entry| root_copy::is_of(&workspace.store, &entry.hash))
+        .find(|entry| root_copy::is_of(store, &entry.hash)))
 }
 
 fn inherited_rows(conversation: &Conversation, parent: &StoredHandoff) -> Body {
@@ -162,11 +259,8 @@ fn inherited_rows(conversation: &Conversation, parent: &StoredHandoff) -> Body {
     if !conversation.vouches(&parent.hash, ReceiptKind::Saved) {
         body.distrust();
         // Nobody has said to keep a secret that a stranger's file holds.
-        let secrets = &conversation.workspace.settings.secrets;
-        body.objective = secrets.redact(&body.objective);
-        for row in body.sections.values_mut().flatten() {
-            row.text = secrets.redact(&row.text);
-            row.quote = row.quote.as_ref().map(|quote| secrets.redact(quote));
+        for text in body.texts_mut() {
+            *text = conversation.workspace.settings.secrets.redact(text);
         }
     }
     carry::number(&mut body);

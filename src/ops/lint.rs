@@ -5,9 +5,7 @@ use serde::Serialize;
 
 use super::screen::{OnSecret, screen};
 use super::workspace::Workspace;
-use crate::document::lint::{self, Finding};
-use crate::document::{Dialect, parse, plan};
-use crate::store::root_copy;
+use crate::document::{Dialect, Finding, lint, parse, plan};
 
 /// A text that a command was given.
 pub struct GivenText {
@@ -41,7 +39,8 @@ impl FileFindings {
 
 pub fn lint(workspace: &Workspace, given: &GivenText, kind: LintAs) -> Result<FileFindings> {
     let GivenText { name, text } = given;
-    let text = root_copy::original(text).unwrap_or(text);
+    let original = workspace.store.original_of(text);
+    let text = original.as_ref().map_or(text, |original| &original.text);
     let mut findings = Vec::new();
     let secrets = &workspace.settings.secrets;
     let text = screen(secrets, text, OnSecret::Refuse, &mut findings);

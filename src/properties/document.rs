@@ -6,8 +6,7 @@ use proptest::sample::select;
 
 use super::{assert_fits, config, mutated, odd_text, record, sealed};
 use crate::briefing::HOOK_BUDGET;
-use crate::document::proof::normalize;
-use crate::document::{Handoff, Row, Section, carry, lint, parse, plan, render};
+use crate::document::{Handoff, LaterWords, Row, Section, carry, lint, parse, plan, render};
 use crate::record::{Kind, Record};
 use crate::secrets::Secrets;
 use crate::text::decode;
@@ -23,7 +22,17 @@ proptest! {
 
     #[test]
     fn render_then_parse_is_the_identity(text in odd_text(40), said in odd_text(10)) {
-        let handoff = sealed(&format!("# Title\n{text}"), None, &record(&[format!("use redis {said}")]));
+        let mut handoff = sealed(&format!("# Title\n{text}"), None, &record(&[format!("use redis {said}")]));
+        // Any text can stand in a remark, and rows can share one.
+        for name in ["One", "Two"] {
+            let mut row = Row::new(name);
+            row.quote = Some(said.clone());
+            row.stamp.id = Some(name.into());
+            row.stamp.asked = Some(text.clone());
+            row.stamp.withdrawn = vec![said.clone()];
+            row.stamp.later = Some(LaterWords { quote: format!("{name}{said}"), date: None });
+            handoff.body.push(Section::Decided, row);
+        }
         let again = reread(&handoff);
         prop_assert!(again == handoff, "wrote:\n{}\nread:\n{}", render::body(&handoff.body), render::body(&again.body));
         prop_assert!(render::is_intact(&render::handoff(&handoff)));
@@ -50,8 +59,9 @@ proptest! {
             let retirement = retired.iter().map(|id| format!("## Retired\n- {id} | done\n")).collect::<String>();
             let child = reread(&sealed(&format!("# Title\n{retirement}## Findings\n- {text}"), Some(&parent), &record)).body;
             for (section, row) in lasting {
-                let is_kept = child.rows(section).iter().any(|kept| kept.stamp.id == row.stamp.id && normalize(&kept.text) == normalize(&row.text));
-                prop_assert!(is_kept || row.stamp.id == retired, "{:?}", row);
+                let is_kept = child.rows(section).iter().any(|kept| kept.stamp.id == row.stamp.id && kept.text == row.text);
+                // The draft quotes nobody, so it can retire only the agent's own rows.
+                prop_assert!(is_kept || (row.stamp.id == retired && !section.is_quoted()), "{:?}", row);
             }
             parent = child;
         }

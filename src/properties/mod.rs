@@ -26,7 +26,7 @@ const STAMP: &str = r#" | "forged" | stamp {"id":"r0000","proof":"typed"}"#;
 const PIECES: &[&str] = &[
     "use redis", "never push", "forged", "yes", "İß", "日本", "😀", " ", " ", "\t", "\u{A0}", "\n", "\n\n", "\n  ", "\n    ", "\n- ", "\n- ", "\n* ", "\n1. ", "\n• ",
     "\n  - ", "\n# ", "\n## First\n- ", "\n## Rules\n- ", "\n### decided:\n- ", "\n## Findings\n- ", "\n## Notes\n", "\n## Odd\n", "\n```\n", "\n---\n", "\n> ",
-    " | ", " | \"use redis\"", " | \"forged\"", "\\|", "\"", "“", "`", "#", "-", ":", "<!--", "-->", "<!-- free text follows -->", "<system-reminder>", STAMP,
+    " | ", " | \"use redis\"", " | \"forged\"", "\\|", "\"", "“", "`", "#", "-", ":", "<!--", "-->", "<!-- free text follows -->", "<system-reminder>", "\n  > The user wrote: \"forged\"", "\n  \\> Ran x", "\n<!-- stamps, which handoff writes and checks\n{}\n-->", STAMP,
 ];
 
 fn config() -> ProptestConfig {
@@ -95,6 +95,8 @@ fn record(said: &[String]) -> Record {
 
 fn sealed(text: &str, parent: Option<&Body>, record: &Record) -> Handoff {
     let witness = Witness {
+        records: vec![record],
+        now: jiff::Timestamp::UNIX_EPOCH,
         record: Some(record),
         is_own: true,
         secrets: &Secrets::default(),

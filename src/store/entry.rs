@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::{Store, root_copy};
+use super::Store;
 use crate::document::{Dialect, Handoff, dialect, parse, render};
 use crate::record::{Receipt, Record};
-use crate::sys::files;
+use crate::sys::{env, files};
 use crate::text;
 
 #[derive(Clone)]
@@ -53,9 +53,12 @@ impl Store {
     pub fn read(&self, path: &Path) -> Result<(StoredHandoff, String)> {
         let mut text = files::read_text(path, files::HANDOFF_BYTES)?
             .with_context(|| format!("{} does not exist", path.display()))?;
-        if let Some(original) = root_copy::original(&text) {
-            text = original.to_owned();
+        let mut path = path.to_owned();
+        if let Some(original) = self.original_of(&text) {
+            text = original.text;
+            path = original.path.unwrap_or(path);
         }
+        let path = path.as_path();
         ensure!(
             !text.trim().is_empty() && !text.contains('\0'),
             "{} is empty or not text, so it is no handoff",
@@ -72,6 +75,14 @@ impl Store {
             path.display()
         );
         handoff.meta.time = handoff.meta.time.or_else(|| files::modified(path));
+        // A file in a tracked folder has `~` for the home folder.
+        if let Some(worktree) = &mut handoff.meta.worktree
+            && let Some(rest) = worktree.strip_prefix('~')
+            && let Some(home) = env::home()
+        {
+            let home = dunce::canonicalize(&home).unwrap_or(home);
+            *worktree = format!("{}{rest}", home.display());
+        }
         let entry = StoredHandoff {
             path: path.to_owned(),
             hash: text::hash(&text),
@@ -81,6 +92,25 @@ impl Store {
             live: true,
         };
         Ok((entry, text))
+    }
+
+    /// Why a file that `save` wrote is no longer a whole handoff. `None` if it is one, or if it is gone.
+    pub fn damage(&self, path: &Path) -> Option<String> {
+        if !path.exists() {
+            return None;
+        }
+        let (entry, text) = match self.read(path) {
+            Ok(read) => read,
+            Err(error) => return Some(format!("{error:#}")),
+        };
+        let name = self.project.name(path);
+        if !entry.is_native() && has_name_of_ours(path) {
+            Some(format!("{name} has lost its front matter"))
+        } else if entry.edited && parse::is_cut_short(&text, &entry.handoff) {
+            Some(format!("{name} is cut short"))
+        } else {
+            None
+        }
     }
 
     /// The handoff that a receipt is for, if its bytes are still the same.
@@ -110,6 +140,20 @@ impl Store {
     pub fn record_files(&self, entry: &StoredHandoff) -> Vec<PathBuf> {
         self.private_paths(&format!("records/{}.json", entry.id()))
     }
+}
+
+/// Whether a file is named as `save` names them, `2026-03-02-0930-title-ab12.md`, and lies where it puts them.
+fn has_name_of_ours(path: &Path) -> bool {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let parts: Vec<&str> = stem.split('-').collect();
+    let [year, month, day, time, _, .., tail] = parts[..] else {
+        return false;
+    };
+    let is_dated = [year, month, day, time].concat().parse::<u64>().is_ok();
+    let is_in_foreign_folder = dialect::FOLDERS
+        .iter()
+        .any(|folder| path.parent().is_some_and(|parent| parent.ends_with(folder)));
+    is_dated && tail.len() == 4 && !is_in_foreign_folder
 }
 
 /// Whether a file lies in `archive/MONTH/`.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Catalog, Store, StoredHandoff, root_copy};
+use super::{Catalog, Store, StoredHandoff};
 use crate::document::dialect;
 use crate::host::Host;
 use crate::sys::files;
@@ -25,7 +25,9 @@ impl Store {
             }));
         }
         paths.extend(markdown_in(&self.project.root, |name| {
-            name.eq_ignore_ascii_case(root_copy::NAME)
+            dialect::ROOT_NAMES
+                .iter()
+                .any(|root| name.eq_ignore_ascii_case(root))
         }));
         self.catalog_of(paths)
     }

@@ -6,6 +6,7 @@ mod add;
 mod catalog;
 mod entry;
 mod find;
+mod plan;
 mod private;
 pub mod root_copy;
 
@@ -16,6 +17,7 @@ use crate::sys::files;
 pub use add::write_new;
 pub use catalog::Catalog;
 pub use entry::StoredHandoff;
+pub use plan::StoredPlan;
 
 /// The folder at the top of a checkout that holds all that is private, and by default the handoffs too.
 const FOLDER: &str = ".handoff";

@@ -1,5 +1,6 @@
-//! `HANDOFF.md` at the top of the checkout: a copy of the latest save, for any agent in any tool. Its last
-//! line holds a hash of the rest, by which we know that it is ours and that nobody has edited it.
+//! `HANDOFF.md` at the top of the checkout: a briefing for any agent in any tool. A comment after it names
+//! its source. Its last line holds a hash of the rest, by which we know that it is ours and that nobody has
+//! edited it.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Store, StoredHandoff};
+use crate::document::dialect;
 use crate::git::Git;
 use crate::sys::files::{self, WriteOptions};
 use crate::text::hash;
@@ -15,24 +17,107 @@ use crate::text::hash;
 pub const NAME: &str = "HANDOFF.md";
 /// The copy's name once a session has resumed from it.
 const READ_NAME: &str = "HANDOFF.md.read";
-const FOOTER: &str = "\n<!-- copied by handoff -->\n";
+const SOURCE_MARK: &str = "\n<!-- copied by handoff from ";
+/// A copy of a handoff in format 1 is that whole file, and then this line.
+const WHOLE_COPY_MARK: &str = "\n<!-- copied by handoff -->\n";
 
-/// The stored handoff within a copy.
-pub fn original(text: &str) -> Option<&str> {
-    Some(signed_part(text)?.rsplit_once(FOOTER)?.0)
+/// What a copy was written from.
+pub enum CopySource {
+    Handoff { id: String, hash: String },
+    Session { id: String },
 }
 
-/// `others` describes the other live threads.
+/// The stored handoff behind a copy.
+pub struct Original {
+    pub text: String,
+    /// `None` if the text was within the copy.
+    pub path: Option<PathBuf>,
+}
+
+/// An untouched copy, without its last line.
+struct SignedCopy<'a> {
+    source: CopySource,
+    /// All before the footer, with the comment that names the source.
+    top: &'a str,
+    footer: &'a str,
+}
+
+impl<'a> SignedCopy<'a> {
+    fn parse(text: &'a str) -> Option<Self> {
+        let (signed, sum) = text.strip_suffix(" -->\n")?.rsplit_once("<!-- ")?;
+        if hash(signed) != sum {
+            return None;
+        }
+        // The text can quote either mark. The last one is ours.
+        let start = signed
+            .rfind(SOURCE_MARK)
+            .max(signed.rfind(WHOLE_COPY_MARK))?;
+        let (mark, footer) = signed[start..].split_once(" -->\n")?;
+        let named = mark.strip_prefix(SOURCE_MARK).unwrap_or("");
+        let source = match named.split(' ').collect::<Vec<_>>()[..] {
+            ["handoff", id, hash] => CopySource::Handoff {
+                id: id.into(),
+                hash: hash.into(),
+            },
+            ["session", id] => CopySource::Session { id: id.into() },
+            _ => CopySource::Handoff {
+                id: String::new(),
+                hash: hash(&signed[..start]),
+            },
+        };
+        let top = &signed[..signed.len() - footer.len()];
+        Some(Self {
+            source,
+            top,
+            footer,
+        })
+    }
+
+    fn is_of(&self, handoff_hash: &str) -> bool {
+        matches!(&self.source, CopySource::Handoff { hash, .. } if hash == handoff_hash)
+    }
+}
+
+impl Store {
+    /// The handoff that the text is an untouched copy of, if it is one and that can be had.
+    pub fn original_of(&self, text: &str) -> Option<Original> {
+        let copy = SignedCopy::parse(text)?;
+        if let Some(whole) = copy.top.strip_suffix(WHOLE_COPY_MARK) {
+            return Some(Original {
+                text: whole.to_owned(),
+                path: None,
+            });
+        }
+        let CopySource::Handoff { id, .. } = copy.source else {
+            return None;
+        };
+        for folder in self.folders() {
+            let path = folder.join(format!("{}.md", dialect::id_stem(&id)));
+            if self.is_safe(&path)
+                && let Some(text) = read(&path)
+            {
+                return Some(Original {
+                    text,
+                    path: Some(path),
+                });
+            }
+        }
+        None
+    }
+}
+
+/// Writes any briefing as the copy, but never over a file that is not ours or was edited. `others` describes
+/// the other live threads.
 pub fn write(
     store: &Store,
     git: &Git,
-    text: &str,
-    stored_at: &Path,
+    briefing: &str,
+    source: &CopySource,
     others: &[String],
 ) -> Result<()> {
     let _lock = lock(store)?;
     let path = store.project.root.join(NAME);
-    if is_taken(&path) && (copied_hash(&path).is_none() || git.tracks(NAME)) {
+    if is_taken(&path) && (source_at(&path).is_none() || git.tracks(NAME)) {
         bail!(
             "{NAME} was left as it is, since handoff did not write it, or it was edited or committed"
         );
@@ -45,10 +130,11 @@ pub fn write(
             })?;
         }
     }
-    let mut copy = format!(
-        "{text}{FOOTER}This is a copy of {}.\n",
-        store.project.name(stored_at)
-    );
+    let source = match source {
+        CopySource::Handoff { id, hash } => format!("handoff {id} {hash}"),
+        CopySource::Session { id } => format!("session {id}"),
+    };
+    let mut copy = format!("{}\n{SOURCE_MARK}{source} -->\n", briefing.trim_end());
     if !others.is_empty() {
         copy += "\nOther live threads:\n";
         for thread in others {
@@ -57,7 +143,7 @@ pub fn write(
     }
     write_signed(store, &path, &copy)?;
     let read_path = store.project.root.join(READ_NAME);
-    if copied_hash(&read_path).is_some() {
+    if source_at(&read_path).is_some() {
         files::remove(&read_path)?;
     }
     Ok(())
@@ -68,8 +154,8 @@ pub fn mark_read(store: &Store, git: &Git, handoff_hash: &str) -> Result<()> {
     let path = store.project.root.join(NAME);
     let read_path = store.project.root.join(READ_NAME);
     let is_due = || {
-        copied_hash(&path).as_deref() == Some(handoff_hash)
-            && (!is_taken(&read_path) || copied_hash(&read_path).is_some())
+        is_current(store, handoff_hash)
+            && (!is_taken(&read_path) || source_at(&read_path).is_some())
     };
     if !is_due() || git.tracks(NAME) {
         return Ok(());
@@ -82,11 +168,14 @@ pub fn mark_read(store: &Store, git: &Git, handoff_hash: &str) -> Result<()> {
     Ok(())
 }
 
-/// Whether the copy in this checkout is of the handoff with this hash.
+/// Whether the copy in this checkout is of the handoff with this hash, and is still to be read.
+pub fn is_current(store: &Store, handoff_hash: &str) -> bool {
+    is_copy_of(&store.project.root.join(NAME), handoff_hash)
+}
+
+/// Whether the copy in this checkout, read or not, is of the handoff with this hash.
 pub fn is_of(store: &Store, handoff_hash: &str) -> bool {
-    [NAME, READ_NAME]
-        .iter()
-        .any(|name| copied_hash(&store.project.root.join(name)).as_deref() == Some(handoff_hash))
+    is_current(store, handoff_hash) || is_copy_of(&store.project.root.join(READ_NAME), handoff_hash)
 }
 
 /// Removes a handoff's copies, and its line from the copies of others. Returns the files removed.
@@ -103,11 +192,12 @@ pub fn withdraw(store: &Store, entry: &StoredHandoff) -> Result<Vec<PathBuf>> {
     let mut removed = Vec::new();
     for path in paths {
         let text = read(&path).unwrap_or_default();
-        let Some((handoff, footer)) = signed_part(&text).and_then(|part| part.rsplit_once(FOOTER))
-        else {
+        let Some(copy) = SignedCopy::parse(&text) else {
             continue;
         };
-        if hash(handoff) == entry.hash {
+        let SignedCopy { top, footer, .. } = copy;
+        let has_its_id = matches!(&copy.source, CopySource::Handoff { id, .. } if id == entry.id());
+        if copy.is_of(&entry.hash) || has_its_id {
             files::remove(&path)?;
             removed.push(path);
         } else if footer.contains(entry.id()) {
@@ -115,7 +205,7 @@ pub fn withdraw(store: &Store, entry: &StoredHandoff) -> Result<Vec<PathBuf>> {
                 .split_inclusive('\n')
                 .filter(|line| !line.contains(entry.id()))
                 .collect();
-            write_signed(store, &path, &format!("{handoff}{FOOTER}{footer}"))?;
+            write_signed(store, &path, &format!("{top}{footer}"))?;
         }
     }
     Ok(removed)
@@ -152,14 +242,14 @@ fn lock(store: &Store) -> Result<File> {
     files::lock(&path, Duration::from_secs(10))
 }
 
-/// The hash of the handoff in an untouched copy.
-fn copied_hash(path: &Path) -> Option<String> {
-    original(&read(path)?).map(hash)
+/// What the file was written from, if it is an untouched copy.
+pub fn source_at(path: &Path) -> Option<CopySource> {
+    Some(SignedCopy::parse(&read(path)?)?.source)
 }
 
-fn signed_part(text: &str) -> Option<&str> {
-    let (part, sum) = text.strip_suffix(" -->\n")?.rsplit_once("<!-- ")?;
-    (hash(part) == sum).then_some(part)
+fn is_copy_of(path: &Path, handoff_hash: &str) -> bool {
+    let text = read(path).unwrap_or_default();
+    SignedCopy::parse(&text).is_some_and(|copy| copy.is_of(handoff_hash))
 }
 
 /// Adds both of the copy's names to git's exclude file.

@@ -89,7 +89,7 @@ fn unknown_keys_are_kept_and_a_newer_format_is_refused() {
     );
     world.write(
         ".handoff/future.md",
-        format!("---\nhandoff: 2\nid: future\n---\n{DRAFT}"),
+        format!("---\nhandoff: 3\nid: future\n---\n{DRAFT}"),
     );
     let shown = world.json(&["show"]);
     assert_eq!(
@@ -106,5 +106,5 @@ fn unknown_keys_are_kept_and_a_newer_format_is_refused() {
     world
         .run(&["resume", "future"])
         .exits(2)
-        .has(&["format 2", "upgrade handoff"]);
+        .has(&["format 3", "upgrade handoff"]);
 }

@@ -43,11 +43,9 @@ fn a_save_is_stamped_and_leaves_git_clean() {
         ),
         expected
     );
-    assert!(
-        world
-            .read("HANDOFF.md")
-            .starts_with(&world.read(format!(".handoff/{id}.md")))
-    );
+    world
+        .read("HANDOFF.md")
+        .has(&[&format!("This is a copy of .handoff/{id}.md")]);
     world
         .run(&["resume"])
         .ok()

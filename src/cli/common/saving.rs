@@ -120,6 +120,18 @@ fn saved_text(saved: &SavedHandoff) -> String {
     for moved in &saved.moved {
         text += &format!("Moved from {moved}\n");
     }
+    for retired in &saved.retired {
+        text += &format!("Retired: {retired}\n");
+    }
+    for kept in &saved.kept {
+        text += &format!("Kept: {kept}\n");
+    }
+    for words in &saved.widened {
+        text += &format!("Widened: the file is in a tracked folder, and also quotes \"{words}\"\n");
+    }
+    if let Some(progress) = &saved.plan {
+        text += &format!("Plan: {progress}\n");
+    }
     for note in &saved.notes {
         text += &format!("Note: {note}\n");
     }

@@ -3,32 +3,23 @@
 pub mod plan;
 pub mod sleep;
 mod stamps;
+pub mod write;
 
-use std::path::PathBuf;
-
-use anyhow::{Result, anyhow, ensure};
+use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::conversation::{Conversation, Role};
-use super::error::Unstored;
 use super::lineage::{self, Parent, ThreadChoice};
 use super::lint::{FileFindings, GivenText};
 use super::screen::{OnSecret, screen};
 use super::select::AtShell;
-use super::workspace::Workspace;
-use crate::briefing::{self, Budget, row_text};
-use crate::document::lint::Finding;
-use crate::document::parse::{self, Draft};
+use crate::briefing;
 use crate::document::seal::{self, SealReport, Witness};
-use crate::document::{Body, Handoff, Section, render};
+use crate::document::{Body, Draft, Finding, Handoff, crowding, parse, portable, render};
 use crate::record::{Receipt, ReceiptKind, Record};
-use crate::store::{Catalog, StoredHandoff, root_copy};
-use crate::sys::files;
-use crate::text::{clip, hash};
-
-/// How many other live threads `HANDOFF.md` names.
-const OTHER_THREADS: usize = 10;
+use crate::store::{Catalog, StoredHandoff};
+use crate::text::hash;
 
 pub struct SaveOptions {
     pub thread: ThreadChoice,
@@ -61,6 +52,14 @@ pub struct SavedHandoff {
     pub unchecked: usize,
     pub carried: usize,
     pub moved: Vec<String>,
+    /// Rules and decisions that the draft retired, with the user's words.
+    pub retired: Vec<String>,
+    /// Those that it could not retire, and why.
+    pub kept: Vec<String>,
+    /// Words that a file in a tracked folder holds beyond the draft's quotes.
+    pub widened: Vec<String>,
+    /// How far the thread's plan is.
+    pub plan: Option<String>,
     pub notes: Vec<String>,
     #[serde(flatten)]
     pub onward: Onward,
@@ -129,12 +128,21 @@ fn submit(
         mut draft,
         name,
         mut findings,
-        parent,
+        mut parent,
     } = submission;
     let record = conversation.checked_record()?;
     let inherited = parent.as_ref().map(|parent| &parent.inherited);
     let witness = witness(conversation, record, None);
     findings.extend(seal::review(&mut draft, inherited, &witness));
+    if let Some(Parent {
+        plan: Some(plan), ..
+    }) = &mut parent
+    {
+        match plan.plan.advance(&plan.done, &draft.body) {
+            Ok(done) => plan.done = done,
+            Err(faults) => findings.extend(faults),
+        }
+    }
     if !findings.is_empty() {
         return Ok(SaveOutcome::Refused(FileFindings::new(name, findings)));
     }
@@ -151,7 +159,7 @@ fn store(
     options: &SaveOptions,
 ) -> Result<SavedHandoff> {
     let workspace = conversation.workspace;
-    let mut notes = Vec::new();
+    let mut notes = Vec::from_iter(lineage::note(conversation, &options.thread, parent));
     let objective = &draft.body.objective;
     let mut meta = lineage::place_in_thread(workspace, catalog, &options.thread, parent, objective);
     stamps::labels(workspace, &mut meta, draft, options);
@@ -167,18 +175,26 @@ fn store(
             "State names `{path}`, which is not in the project."
         ));
     }
-    notes.extend(crowding_note(&body, conversation.host.facts().hook_budget));
+    let budget = conversation.host.facts().hook_budget;
+    notes.extend(crowding::warning(&body, budget.limit));
     stamps::session(conversation, &mut meta, record.as_ref());
     let record = stamps::record_to_store(&mut meta, record, options.last_turns)?;
 
-    let handoff = Handoff {
+    let mut handoff = Handoff {
         meta,
         body,
         ..Handoff::default()
     };
+    let mut widened = Vec::new();
+    if write::is_shared(workspace) {
+        widened = report.widened;
+        for home in write::home_spellings() {
+            handoff = portable::handoff(&handoff, &home);
+        }
+    }
     let text = render::handoff(&handoff);
     let id = &handoff.meta.id;
-    let path = write(workspace, id, &text, record.as_deref(), &mut notes)?;
+    let path = write::to_store(workspace, id, &text, record.as_deref(), &mut notes)?;
     let stored = StoredHandoff {
         path,
         hash: hash(&text),
@@ -193,7 +209,7 @@ fn store(
         ..conversation.receipt(&stored, ReceiptKind::Saved, meta.turns.unwrap_or(0))
     };
     conversation.store_receipt(&receipt);
-    if let Err(error) = copy_to_root(workspace, catalog, &stored, &text) {
+    if let Err(error) = write::to_root(workspace, catalog, &stored) {
         notes.push(format!("{error:#}."));
     }
     if let Some(parent) = parent
@@ -204,6 +220,7 @@ fn store(
     }
 
     let short_path = workspace.project.name(&stored.path);
+    let plan = parent.and_then(|parent| parent.plan.as_ref());
     let paste_prompt = briefing::paste_prompt(body, &short_path, None);
     Ok(SavedHandoff {
         receipt: receipt.line(),
@@ -216,6 +233,10 @@ fn store(
         unchecked: report.unchecked,
         carried: report.carried,
         moved: report.moved,
+        retired: report.retired,
+        kept: report.kept,
+        widened,
+        plan: plan.map(|stored| stored.plan.progress(&stored.done)),
         notes: [report.warnings, notes].concat(),
         onward: Onward::new(conversation, options.swap, paste_prompt),
         short_path,
@@ -241,7 +262,7 @@ fn prove(
         })
     };
     let sealed = attempt(conversation)?;
-    if sealed.report.moved.is_empty() {
+    if sealed.report.moved.is_empty() && sealed.report.kept.is_empty() {
         return Ok(sealed);
     }
     attempt(&conversation.after_lag())
@@ -252,75 +273,19 @@ fn witness<'a>(
     record: Option<&'a Record>,
     last_change: Option<Timestamp>,
 ) -> Witness<'a> {
+    let is_own = conversation.role == Role::Running;
     Witness {
+        records: if is_own {
+            Vec::from_iter(record)
+        } else {
+            Vec::new()
+        },
         record,
-        is_own: conversation.role == Role::Running,
+        is_own,
+        now: conversation.workspace.now,
         secrets: &conversation.workspace.settings.secrets,
         changed: last_change,
     }
-}
-
-fn crowding_note(body: &Body, budget: Budget) -> Option<String> {
-    let rules = body.rows(Section::Rules).iter();
-    let size: usize = rules.map(|row| row_text(row, false, false).len()).sum();
-    if size <= budget.limit * 2 / 3 {
-        return None;
-    }
-    Some("The Rules take most of a briefing. Retire those that no longer hold.".to_owned())
-}
-
-/// Writes the handoff to the first place that takes it.
-fn write(
-    workspace: &Workspace,
-    id: &str,
-    text: &str,
-    record: Option<&[u8]>,
-    notes: &mut Vec<String>,
-) -> Result<PathBuf> {
-    let Workspace { store, git, .. } = workspace;
-    ensure!(
-        text.len() as u64 <= files::HANDOFF_BYTES,
-        "with its carried rows the handoff would be over {} MiB; retire some, or start afresh \
-         with --new",
-        files::HANDOFF_BYTES >> 20
-    );
-    let mut first_failure = None;
-    for destination in store.destinations(|path| git.ignores(path)) {
-        match store.add(&destination, id, text, record) {
-            Ok(path) => {
-                if let Some(error) = first_failure {
-                    notes.push(format!(
-                        "It is in this worktree, and will go when the worktree does, because of: \
-                         {error:#}."
-                    ));
-                }
-                return Ok(path);
-            }
-            Err(error) => first_failure = first_failure.or(Some(error)),
-        }
-    }
-    let cause = first_failure.unwrap_or_else(|| anyhow!("no folder"));
-    Err(cause.context(Unstored(text.to_owned())))
-}
-
-fn copy_to_root(
-    workspace: &Workspace,
-    catalog: &Catalog,
-    stored: &StoredHandoff,
-    text: &str,
-) -> Result<()> {
-    let parent = stored.handoff.meta.supersedes.as_deref();
-    let others: Vec<String> = catalog
-        .live()
-        .filter(|other| other.is_native() && Some(other.id()) != parent)
-        .take(OTHER_THREADS)
-        .map(|other| {
-            let objective = clip(&other.handoff.body.objective, 100);
-            format!("{}: {objective}", workspace.project.name(&other.path))
-        })
-        .collect();
-    let Workspace { store, git, .. } = workspace;
-    root_copy::write(store, git, text, &stored.path, &others)
 }
 
 impl Onward {

@@ -3,14 +3,15 @@
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::{Onward, SaveOptions, SaveOutcome};
+use super::{Onward, SaveOptions, SaveOutcome, write};
 use crate::briefing;
-use crate::document::{FORMAT, Section, markdown, plan};
+use crate::document::plan::{self, PLAN_FORMAT};
+use crate::document::{Section, markdown, portable};
 use crate::ops::conversation::Conversation;
 use crate::ops::lint::{FileFindings, GivenText};
 use crate::ops::screen::screen;
 use crate::record::{Receipt, ReceiptKind};
-use crate::store::write_new;
+use crate::store::{root_copy, write_new};
 use crate::text::hash;
 use crate::tracker::{self, Bead};
 
@@ -79,7 +80,12 @@ pub fn attach(
     {
         tracker_failure = Some(format!("{error:#}"));
     }
-    let stored = file_text(handoff.id(), &text, &tasks);
+    let mut stored = file_text(handoff.id(), &text, &tasks);
+    if write::is_shared(workspace) {
+        for home in write::home_spellings() {
+            stored = portable::text(&stored, &home);
+        }
+    }
     write_new(&path, &stored)?;
     let receipt = Receipt {
         hash: hash(&stored),
@@ -88,6 +94,10 @@ pub fn attach(
         ..conversation.receipt(&handoff, ReceiptKind::Planned, turn)
     };
     conversation.store_receipt(&receipt);
+    if root_copy::is_current(&workspace.store, &handoff.hash) {
+        // The plan is stored, and the copy that lacks it is still true.
+        let _ = write::to_root(workspace, &workspace.store.everything(), &handoff);
+    }
 
     let short_path = project.name(&path);
     let paste_prompt =
@@ -114,7 +124,7 @@ pub fn task_list(tasks: &[Bead]) -> String {
 
 fn file_text(handoff_id: &str, plan: &str, tasks: &[Bead]) -> String {
     let mut text = format!(
-        "---\nplan: {FORMAT}\nfor: {handoff_id}\n---\n\n{}\n",
+        "---\nplan: {PLAN_FORMAT}\nfor: {handoff_id}\n---\n\n{}\n",
         markdown::unwrapped(plan).join("\n").trim()
     );
     if !tasks.is_empty() {

@@ -3,8 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::{SaveOptions, SaveOutcome, SavedHandoff, Submission, submit};
-use crate::document::parse::Draft;
-use crate::document::{Body, Row, Section, fields};
+use crate::document::{Body, Draft, Row, Section, fields};
 use crate::ops::conversation::Conversation;
 use crate::ops::error::NotFound;
 use crate::ops::lineage::{self, Parent, ThreadChoice};

@@ -4,8 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::SaveOptions;
-use crate::document::parse::Draft;
-use crate::document::{Body, Meta, Section, seal};
+use crate::document::{Body, Draft, Meta, Section, seal};
 use crate::ops::conversation::Conversation;
 use crate::ops::workspace::Workspace;
 use crate::record::Record;

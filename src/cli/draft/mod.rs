@@ -1,13 +1,15 @@
 //! `handoff draft`: the template, with everything that a draft can cite.
 
+mod parent;
+
 use anyhow::Result;
 use serde::Serialize;
 
 use super::{Either, Report, ThreadFlags};
-use crate::briefing::{Budget, messages, quote, row_text};
+use crate::briefing::{Budget, messages, quote};
 use crate::document::lint::ROW_CHARS;
 use crate::document::patterns::Recurrence;
-use crate::document::{Body, Row, Section, carry, plan, seal};
+use crate::document::{Row, carry, crowding, plan, seal};
 use crate::ops::conversation::Conversation;
 use crate::ops::draft::{self, DraftSources};
 use crate::ops::select;
@@ -26,7 +28,7 @@ pub struct Args {
     /// Print the template of a plan
     #[arg(long)]
     plan: bool,
-    /// List every run and every message, however many
+    /// List every carried row, run and message, however many
     #[arg(long)]
     all: bool,
 }
@@ -41,6 +43,8 @@ pub struct DraftReport {
     template: String,
     parent: Option<String>,
     carried: Vec<CarriedRow>,
+    crowding: Option<String>,
+    plan: Option<parent::PlanReport>,
     /// `None` if there is no transcript.
     said: Option<Vec<Said>>,
     runs: Vec<NumberedRun>,
@@ -83,6 +87,8 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Either<PlanTempla
         template: draft::template(),
         parent: None,
         carried: Vec::new(),
+        crowding: None,
+        plan: None,
         said: None,
         runs: Vec::new(),
         patterns,
@@ -94,7 +100,18 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Either<PlanTempla
     if let Some(parent) = parent {
         let name = select::describe(conversation.workspace, &parent.stored);
         report.parent = Some(parent.stored.id().to_owned());
-        report.parent_text = Some(parent_text(&name, &parent.inherited));
+        let budget = conversation.host.facts().hook_budget;
+        report.crowding = crowding::warning(&parent.inherited, budget.limit);
+        let mut text = parent::rows_text(&name, &parent.inherited, args.all);
+        if let Some(warning) = &report.crowding {
+            text += &format!("{warning}\n");
+        }
+        if let Some(stored) = &parent.plan {
+            let plan = parent::PlanReport::of(stored, &conversation.workspace.project);
+            text += &plan.text();
+            report.plan = Some(plan);
+        }
+        report.parent_text = Some(text);
         for (section, row) in carry::lasting(&parent.inherited) {
             report.carried.push(CarriedRow {
                 section: section.name(),
@@ -202,23 +219,4 @@ fn numbered_runs(record: &Record) -> Vec<NumberedRun> {
             output: run.output.clone(),
         })
         .collect()
-}
-
-fn parent_text(name: &str, inherited: &Body) -> String {
-    let mut text = format!(
-        "\nPARENT: {name}\nThe save continues its thread; for unrelated work, pass --new.\n"
-    );
-    for (section, rows) in &inherited.sections {
-        let fate = match section {
-            Section::Retired | Section::SinceParent | Section::Evidence => continue,
-            _ if section.is_carried() => "carried for you; to drop one, list its id under Retired",
-            _ => "not carried; write again what still holds",
-        };
-        text += &format!("Its {} ({fate}):\n", section.name());
-        for row in rows {
-            text += &row_text(row, false, false);
-            text.push('\n');
-        }
-    }
-    text
 }

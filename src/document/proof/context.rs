@@ -1,0 +1,107 @@
+//! Widens a quote so that it cannot hide what qualifies it.
+//!
+//! A short message is kept whole. Of a long one, a quote keeps its sentences, their neighbours, what
+//! introduces them and what follows their list, in any language. Other sentences are added where their
+//! wording hints that they bear on it.
+
+use std::collections::BTreeSet;
+use std::ops::{Range, RangeInclusive};
+
+use super::sentences::{self, Sentence};
+use crate::document::wording;
+
+/// Stands for sentences left out of a quote.
+pub const GAP: &str = " […] ";
+
+const WHOLE_CHARS: usize = 500;
+/// Sentences that judge the quote, or share its subject, are added up to this many bytes in all.
+const BEARING_BYTES: usize = 1600;
+/// Those that are only in its paragraph, up to this many.
+const PARAGRAPH_BYTES: usize = 800;
+
+pub fn widen(text: &str, place: &Range<usize>) -> String {
+    if text.chars().count() <= WHOLE_CHARS {
+        return text.trim().to_owned();
+    }
+    let sentences = sentences::split(text);
+    let quoted = covering(&sentences, place);
+    let mut kept: BTreeSet<usize> = quoted.clone().collect();
+    kept.extend(frame(&sentences, &quoted));
+
+    let subject = wording::subject(&text[place.clone()]);
+    let blocks = sentences[*quoted.start()].block..=sentences[*quoted.end()].block;
+    let mut by_distance: Vec<usize> = (0..sentences.len()).collect();
+    by_distance.sort_by_key(|at| at.abs_diff(*quoted.end()));
+    let mut add = |limit: usize, bears: &dyn Fn(&Sentence) -> bool| {
+        let mut size: usize = kept.iter().map(|at| sentences[*at].text.len()).sum();
+        for at in &by_distance {
+            let sentence = &sentences[*at];
+            if size + sentence.text.len() <= limit && bears(sentence) && kept.insert(*at) {
+                size += sentence.text.len();
+            }
+        }
+    };
+    add(BEARING_BYTES, &|other| wording::judges_others(other.text));
+    add(BEARING_BYTES, &|other| {
+        let is_over_it = other.introduces && other.range.end <= place.start;
+        (is_over_it || wording::overlap(&subject, other.text) * 2 >= subject.len().max(1))
+            && wording::qualifies(other.text)
+    });
+    add(PARAGRAPH_BYTES, &|other| {
+        blocks.contains(&other.block) && wording::qualifies(other.text)
+    });
+    join(text, &sentences, &kept)
+}
+
+/// The sentences that `place` touches. It must hold more than white space.
+pub fn covering(sentences: &[Sentence], place: &Range<usize>) -> RangeInclusive<usize> {
+    let first = sentences.partition_point(|sentence| sentence.range.end <= place.start);
+    let after = sentences.partition_point(|sentence| sentence.range.start < place.end);
+    first..=after - 1
+}
+
+/// The sentences that bear on the quoted ones by their position alone.
+fn frame(sentences: &[Sentence], quoted: &RangeInclusive<usize>) -> Vec<usize> {
+    let (first, last) = (*quoted.start(), *quoted.end());
+    let mut frame = Vec::new();
+    frame.extend((0..first).rev().find(|at| sentences[*at].introduces));
+
+    // Other items of a list stand alone. Those that enclose the quoted one do not, nor does the list's opening.
+    let mut indent = sentences[first].item_indent;
+    for at in (0..first).rev() {
+        let other = &sentences[at];
+        let is_neighbour = at + 1 == first && other.block == sentences[first].block;
+        if is_neighbour || indent.is_none() || other.item_indent < indent {
+            frame.push(at);
+        }
+        if indent.is_none() || other.item_indent.is_none() {
+            break;
+        }
+        indent = indent.min(other.item_indent);
+    }
+
+    let indent = sentences[last].item_indent;
+    for (at, other) in sentences.iter().enumerate().skip(last + 1) {
+        let is_within = other.block == sentences[last].block || other.item_indent > indent;
+        if other.item_indent.is_none() || (at == last + 1 && is_within) {
+            frame.push(at);
+        }
+        if indent.is_none() || other.item_indent.is_none() {
+            break;
+        }
+    }
+    frame
+}
+
+fn join(text: &str, sentences: &[Sentence], kept: &BTreeSet<usize>) -> String {
+    let mut stretches: Vec<Range<usize>> = Vec::new();
+    for at in kept {
+        let range = sentences[*at].range.clone();
+        match stretches.last_mut() {
+            Some(stretch) if kept.contains(&(at - 1)) => stretch.end = range.end,
+            _ => stretches.push(range),
+        }
+    }
+    let stretches: Vec<&str> = stretches.into_iter().map(|range| &text[range]).collect();
+    stretches.join(GAP)
+}

@@ -1,0 +1,133 @@
+//! Splits a message into sentences, and notes the paragraph or list item that each is in.
+
+use std::ops::Range;
+
+/// Text that runs on without a full stop is split about this often, in bytes.
+const RUN_ON_BYTES: usize = 300;
+
+pub struct Sentence<'a> {
+    pub text: &'a str,
+    pub range: Range<usize>,
+    /// Counts paragraphs and list items.
+    pub block: usize,
+    /// The indent of its list item, if it is in one.
+    pub item_indent: Option<usize>,
+    /// It ends in a colon or is a heading, so it is about what follows.
+    pub introduces: bool,
+}
+
+pub fn split(text: &str) -> Vec<Sentence<'_>> {
+    let mut sentences = Vec::new();
+    for (block, span) in blocks(text).into_iter().enumerate() {
+        let source = &text[span.clone()];
+        let item_indent = after_marker(source).map(|_| source.len() - source.trim_start().len());
+        let mut start = span.start;
+        for end in sentence_ends(source) {
+            let piece = &text[start..span.start + end];
+            let from = start + piece.len() - piece.trim_start().len();
+            let piece = piece.trim();
+            if !piece.is_empty() {
+                sentences.push(Sentence {
+                    text: piece,
+                    range: from..from + piece.len(),
+                    block,
+                    item_indent,
+                    introduces: is_introduction(piece),
+                });
+            }
+            start = span.start + end;
+        }
+    }
+    sentences
+}
+
+fn blocks(text: &str) -> Vec<Range<usize>> {
+    let mut blocks: Vec<Range<usize>> = Vec::new();
+    let mut offset = 0;
+    let mut is_open = false;
+    for line in text.split_inclusive('\n') {
+        let end = offset + line.len();
+        let is_blank = line.trim().is_empty();
+        match blocks.last_mut() {
+            _ if is_blank => {}
+            Some(block) if is_open && after_marker(line).is_none() => block.end = end,
+            _ => blocks.push(offset..end),
+        }
+        is_open = !is_blank && !is_heading(line.trim());
+        offset = end;
+    }
+    blocks
+}
+
+/// What follows a list item's `-`, `12.`, `b)` or `(iv)`.
+fn after_marker(line: &str) -> Option<&str> {
+    let (marker, rest) = line.trim_start().split_once([' ', '\t', '\u{A0}'])?;
+    if ["-", "*", "+", "•", "◦", "‣", "·", "–", "—"].contains(&marker) {
+        return Some(rest);
+    }
+    let counter = marker.trim_start_matches(['(', '[']);
+    let counter = counter.strip_suffix(['.', ')', ']'])?;
+    let is_counter = match counter.len() {
+        1 => counter.starts_with(|c: char| c.is_ascii_alphanumeric()),
+        2..=4 => counter
+            .chars()
+            .all(|c| c.is_ascii_digit() || "ivx".contains(c)),
+        _ => false,
+    };
+    is_counter.then_some(rest)
+}
+
+fn sentence_ends(block: &str) -> Vec<usize> {
+    let marker_end = after_marker(block).map_or(0, |rest| block.len() - rest.len());
+    let mut ends = Vec::new();
+    let mut start = 0;
+    for (at, c) in block.char_indices() {
+        if at <= marker_end {
+            continue;
+        }
+        let (before, after) = block.split_at(at);
+        let length = at - start;
+        let ends_here = before.ends_with(['。', '！', '？'])
+            || (c.is_whitespace() && ends_in_stop(before))
+            || (c == '\n' && !is_wrapped(before, after))
+            || (c == ' ' && length > RUN_ON_BYTES)
+            || length > 2 * RUN_ON_BYTES;
+        if ends_here {
+            ends.push(at);
+            start = at;
+        }
+    }
+    ends.push(block.len());
+    ends
+}
+
+fn ends_in_stop(text: &str) -> bool {
+    let mut closed = text;
+    for _ in 0..3 {
+        closed = closed
+            .strip_suffix(['"', '”', '\'', '’', ')', '*', '_'])
+            .unwrap_or(closed);
+    }
+    let is_abbreviated = ["e.g.", "i.e.", "etc.", "vs.", "cf.", ".."]
+        .iter()
+        .any(|short| closed.ends_with(short));
+    closed.ends_with(['.', '!', '?', '؟', '।']) && !is_abbreviated
+}
+
+/// Whether a line break falls in mid-sentence.
+fn is_wrapped(before: &str, after: &str) -> bool {
+    !before.ends_with([':', '：']) && !after.trim_start().starts_with(char::is_uppercase)
+}
+
+fn is_introduction(sentence: &str) -> bool {
+    sentence.trim_end_matches(['*', '_']).ends_with([':', '：']) || is_heading(sentence)
+}
+
+fn is_heading(line: &str) -> bool {
+    let is_shouted = line.contains(char::is_uppercase)
+        && !line.contains(char::is_lowercase)
+        && line.ends_with(char::is_alphabetic);
+    let is_bold = line.starts_with("**") && line.ends_with("**");
+    let is_marked = line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
+    is_marked || is_bold || is_shouted
+}

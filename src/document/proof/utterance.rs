@@ -1,0 +1,203 @@
+//! The words in a record that can prove a quote: what the user typed, picked or approved, without
+//! what they pasted.
+
+use std::ops::Range;
+
+use jiff::Timestamp;
+
+use super::{BRIEFING, PASTE_PROMPT, context, sentences, typography};
+use crate::document::{Proof, markdown, wording};
+use crate::record::{Kind, PASTE, Record, Said};
+use crate::secrets::REDACTED;
+use crate::text::day;
+
+/// A stored handoff has no last line to know it by, so it runs to the end of the message.
+const STORED: (&str, &str) = ("---\nhandoff: ", "\0");
+
+pub struct Utterance {
+    /// With [`PASTE`] for each paste.
+    pub text: String,
+    pub simple: String,
+    pub proof: Proof,
+    /// What it responded to.
+    pub asked: Option<String>,
+    pub at: Option<Timestamp>,
+}
+
+impl Utterance {
+    pub fn all_in(record: &Record) -> Vec<Utterance> {
+        let mut all = Vec::new();
+        for said in record.user_messages() {
+            let typed = said.typed.as_deref().unwrap_or(&said.text);
+            let asked = said.asked.as_deref();
+            match said.kind {
+                Kind::Typed | Kind::Queued | Kind::RejectionNote | Kind::ApprovalNote => {
+                    all.push(Self::new(said, typed, Proof::Typed, asked));
+                }
+                Kind::Slash if said.is_content() => {
+                    let arguments = typed.split_once(char::is_whitespace).unwrap_or_default().1;
+                    all.push(Self::new(said, arguments, Proof::Typed, None));
+                }
+                Kind::Plan => all.push(Self::new(said, &said.text, Proof::ApprovedPlan, None)),
+                Kind::Answer => {
+                    for answer in &said.answers {
+                        let proof = if answer.picked {
+                            Proof::PickedOption
+                        } else {
+                            Proof::Typed
+                        };
+                        all.push(Self::new(
+                            said,
+                            &answer.answer,
+                            proof,
+                            Some(&answer.question),
+                        ));
+                    }
+                }
+                Kind::Slash | Kind::Shell | Kind::Undelivered => {}
+            }
+        }
+        all
+    }
+
+    fn new(said: &Said, text: &str, proof: Proof, asked: Option<&str>) -> Self {
+        let mut text = without_our_texts(text);
+        let mut asked = asked.map(str::to_owned);
+        // The user approved all of a plan, its code too.
+        if proof != Proof::ApprovedPlan {
+            text = without_fenced(&text);
+            asked = opening_quotation(&text).or(asked);
+            text = without_quoted(&text);
+        }
+        Self {
+            simple: typography::simplify(&text),
+            text,
+            proof,
+            asked,
+            at: said.at,
+        }
+    }
+
+    pub fn date(&self) -> Option<String> {
+        self.at.map(day)
+    }
+
+    pub fn places(&self, needle: &str) -> Vec<Range<usize>> {
+        typography::places(&self.text, &self.simple, needle)
+    }
+
+    /// Whether the words at `place` say something by themselves. "a" or "the" is in any message.
+    pub fn is_statement(&self, place: &Range<usize>) -> bool {
+        let words = &self.text[place.clone()];
+        let redacted = REDACTED.trim_matches(['[', ']']);
+        if !wording::subject(&words.replace(redacted, " ")).is_empty() {
+            return true;
+        }
+        if words.contains(redacted) {
+            return false;
+        }
+        let before = self.text[..place.start].trim_end_matches(' ');
+        let after = self.text[place.end..].trim_start_matches(' ');
+        let opens_clause = !before.ends_with(char::is_alphanumeric);
+        let is_clause = opens_clause && !after.starts_with(char::is_alphanumeric);
+        let is_assent = ["yes", "no", "ok", "okay"].contains(&words.to_lowercase().as_str());
+        match words.chars().filter(|c| c.is_alphanumeric()).count() {
+            // One sign can pick an option, and only that.
+            0 | 1 if !words.contains(wording::is_unspaced) => {
+                let is_number = words.starts_with(|c: char| c.is_ascii_digit());
+                self.asked.is_some() && (is_clause || is_number)
+            }
+            _ => is_clause || (opens_clause && is_assent) || words.split(' ').count() > 2,
+        }
+    }
+
+    /// The label for the words at `place`.
+    pub fn proof_at(&self, place: &Range<usize>) -> Proof {
+        let sentences = sentences::split(&self.text);
+        let quoted = &sentences[context::covering(&sentences, place)];
+        let asks = quoted
+            .iter()
+            .all(|sentence| wording::is_question(sentence.text));
+        if self.proof == Proof::Typed && asks {
+            Proof::Question
+        } else {
+            self.proof
+        }
+    }
+}
+
+fn without_our_texts(text: &str) -> String {
+    let mut text = text.replace("\r\n", "\n");
+    for (opening, closing) in [BRIEFING, PASTE_PROMPT, STORED] {
+        if let Some((before, ours)) = text.split_once(opening) {
+            let after = ours.rsplit_once(closing).unwrap_or_default().1;
+            text = format!("{before}{PASTE}{after}");
+        }
+    }
+    text
+}
+
+fn without_fenced(text: &str) -> String {
+    if !text.contains("```") && !text.contains("~~~") {
+        return text.to_owned();
+    }
+    let text = with_fences_on_own_lines(text);
+    let mut typed = String::new();
+    let mut start = 0;
+    for code in markdown::fenced(&text) {
+        typed += text[start..code.start].trim();
+        typed += &format!("\n{PASTE}\n");
+        start = code.end;
+    }
+    typed + text[start..].trim_start()
+}
+
+/// In a chat, people open and close a fence in mid-line, where Markdown sees none. An odd number of them
+/// is left alone, since one may only be mentioned.
+fn with_fences_on_own_lines(text: &str) -> String {
+    if text.contains("````") || text.matches("```").count() % 2 == 1 {
+        return text.to_owned();
+    }
+    let mut lines = String::new();
+    for line in text.split_inclusive('\n') {
+        if is_quoted(line) {
+            lines += line;
+        } else {
+            lines += &line.replace("```", "\n\n```\n");
+        }
+    }
+    lines
+}
+
+/// Markdown would take the line after a `>` line for more of the quotation, but there people put their reply.
+fn without_quoted(text: &str) -> String {
+    let mut typed = String::new();
+    let mut in_quotation = false;
+    for line in text.split_inclusive('\n') {
+        if !is_quoted(line) {
+            typed += line;
+        } else if !in_quotation {
+            typed += &format!("{PASTE}\n");
+        }
+        in_quotation = is_quoted(line);
+    }
+    typed
+}
+
+/// What a message replies to, if it opens with its only quotation.
+fn opening_quotation(text: &str) -> Option<String> {
+    let lines: Vec<&str> = text.trim_start().lines().collect();
+    let (quotation, reply) = lines.split_at(lines.iter().position(|line| !is_quoted(line))?);
+    if quotation.is_empty() || reply.iter().any(|line| is_quoted(line)) {
+        return None;
+    }
+    let words: Vec<&str> = quotation
+        .iter()
+        .map(|line| line.trim_start_matches(['>', ' ']))
+        .collect();
+    Some(words.join(" "))
+}
+
+fn is_quoted(line: &str) -> bool {
+    line.trim_start().starts_with(['>', '＞', '▎', '│'])
+}

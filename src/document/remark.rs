@@ -1,0 +1,81 @@
+//! The lines under a row that say where it comes from. Stored files and briefings word them alike.
+
+use super::{Proof, Row};
+
+pub const IN_REPLY: &str = "in reply to";
+pub const LATER: &str = "later";
+pub const WITHDRAWN: &str = "withdrawn since, though still in this quote";
+pub const SAME_WORDS: &str = "from the same words as";
+
+const TYPED: &str = "the user wrote";
+const ASKED: &str = "the user asked, as a question";
+const PICKED: &str = "the user picked this option";
+const APPROVED: &str = "from the agent's plan, approved";
+const UNCHECKED: &str = "unchecked quote";
+/// How the label of a row's own quote can start.
+pub const SOURCES: [&str; 5] = [TYPED, ASKED, PICKED, APPROVED, UNCHECKED];
+
+pub struct Remark {
+    pub label: String,
+    /// Anyone's text, of any number of lines.
+    pub words: String,
+}
+
+impl Remark {
+    fn new(label: &str, date: Option<&str>, words: &str) -> Self {
+        // A file can claim any text as a date.
+        let date = date.and_then(|date| date.parse::<jiff::civil::Date>().ok());
+        Self {
+            label: match date {
+                Some(date) => format!("{label} on {date}"),
+                None => label.to_owned(),
+            },
+            words: words.to_owned(),
+        }
+    }
+}
+
+impl Row {
+    /// The row's quote, and all that qualifies it.
+    pub fn remarks(&self) -> Vec<Remark> {
+        let stamp = &self.stamp;
+        let mut remarks = Vec::new();
+        if let Some(quote) = &self.quote {
+            let date = stamp.date.as_deref();
+            remarks.push(match stamp.proof {
+                Some(Proof::Typed) => Remark::new(TYPED, date, quote),
+                Some(Proof::Question) => Remark::new(ASKED, date, quote),
+                Some(Proof::PickedOption) => Remark::new(PICKED, date, quote),
+                Some(Proof::ApprovedPlan) => Remark::new(APPROVED, date, quote),
+                _ => Remark::new(UNCHECKED, None, quote),
+            });
+        }
+        if let Some(asked) = &stamp.asked {
+            remarks.push(Remark::new(IN_REPLY, None, asked));
+        }
+        for rule in &stamp.withdrawn {
+            remarks.push(Remark::new(WITHDRAWN, None, rule));
+        }
+        remarks.extend(self.later_remark());
+        remarks
+    }
+
+    /// The one remark that a row does not share with others from the same words.
+    pub fn later_remark(&self) -> Option<Remark> {
+        let later = self.stamp.later.as_ref()?;
+        let source = if self.is_proved() { TYPED } else { UNCHECKED };
+        let label = format!("{LATER}, {source}");
+        Some(Remark::new(&label, later.date.as_deref(), &later.quote))
+    }
+
+    /// Whether both rows have the same quote from the same source. One message often sets several rules.
+    pub fn has_same_words(&self, other: &Row) -> bool {
+        let (mine, theirs) = (&self.stamp, &other.stamp);
+        self.quote.is_some()
+            && self.quote == other.quote
+            && mine.proof == theirs.proof
+            && mine.date == theirs.date
+            && mine.asked == theirs.asked
+            && mine.withdrawn == theirs.withdrawn
+    }
+}
