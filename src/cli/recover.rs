@@ -11,7 +11,7 @@ use crate::text::{ago, count};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A session's id, or the start of one [default: the only one that crashed]
+    /// A session's id, or the start of one [default: the only one that was cut off]
     #[arg(value_name = "SESSION")]
     id: Option<String>,
     /// List the sessions, even if there is only one
@@ -27,11 +27,16 @@ impl Report for Recovery {
     fn text(&self) -> String {
         match self {
             Recovery::Briefed {
-                receipt: Some(receipt),
+                receipt,
+                link,
                 briefing,
                 ..
-            } => format!("{receipt}\n\n{briefing}"),
-            Recovery::Briefed { briefing, .. } => briefing.clone(),
+            } => {
+                let lines: Vec<&str> = receipt.iter().chain(link).map(String::as_str).collect();
+                format!("{}\n\n{briefing}", lines.join("\n"))
+                    .trim_start()
+                    .to_owned()
+            }
             Recovery::Listed { sessions, now } => listing(sessions, *now),
         }
     }

@@ -1,4 +1,5 @@
-//! The user cleared the conversation. The new session gets the handoff that was just saved, or nothing.
+//! The user cleared the conversation. The new session gets the handoff that was just saved, or the
+//! conversation in which a plan was just approved, or nothing.
 
 use anyhow::Result;
 
@@ -7,10 +8,13 @@ use crate::briefing::quote;
 use crate::host::event::Reply;
 use crate::nudge::FRESH_TURNS;
 use crate::record::{Receipt, ReceiptKind};
-use crate::state::Session;
+use crate::state::{Session, SessionStatus};
 use crate::text::count;
 
-pub fn run(hook: &Hook, cleared: &Session) -> Result<Option<Reply>> {
+pub fn run(hook: &Hook, session: &Session, cleared: &Session) -> Result<Option<Reply>> {
+    if cleared.status == SessionStatus::ClearedForPlan {
+        return Ok(carry_out_plan(hook, session, cleared));
+    }
     let conversation = hook.conversation(cleared);
     let Some(receipt) = conversation.save_receipt() else {
         return Ok(None);
@@ -43,6 +47,24 @@ pub fn run(hook: &Hook, cleared: &Session) -> Result<Option<Reply>> {
         quote::line(body.first().unwrap_or(""), 110)
     );
     Ok(reply(briefing, to_user))
+}
+
+/// Approving a plan with "clear context" asks for room to work in. The user's rules still hold.
+fn carry_out_plan(hook: &Hook, session: &Session, planning: &Session) -> Option<Reply> {
+    let workspace = &hook.workspace;
+    let earlier = hook.conversation(planning);
+    for receipt in hook.conversation(session).link_to(&earlier, 0) {
+        workspace
+            .state
+            .or_log(workspace.state.receipts().add(&session.id, &receipt));
+    }
+    let snapshot = workspace.snapshot(&planning.id, || earlier.record().clone());
+    let occasion = "from the session in which the user approved the plan that follows";
+    let briefing = earlier.brief_session(snapshot, earlier.handoff_receipt().as_ref(), occasion);
+    reply(
+        briefing.render(hook.host.facts().hook_budget),
+        "handoff: carried the planning conversation over.",
+    )
 }
 
 fn changed_since(hook: &Hook, receipt: &Receipt) -> Option<Reply> {

@@ -13,18 +13,20 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use jiff::SignedDuration;
 
-use crate::host::event::{HookEvent, Moment, Reply};
+use crate::host::event::{HookEvent, Moment, Reply, StartCause};
 use crate::host::{Host, HostSession};
 use crate::ops::conversation::{Conversation, Role};
+use crate::ops::open::project_of;
 use crate::ops::workspace::Workspace;
-use crate::project::Project;
 use crate::state::{Session, SessionStatus, StateDir, log, safe_id};
 use crate::sys::liveness::Process;
 
 const GIT_DEADLINE: Duration = Duration::from_secs(2);
 /// How long to spend on a transcript's unread part. The next event goes on from there.
 const CATCH_UP: Duration = Duration::from_millis(800);
+const RELIST: SignedDuration = SignedDuration::from_mins(10);
 
 /// One event, and where it fired.
 struct Hook {
@@ -53,7 +55,7 @@ fn handle(host: Host, event: HookEvent) -> Result<Option<Reply>> {
         Moment::BeforeCompaction => compact::before(&hook),
         Moment::Start(cause) => start::run(&hook, cause),
         Moment::Stop(end) => stop::run(&hook, end),
-        Moment::End { cleared } => stop::end(&hook, cleared),
+        Moment::End(cause) => stop::end(&hook, cause),
     };
     reply.context(hook.name)
 }
@@ -66,11 +68,11 @@ impl Hook {
             Some(folder) => folder,
             None => std::env::current_dir().context("the event names no folder")?,
         };
-        let started_in = || {
-            host.launch_dir()
-                .or_else(|| Some(state.session(&session)?.root))
+        let home = match event.moment {
+            Moment::Start(cause) if cause != StartCause::Compact => None,
+            _ => state.session(&session).map(|session| session.root),
         };
-        let project = Project::locate(&folder, started_in);
+        let project = project_of(&folder, home.or_else(|| host.launch_dir()));
         Ok(Self {
             host,
             workspace: Workspace::open(project, folder, state, GIT_DEADLINE),
@@ -103,7 +105,7 @@ impl Hook {
         session
             .fired
             .insert(self.name.to_owned(), self.workspace.now);
-        session.root.clone_from(&self.workspace.project.root);
+        self.list_in_project(session);
         if !self.knows_process(session) {
             session.process = self.host.pid().map(Process::identify);
         }
@@ -117,6 +119,27 @@ impl Hook {
             session.cursor = Default::default();
             session.meter = Default::default();
         }
+    }
+
+    /// Keeps the session among its project's recent ones for as long as it is in use.
+    fn list_in_project(&self, session: &mut Session) {
+        let Workspace {
+            state,
+            project,
+            now,
+            ..
+        } = &self.workspace;
+        let is_recent = session
+            .indexed
+            .is_some_and(|time| now.duration_since(time).abs() < RELIST);
+        if is_recent && session.root == project.root {
+            return;
+        }
+        session.root.clone_from(&project.root);
+        let added = state
+            .project(project)
+            .add_sessions(std::slice::from_ref(&session.id));
+        session.indexed = state.or_log(added).map(|()| *now);
     }
 
     /// Identifying a process takes several reads, so it is not done again on every prompt.
@@ -145,8 +168,12 @@ impl Hook {
     /// Now that the session is in use, the briefing that it started with counts as received.
     fn earn_receipt(&self, session: &mut Session) {
         let state = &self.workspace.state;
-        if let Some(receipt) = session.briefed_with.take() {
-            state.or_log(state.receipts().add(&session.id, &receipt));
+        if let Some(receipt) = &session.briefed_with
+            && state
+                .or_log(state.receipts().add(&session.id, receipt))
+                .is_some()
+        {
+            session.briefed_with = None;
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The short notice at startup, when a crashed session or an unread handoff waits on this branch.
+//! The short notice at startup, when work waits on this branch: a session that was cut off, or a handoff.
 
 use anyhow::Result;
 
@@ -6,14 +6,16 @@ use super::{CATCH_UP, Hook, reply};
 use crate::briefing::quote;
 use crate::host::event::Reply;
 use crate::ops::conversation::Conversation;
+use crate::ops::sessions::{self, Fate};
 use crate::ops::workspace::Workspace;
 use crate::record::ReceiptKind;
 use crate::state::{KEEP, Session, SessionStatus};
-use crate::store::StoredHandoff;
+use crate::store::{Catalog, StoredHandoff};
 use crate::text::{ago, day, minute};
 
 /// How many starts hear of one thing.
 const REPEATS: usize = 3;
+const IF_WANTED: &str = ", if the user wants that work";
 
 struct Notice {
     /// The session's id or the handoff's hash, by which repeats are counted.
@@ -26,8 +28,15 @@ struct Notice {
 
 pub fn run(hook: &Hook, conversation: &Conversation, others: &[Session]) -> Result<Option<Reply>> {
     let mut notices = Vec::new();
-    notices.extend(crash(&hook.workspace, others));
-    notices.extend(waiting_handoff(conversation, others));
+    let workspace = &hook.workspace;
+    // Notices are counted in the sessions that got them, and those expire. An older handoff could outlive
+    // its count and be announced all over again.
+    let catalog = workspace.store.since(&day(workspace.now - KEEP / 2));
+    notices.extend(cut_off_session(workspace, others));
+    notices.extend(waiting_handoff(conversation, &catalog, others));
+    if notices.is_empty() {
+        notices.extend(unsaved_follow_up(conversation, &catalog, others));
+    }
     if notices.is_empty() {
         return Ok(None);
     }
@@ -42,30 +51,41 @@ pub fn run(hook: &Hook, conversation: &Conversation, others: &[Session]) -> Resu
     Ok(reply(to_model, to_user))
 }
 
+/// A notice counts as heard only in a session where a person went on to type something.
 fn is_news(subject: &String, others: &[Session]) -> bool {
-    let told = others
-        .iter()
-        .filter(|other| other.noticed.contains(subject));
-    told.count() < REPEATS
+    let has_heard = |other: &&Session| {
+        other.noticed.contains(subject) && other.prompted > 0 && !other.is_unattended
+    };
+    others.iter().filter(has_heard).count() < REPEATS
 }
 
-fn crash(workspace: &Workspace, others: &[Session]) -> Option<Notice> {
-    let mut crashed: Vec<&Session> = others
+fn cut_off_session(workspace: &Workspace, others: &[Session]) -> Option<Notice> {
+    let here = others
         .iter()
-        .filter(|other| other.root == workspace.project.root)
-        .filter(|other| other.has_crashed() && is_news(&other.id, others))
-        .collect();
-    crashed.sort_by_key(|session| std::cmp::Reverse(session.last_seen()));
-    for session in crashed.into_iter().take(3) {
-        let Some(session) = mark_crashed(workspace, &session.id) else {
-            continue;
+        .filter(|other| other.root == workspace.project.root && other.was_used());
+    for session in here.filter(|other| is_news(&other.id, others)) {
+        let fate = sessions::fate(workspace, session);
+        let what = match fate {
+            Fate::Crashed => "stopped without ending",
+            Fate::UsageLimit if session.status != SessionStatus::Cleared => {
+                "stopped on a usage limit"
+            }
+            Fate::NotSeenToEnd if session.process.is_some() => {
+                "was not seen to end, and may be open elsewhere"
+            }
+            _ => continue,
         };
-        if session.was_used() && workspace.is_on_branch(session.meter.branch.as_ref()) {
+        let session = match fate {
+            Fate::Crashed => mark_crashed(workspace, &session.id),
+            _ => Some(session.clone()),
+        };
+        if let Some(session) = session
+            && workspace.is_on_branch(session.meter.branch.as_ref())
+        {
             let text = format!(
-                "A session here, last active {}, stopped without ending; `handoff recover {}` shows \
-                 where it stood",
+                "A session here, last active {}, {what}; `handoff recover {}` shows where it stood",
                 ago(session.last_seen(), workspace.now),
-                session.id.get(..8).unwrap_or(&session.id)
+                sessions::short_id(&session.id, others)
             );
             return Some(Notice {
                 subject: session.id,
@@ -91,11 +111,47 @@ fn mark_crashed(workspace: &Workspace, id: &str) -> Option<Session> {
     workspace.state.or_log(marked)?
 }
 
-fn waiting_handoff(conversation: &Conversation, others: &[Session]) -> Option<Notice> {
+/// A handoff that was taken up by a session which then ended without saving. It waits no longer, yet the
+/// work is not put away.
+fn unsaved_follow_up(
+    conversation: &Conversation,
+    catalog: &Catalog,
+    others: &[Session],
+) -> Option<Notice> {
     let workspace = conversation.workspace;
-    // Notices are counted in the sessions that got them, and those expire. An older handoff could outlive
-    // its count and be announced all over again.
-    let catalog = workspace.store.since(&day(workspace.now - KEEP / 2));
+    for stored in catalog
+        .live()
+        .filter(|stored| workspace.is_in_worktree(stored))
+        .take(10)
+    {
+        let Some(session) = sessions::unsaved_since(workspace, stored) else {
+            continue;
+        };
+        if session.status == SessionStatus::Ended
+            && is_news(&session.id, others)
+            && workspace.is_on_branch(stored.handoff.meta.branch.as_ref())
+        {
+            let text = format!(
+                "A session here went on from a handoff ({}) and ended {} without saving. `{} resume` loads both",
+                describe(conversation, stored),
+                ago(session.last_seen(), workspace.now),
+                conversation.host.skill("handoff")
+            );
+            return Some(Notice {
+                subject: session.id,
+                text,
+                caution: IF_WANTED,
+            });
+        }
+    }
+    None
+}
+
+fn waiting_handoff(
+    conversation: &Conversation,
+    catalog: &Catalog,
+    others: &[Session],
+) -> Option<Notice> {
     let waiting: Vec<&StoredHandoff> = catalog
         .live()
         .filter(|handoff| handoff.is_native() && conversation.is_waiting(handoff))
@@ -116,7 +172,7 @@ fn waiting_handoff(conversation: &Conversation, others: &[Session]) -> Option<No
     Some(Notice {
         subject: newest.hash.clone(),
         text,
-        caution: ", if the user wants that work",
+        caution: IF_WANTED,
     })
 }
 

@@ -6,7 +6,7 @@ use super::{CATCH_UP, Hook, reply};
 use crate::host::event::Reply;
 use crate::host::{ContextUse, Host};
 use crate::nudge::{CompactionPoint, SessionLength};
-use crate::ops::conversation::latest_save;
+use crate::ops::receipts::latest_save;
 use crate::ops::workspace::Workspace;
 use crate::state::Session;
 use crate::swap;

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{CATCH_UP, Hook, clear, compact, notice, reply};
 use crate::briefing::messages;
 use crate::host::event::{Reply, StartCause};
-use crate::state::{SeenStart, Session, SessionStatus};
+use crate::state::{RECENT_SESSIONS, SeenStart, Session, SessionStatus};
 use crate::sys::liveness::Process;
 use crate::text::count;
 
@@ -31,14 +31,16 @@ pub fn run(hook: &Hook, cause: StartCause) -> Result<Option<Reply>> {
     if cause == StartCause::Compact {
         return Ok(compact::after(hook, &session));
     }
-    let mut others = state.sessions();
+    let mut others = state.sessions_of(&hook.workspace.project, RECENT_SESSIONS);
     others.retain(|other| other.id != session.id);
     let previous = close_previous(hook, &session, &others, cause)?;
     match (cause, previous) {
-        (StartCause::Clear | StartCause::Startup, Some(cleared)) => clear::run(hook, &cleared),
+        (StartCause::Clear | StartCause::Startup, Some(cleared)) => {
+            clear::run(hook, &session, &cleared)
+        }
         (StartCause::Startup, None) => {
             let notice = notice::run(hook, &hook.conversation(&session), &others);
-            state.prune();
+            state.or_log(state.prune());
             notice
         }
         (StartCause::Fork, Some(forked)) => {
@@ -57,6 +59,7 @@ pub fn run(hook: &Hook, cause: StartCause) -> Result<Option<Reply>> {
 fn take_event(hook: &Hook, session: &mut Session, cause: StartCause) -> Option<Session> {
     let now = hook.workspace.now;
     session.process = hook.host.pid().map(Process::identify);
+    session.is_unattended = !hook.host.is_attended();
     // After a compaction the time is needed for the briefing.
     if cause != StartCause::Compact {
         hook.workspace.state.catch_up(session, CATCH_UP);
@@ -81,9 +84,17 @@ fn close_previous(
     cause: StartCause,
 ) -> Result<Option<Session>> {
     let state = &hook.workspace.state;
+    let Some(process) = &session.process else {
+        return Ok(None);
+    };
     let previous = others
         .iter()
-        .filter(|other| other.process.is_some() && other.process == session.process)
+        .filter(|other| {
+            other
+                .process
+                .as_ref()
+                .is_some_and(|theirs| theirs.is_same(process))
+        })
         .max_by_key(|other| other.last_seen());
     let Some(previous) = previous else {
         return Ok(None);

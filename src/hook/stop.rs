@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{CATCH_UP, Hook};
-use crate::host::event::{Reply, TurnEnd};
+use crate::host::event::{EndCause, Reply, TurnEnd};
 use crate::record::Task;
 use crate::state::{AtTurnEnd, SessionStatus};
 use crate::text::{clip, hash, tail};
@@ -30,7 +30,7 @@ pub fn run(hook: &Hook, end: TurnEnd) -> Result<Option<Reply>> {
     Ok(None)
 }
 
-pub fn end(hook: &Hook, cleared: bool) -> Result<Option<Reply>> {
+pub fn end(hook: &Hook, cause: EndCause) -> Result<Option<Reply>> {
     let state = &hook.workspace.state;
     let has_transcript = hook.transcript.as_ref().is_some_and(|path| path.exists());
     // The host also reports the end of sessions that never started.
@@ -39,10 +39,10 @@ pub fn end(hook: &Hook, cleared: bool) -> Result<Option<Reply>> {
     }
     hook.update(|session| {
         state.catch_up(session, CATCH_UP / 4);
-        session.status = if cleared {
-            SessionStatus::Cleared
-        } else {
-            SessionStatus::Ended
+        session.status = match cause {
+            EndCause::Exit => SessionStatus::Ended,
+            EndCause::Clear => SessionStatus::Cleared,
+            EndCause::ClearForPlan => SessionStatus::ClearedForPlan,
         };
     })?;
     Ok(None)

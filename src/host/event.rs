@@ -18,9 +18,15 @@ pub enum Moment {
     BeforeCompaction,
     Start(StartCause),
     Stop(TurnEnd),
-    End {
-        cleared: bool,
-    },
+    End(EndCause),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum EndCause {
+    Exit,
+    Clear,
+    /// The user approved a plan, to be carried out in a fresh context.
+    ClearForPlan,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -99,6 +99,13 @@ impl Host {
         }
     }
 
+    /// In a hook, whether a person watches the session.
+    pub fn is_attended(self) -> bool {
+        match self {
+            Host::Claude => claude::variables::is_attended(),
+        }
+    }
+
     /// In a hook, the folder that the session started in.
     pub fn launch_dir(self) -> Option<PathBuf> {
         match self {

@@ -5,9 +5,8 @@ use serde::Serialize;
 
 use super::conversation::Conversation;
 use super::select;
-use crate::record::Record;
+use crate::record::{ReceiptKind, Record};
 use crate::store::{Catalog, StoredHandoff};
-use crate::sys::files;
 
 /// With more turns than this, even a conversation that changed nothing is worth a handoff of its own.
 const GLANCE_TURNS: usize = 3;
@@ -123,11 +122,12 @@ fn last_resumed<'a>(
 
 fn last_receipt_time(conversation: &Conversation, stored: &StoredHandoff) -> Option<Timestamp> {
     let workspace = conversation.workspace;
-    let mut folders = workspace.store.receipt_folders();
-    folders.push(workspace.state.receipts());
-    folders
+    let folders = workspace
+        .project_receipts()
         .iter()
-        .flat_map(|folder| folder.files(|hash, _| hash == stored.hash))
-        .filter_map(|path| files::modified(&path))
+        .chain([workspace.user_receipts()]);
+    folders
+        .flat_map(|folder| folder.of_hash(&stored.hash, ReceiptKind::Received))
+        .map(|(_, receipt)| receipt.at)
         .max()
 }

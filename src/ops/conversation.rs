@@ -1,5 +1,5 @@
 //! The conversation that a hook or a command is about. It alone answers what was said in it, which handoff
-//! is its own, and what is trusted.
+//! is its own, and what is trusted. Those answers are in `receipts` and, for the sessions before it, `chain`.
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
@@ -8,13 +8,9 @@ use anyhow::{Result, bail};
 
 use super::workspace::Workspace;
 use crate::host::{Host, HostSession};
-use crate::record::{Receipt, ReceiptKind, Record};
-use crate::state::{ReceiptFolder, safe_id, transcript};
-use crate::store::StoredHandoff;
+use crate::record::Record;
+use crate::state::{safe_id, transcript};
 use crate::text::clip;
-
-/// Whose receipts they are when there is no session.
-const SHELL: &str = "shell";
 
 pub struct Conversation<'a> {
     pub workspace: &'a Workspace,
@@ -92,6 +88,11 @@ impl<'a> Conversation<'a> {
         &self.reading().record
     }
 
+    /// The part of the record that a briefing can show.
+    pub fn recent_record(&self) -> &Record {
+        self.record()
+    }
+
     /// The record, for a command that must not go on without it. `None` if there is no transcript.
     pub fn checked_record(&self) -> Result<Option<&Record>> {
         if self.transcript.is_none() {
@@ -101,94 +102,6 @@ impl<'a> Conversation<'a> {
             Some(failure) => bail!("{failure}"),
             None => Ok(Some(self.record())),
         }
-    }
-
-    /// Everything that the session saved or received.
-    pub fn receipts(&self) -> Vec<Receipt> {
-        let Workspace { state, store, .. } = self.workspace;
-        let owner = self.receipt_owner();
-        let mut receipts = Vec::new();
-        if self.role != Role::Observed {
-            for folder in store.receipt_folders() {
-                receipts.extend(folder.of_session(owner));
-            }
-        }
-        receipts.extend(state.receipts().of_session(owner));
-        receipts.extend_from_slice(self.receipts_in_transcript());
-        if let Some(session) = state.session(owner) {
-            receipts.extend(session.briefed_with);
-        }
-        // All of a user's shells share one name, whatever their project.
-        if self.session.is_none() {
-            receipts.retain(|receipt| store.contains(&receipt.path));
-        }
-        receipts
-    }
-
-    /// The receipt for the handoff that the session last saved or received.
-    pub fn handoff_receipt(&self) -> Option<Receipt> {
-        let mut receipts = self.receipts();
-        receipts.retain(|receipt| receipt.action != ReceiptKind::Planned);
-        receipts.into_iter().max_by_key(|receipt| receipt.at)
-    }
-
-    /// The receipt for the handoff that the session last saved.
-    pub fn save_receipt(&self) -> Option<Receipt> {
-        latest_save(self.receipts())
-    }
-
-    /// Stores a receipt wherever it can. In a sandbox, a hook will copy it from the transcript.
-    pub fn store_receipt(&self, receipt: &Receipt) {
-        let Workspace { state, store, .. } = self.workspace;
-        let _ = state.receipts().add(self.receipt_owner(), receipt);
-        if let Ok(folder) = store.any_private("receipts") {
-            let _ = ReceiptFolder(folder).add(self.receipt_owner(), receipt);
-        }
-    }
-
-    /// Whether this user's own command did that with exactly these bytes.
-    pub fn vouches(&self, hash: &str, action: ReceiptKind) -> bool {
-        if self.workspace.user_receipts().has(hash, action) {
-            return true;
-        }
-        self.receipts_in_transcript()
-            .iter()
-            .any(|receipt| receipt.hash == hash && receipt.action == action)
-    }
-
-    /// By any receipt, the project's included.
-    pub fn was_received(&self, handoff: &StoredHandoff) -> bool {
-        let in_project = self.workspace.project_receipts();
-        in_project.has(&handoff.hash, ReceiptKind::Received)
-            || self.vouches(&handoff.hash, ReceiptKind::Received)
-    }
-
-    /// Whether a handoff is this user's, for this worktree and branch, and no session has had it yet.
-    pub fn is_waiting(&self, handoff: &StoredHandoff) -> bool {
-        let workspace = self.workspace;
-        let meta = &handoff.handoff.meta;
-        if !handoff.live
-            || self.was_received(handoff)
-            || !workspace.is_in_worktree(handoff)
-            || !workspace.is_on_branch(meta.branch.as_ref())
-        {
-            return false;
-        }
-        !handoff.is_native()
-            || self.vouches(&handoff.hash, ReceiptKind::Saved)
-            || meta.author == workspace.author()
-    }
-
-    /// Receipts that our commands printed, which a hook may not have copied yet.
-    fn receipts_in_transcript(&self) -> &[Receipt] {
-        match self.role {
-            Role::Running | Role::Observed => &self.record().receipts,
-            Role::Named => &[],
-        }
-    }
-
-    fn receipt_owner(&self) -> &str {
-        self.session.as_deref().unwrap_or(SHELL)
     }
 
     fn reading(&self) -> &Reading {
@@ -232,13 +145,6 @@ impl<'a> Conversation<'a> {
         }
         Ok(record)
     }
-}
-
-pub fn latest_save(receipts: Vec<Receipt>) -> Option<Receipt> {
-    receipts
-        .into_iter()
-        .filter(|receipt| receipt.action == ReceiptKind::Saved)
-        .max_by_key(|receipt| receipt.at)
 }
 
 /// Refuses a file that a person named as a transcript and that is none.

@@ -61,8 +61,12 @@ pub fn forget(conversation: &Conversation, name: &str) -> Result<Forgotten> {
             }
         }
     }
-    for path in receipt_files(workspace, &subject) {
-        forgotten.erase(workspace, &path)?;
+    if let Some(id) = &subject.session {
+        let turns = Conversation::of_session(workspace, id, None).record().turns;
+        workspace.state.forget_turns(id, turns)?;
+    }
+    for path in remove_receipts(workspace, &subject)? {
+        forgotten.erased.push(workspace.project.name(&path));
     }
     match &subject.session {
         Some(id) => forgotten.erase_session(workspace, id)?,
@@ -103,21 +107,24 @@ fn subject(conversation: &Conversation, catalog: &Catalog, name: &str) -> Result
     }
 }
 
-fn receipt_files(workspace: &Workspace, subject: &Subject) -> Vec<PathBuf> {
+fn remove_receipts(workspace: &Workspace, subject: &Subject) -> Result<Vec<PathBuf>> {
     // A plan's receipt has the plan's own hash, and the file name of its handoff.
     let is_for_subject = |receipt: &Receipt| {
         subject.handoffs.iter().any(|stored| {
             receipt.hash == stored.hash || receipt.path.file_name() == stored.path.file_name()
         })
     };
-    let mut folders = workspace.store.receipt_folders();
-    folders.push(workspace.state.receipts());
     let mut paths = Vec::new();
-    for folder in folders {
-        paths.extend(folder.files(|_, owner| Some(owner) == subject.session.as_deref()));
-        paths.extend(folder.files_where(is_for_subject));
+    for folder in workspace
+        .project_receipts()
+        .iter()
+        .chain([workspace.user_receipts()])
+    {
+        paths.extend(folder.remove(|owner, receipt| {
+            Some(owner) == subject.session.as_deref() || is_for_subject(receipt)
+        })?);
     }
-    paths
+    Ok(paths)
 }
 
 impl Forgotten {

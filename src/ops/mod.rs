@@ -3,6 +3,7 @@
 pub mod archive;
 pub mod bare;
 pub mod brief;
+pub mod chain;
 pub mod check;
 pub mod compare;
 pub mod conversation;
@@ -17,6 +18,7 @@ pub mod lint;
 pub mod list;
 pub mod observe;
 pub mod open;
+pub mod receipts;
 pub mod record;
 pub mod recover;
 pub mod resume;

@@ -1,6 +1,6 @@
 //! Works out the workspace and the conversation of a command, from its flags and from where it runs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -27,11 +27,9 @@ impl SessionChoice {
             .and_then(dunce::canonicalize)
             .context("the current folder is gone; change to the project's")?;
         let state = StateDir::locate()?;
-        let started_in = || {
-            let root = state.session(&self.session_id()?)?.root;
-            folder.starts_with(&root).then_some(root)
-        };
-        let project = Project::locate(&folder, started_in);
+        let session = self.session_id().and_then(|id| state.session(&id));
+        let root = session.map(|session| session.root);
+        let project = project_of(&folder, root.filter(|root| folder.starts_with(root)));
         Ok(Workspace::open(project, folder, state, GIT_DEADLINE))
     }
 
@@ -65,5 +63,20 @@ impl SessionChoice {
         }
         let of_file = self.transcript.as_deref().and_then(Host::session_of);
         Some(safe_id(&of_file.or_else(Host::running_session)?.id))
+    }
+}
+
+/// The project of a session that is in `folder` and began in `home`. It follows the session into another
+/// worktree of the same repository, and into no other repository that the model steps into.
+pub fn project_of(folder: &Path, home: Option<PathBuf>) -> Project {
+    let here = Project::locate(folder, || home.clone());
+    let Some(home) = home.filter(|home| *home != here.root && home.is_dir()) else {
+        return here;
+    };
+    let original = Project::locate(&home, || Some(home.clone()));
+    if here.git_dir.is_some() && here.git_dir == original.git_dir {
+        here
+    } else {
+        original
     }
 }

@@ -8,9 +8,7 @@ use super::error::NotFound;
 use super::guard;
 use super::sessions::{self, Fate, UnsavedSession};
 use crate::briefing::Briefing;
-use crate::record::{Receipt, ReceiptKind};
 use crate::snapshot::Snapshot;
-use crate::state::SessionStatus;
 use crate::sys::files;
 
 #[derive(Serialize)]
@@ -19,6 +17,8 @@ pub enum Recovery {
     Briefed {
         /// The line for the session's handoff, if it had one.
         receipt: Option<String>,
+        /// The line that links this session to that one.
+        link: Option<String>,
         session: String,
         briefing: String,
     },
@@ -61,12 +61,12 @@ pub fn recover(conversation: &Conversation, name: Option<&str>, list: bool) -> R
     }
 }
 
-/// The briefing for a session, and the receipt for its handoff.
-pub fn briefing(
-    conversation: &Conversation,
+/// The briefing for a session, and its conversation.
+pub fn briefing<'a>(
+    conversation: &Conversation<'a>,
     id: &str,
     occasion: &str,
-) -> Result<(Briefing, Option<Receipt>)> {
+) -> Result<(Briefing, Conversation<'a>)> {
     let workspace = conversation.workspace;
     let is_current = conversation.session.as_deref() == Some(id);
     let transcript = if is_current {
@@ -98,16 +98,16 @@ pub fn briefing(
         ))
     );
     let briefing = conversation.brief_session(snapshot, receipt.as_ref(), occasion);
-    Ok((briefing, receipt))
+    Ok((briefing, past))
 }
 
-/// The only session that crashed, else the only one at all.
+/// The only session that was cut off, else the only one at all.
 fn obvious_choice(sessions: &[UnsavedSession]) -> Option<&UnsavedSession> {
-    let crashed: Vec<&UnsavedSession> = sessions
+    let cut_off: Vec<&UnsavedSession> = sessions
         .iter()
-        .filter(|session| session.state == Fate::Crashed)
+        .filter(|session| session.state.was_cut_off())
         .collect();
-    match (&crashed[..], sessions) {
+    match (&cut_off[..], sessions) {
         ([only], _) => Some(only),
         (_, [only]) => Some(only),
         _ => None,
@@ -116,39 +116,33 @@ fn obvious_choice(sessions: &[UnsavedSession]) -> Option<&UnsavedSession> {
 
 fn take_over(conversation: &Conversation, id: &str, turn: usize) -> Result<Recovery> {
     let workspace = conversation.workspace;
-    let has_crashed = workspace
-        .state
-        .session(id)
-        .is_some_and(|session| session.has_crashed() || session.status == SessionStatus::Recovered);
-    let what = if has_crashed {
-        "crashed"
-    } else {
-        "came before"
+    let session = workspace.state.session(id);
+    let what = match session {
+        Some(session) if session.has_crashed() => "crashed",
+        Some(session) if sessions::fate(workspace, &session) == Fate::UsageLimit => {
+            "hit a usage limit"
+        }
+        _ => "came before",
     };
     let occasion = format!("for `handoff recover`, from a session that {what}");
-    let (briefing, their_receipt) = briefing(conversation, id, &occasion)?;
-    if has_crashed {
-        // A sandbox may forbid this, and the session is then only offered again.
-        let _ = workspace
-            .state
-            .update(id, |session| session.status = SessionStatus::Recovered);
-    }
-    let mut line = None;
-    if let Some(their_receipt) = their_receipt
-        && briefing.handoff.is_some()
-    {
-        let receipt = Receipt {
-            action: ReceiptKind::Received,
-            turn,
-            at: workspace.now,
-            swap: false,
-            ..their_receipt
-        };
-        conversation.store_receipt(&receipt);
-        line = Some(receipt.line());
+    let (briefing, past) = briefing(conversation, id, &occasion)?;
+    let (mut receipt, mut link) = (None, None);
+    // A session that a flag named is looked at. It takes nothing over.
+    if conversation.session != past.session {
+        for taken in conversation.link_to(&past, turn) {
+            if !taken.is_of_handoff() {
+                link = Some(taken.line());
+            } else if briefing.handoff.is_some() {
+                receipt = Some(taken.line());
+            } else {
+                continue;
+            }
+            conversation.store_receipt(&taken);
+        }
     }
     Ok(Recovery::Briefed {
-        receipt: line,
+        receipt,
+        link,
         session: id.to_owned(),
         briefing: briefing.render(conversation.host.facts().command_budget),
     })

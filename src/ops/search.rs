@@ -54,7 +54,7 @@ pub fn search(conversation: &Conversation, query: &str, limit: usize) -> Result<
             offer_messages(&record, stored.id(), stored.archived, &mut offer);
         }
     }
-    for session in workspace.sessions() {
+    for session in workspace.sessions(usize::MAX) {
         if let Some(snapshot) = workspace.state.snapshot(&session.id) {
             let source = format!("session {}", session.id);
             offer_messages(&snapshot.record, &source, false, &mut offer);

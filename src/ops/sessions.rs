@@ -2,20 +2,27 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::conversation::Conversation;
+use super::receipts::latest_save;
 use super::workspace::Workspace;
 use crate::briefing::quote;
 use crate::host::Host;
-use crate::record::Ending;
-use crate::state::{Session, SessionStatus, safe_id};
+use crate::record::{Ending, Halt, ReceiptKind};
+use crate::state::{RECENT_SESSIONS, Session, SessionStatus, safe_id};
+use crate::store::StoredHandoff;
 use crate::sys::files;
+use crate::sys::liveness::Liveness;
+use crate::text::hash;
 
 /// Listing reads each session's record, so it stops at this many.
 const LISTED: usize = 20;
+/// How long to spend on what an open session has written since its last hook.
+const PEEK: Duration = Duration::from_millis(300);
 
 #[derive(Serialize)]
 pub struct UnsavedSession {
@@ -30,8 +37,10 @@ pub struct UnsavedSession {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(into = "&str")]
 pub enum Fate {
+    Open,
     Crashed,
-    StoppedByHost,
+    UsageLimit,
+    HostError,
     NotSeenByHooks,
     NotSeenToEnd,
     Cleared,
@@ -43,13 +52,21 @@ impl From<Fate> for &str {
     fn from(fate: Fate) -> Self {
         match fate {
             Fate::Crashed => "crashed",
-            Fate::StoppedByHost => "stopped by a usage limit or an error",
+            Fate::Open => "open",
+            Fate::UsageLimit | Fate::HostError => "stopped by a usage limit or an error",
             Fate::NotSeenByHooks => "not seen by the hooks",
             Fate::NotSeenToEnd => "not seen to end",
             Fate::Cleared => "cleared",
             Fate::Recovered => "already recovered",
             Fate::Ended => "ended without a save",
         }
+    }
+}
+
+impl Fate {
+    /// Whether the session stopped against the user's will.
+    pub fn was_cut_off(self) -> bool {
+        matches!(self, Fate::Crashed | Fate::UsageLimit | Fate::HostError)
     }
 }
 
@@ -64,7 +81,7 @@ struct Trace {
 pub fn find(conversation: &Conversation, name: &str) -> Option<String> {
     let mut ids: BTreeSet<String> = conversation.session.iter().cloned().collect();
     ids.extend(
-        traces(conversation.workspace)
+        traces(conversation.workspace, usize::MAX)
             .into_iter()
             .map(|trace| trace.id),
     );
@@ -82,11 +99,8 @@ pub fn find(conversation: &Conversation, name: &str) -> Option<String> {
 /// The sessions that are over and went on after their last save, latest first.
 pub fn unsaved(conversation: &Conversation) -> Vec<UnsavedSession> {
     let workspace = conversation.workspace;
-    let mut traces = traces(workspace);
-    traces.retain(|trace| {
-        Some(&trace.id) != conversation.session.as_ref()
-            && trace.session.as_ref().is_none_or(is_over)
-    });
+    let mut traces = traces(workspace, RECENT_SESSIONS);
+    traces.retain(|trace| Some(&trace.id) != conversation.session.as_ref());
     traces
         .into_iter()
         .take(5 * LISTED)
@@ -95,15 +109,72 @@ pub fn unsaved(conversation: &Conversation) -> Vec<UnsavedSession> {
         .collect()
 }
 
-fn is_over(session: &Session) -> bool {
-    session.status != SessionStatus::Open || session.process.is_none() || session.has_crashed()
+/// What became of a session, told without reading its record.
+pub fn fate(workspace: &Workspace, session: &Session) -> Fate {
+    if last_takeover(workspace, &session.id) > Some(session.last_seen()) {
+        return Fate::Recovered;
+    }
+    if session.has_crashed() {
+        return Fate::Crashed;
+    }
+    let halt = match session.status {
+        // No hook fires when a turn stops on the host's error, so only the transcript shows it.
+        SessionStatus::Open => {
+            let mut latest = session.clone();
+            workspace.state.catch_up(&mut latest, PEEK);
+            latest.meter.halt
+        }
+        _ => session.meter.halt,
+    };
+    match (halt, session.status) {
+        (_, SessionStatus::Recovered) => Fate::Recovered,
+        (Some(Halt::UsageLimit), _) => Fate::UsageLimit,
+        (Some(Halt::Error), _) => Fate::HostError,
+        (None, SessionStatus::Open) if session.liveness() == Liveness::Running => Fate::Open,
+        (None, SessionStatus::Open) => Fate::NotSeenToEnd,
+        (None, SessionStatus::Cleared | SessionStatus::ClearedForPlan) => Fate::Cleared,
+        (None, SessionStatus::Ended | SessionStatus::Crashed) => Fate::Ended,
+    }
+}
+
+/// The session that last received a handoff, if it was used and has saved nothing since.
+pub fn unsaved_since(workspace: &Workspace, stored: &StoredHandoff) -> Option<Session> {
+    let folder = workspace.user_receipts();
+    let mut receivers = folder.of_hash(&stored.hash, ReceiptKind::Received);
+    receivers.sort_by_key(|(_, receipt)| std::cmp::Reverse(receipt.at));
+    let (session, received) = receivers.into_iter().find_map(|(id, receipt)| {
+        let session = workspace.state.session(&id)?;
+        session.was_used().then_some((session, receipt))
+    })?;
+    match latest_save(folder.of_session(&session.id)) {
+        Some(saved) if saved.at > received.at => None,
+        _ => Some(session),
+    }
+}
+
+/// The shortest start of an id, of eight characters or more, that no other of these sessions shares.
+pub fn short_id<'a>(id: &'a str, sessions: &[Session]) -> &'a str {
+    let is_shared = |start: &str| {
+        sessions
+            .iter()
+            .any(|other| other.id != id && other.id.starts_with(start))
+    };
+    let mut starts = (8..id.len()).filter_map(|length| id.get(..length));
+    starts.find(|start| !is_shared(start)).unwrap_or(id)
+}
+
+fn last_takeover(workspace: &Workspace, session: &str) -> Option<Timestamp> {
+    let links = workspace
+        .user_receipts()
+        .of_hash(&hash(session), ReceiptKind::Linked);
+    links.into_iter().map(|(_, link)| link.at).max()
 }
 
 /// Latest first.
-fn traces(workspace: &Workspace) -> Vec<Trace> {
+fn traces(workspace: &Workspace, limit: usize) -> Vec<Trace> {
     let mut traces = Vec::new();
     let mut known = BTreeSet::new();
-    for session in workspace.sessions() {
+    for session in workspace.sessions(limit) {
         known.insert(session.id.clone());
         traces.push(Trace {
             id: session.id.clone(),
@@ -114,9 +185,9 @@ fn traces(workspace: &Workspace) -> Vec<Trace> {
     for (id, path) in transcripts(workspace) {
         if known.insert(id.clone()) {
             traces.push(Trace {
-                id,
                 last_active: files::modified(&path).unwrap_or_default(),
                 session: None,
+                id,
             });
         }
     }
@@ -137,9 +208,19 @@ fn transcripts(workspace: &Workspace) -> Vec<(String, PathBuf)> {
 }
 
 fn unsaved_work(workspace: &Workspace, trace: Trace) -> Option<UnsavedSession> {
+    let is_indexed = trace.session.is_some();
+    let session = trace.session.or_else(|| workspace.state.session(&trace.id));
+    let mut state = match &session {
+        Some(session) => fate(workspace, session),
+        None if last_takeover(workspace, &trace.id) > Some(trace.last_active) => Fate::Recovered,
+        None => Fate::NotSeenByHooks,
+    };
+    if state == Fate::Open {
+        return None;
+    }
     let conversation = Conversation::of_session(workspace, &trace.id, None);
     let record = conversation.record();
-    if trace.session.is_none()
+    if !is_indexed
         && !workspace
             .project
             .contains(Path::new(record.folder.as_ref()?))
@@ -148,11 +229,15 @@ fn unsaved_work(workspace: &Workspace, trace: Trace) -> Option<UnsavedSession> {
     }
     let messages = record.user_messages();
     let last_prompt = messages.iter().rfind(|said| said.is_content())?;
-    let state = fate(trace.session.as_ref(), &record.ending);
+    if matches!(state, Fate::Ended | Fate::NotSeenByHooks)
+        && matches!(record.ending, Ending::Failed(_))
+    {
+        state = Fate::HostError;
+    }
     let is_saved = conversation
         .save_receipt()
         .is_some_and(|receipt| receipt.turn >= record.turns);
-    if is_saved && state != Fate::Crashed {
+    if is_saved && !state.was_cut_off() {
         return None;
     }
     Some(UnsavedSession {
@@ -162,20 +247,4 @@ fn unsaved_work(workspace: &Workspace, trace: Trace) -> Option<UnsavedSession> {
         turns: record.turns,
         last_prompt: quote::line(&last_prompt.text, 80),
     })
-}
-
-fn fate(session: Option<&Session>, ending: &Ending) -> Fate {
-    if session.is_some_and(Session::has_crashed) {
-        return Fate::Crashed;
-    }
-    if matches!(ending, Ending::Failed(_)) {
-        return Fate::StoppedByHost;
-    }
-    match session.map(|session| session.status) {
-        None => Fate::NotSeenByHooks,
-        Some(SessionStatus::Cleared) => Fate::Cleared,
-        Some(SessionStatus::Recovered) => Fate::Recovered,
-        Some(SessionStatus::Open) => Fate::NotSeenToEnd,
-        Some(SessionStatus::Ended | SessionStatus::Crashed) => Fate::Ended,
-    }
 }

@@ -88,7 +88,10 @@ pub fn status(conversation: &Conversation, limit: usize) -> Result<Status> {
 }
 
 fn crashed_sessions(conversation: &Conversation) -> Vec<CrashedSession> {
-    let sessions = conversation.workspace.sessions().into_iter();
+    let sessions = conversation
+        .workspace
+        .sessions(crate::state::RECENT_SESSIONS)
+        .into_iter();
     sessions
         .filter(|session| Some(&session.id) != conversation.session.as_ref())
         .filter(|session| session.was_used() && session.has_crashed())

@@ -37,7 +37,7 @@ pub fn turn_ended(workspace: &Workspace, id: &str, turn: EndedTurn) -> Result<Mo
     let (state, host) = (&workspace.state, workspace.host_of(id));
     let requested = || last_request(&state.receipts().of_session(id));
     // A sandboxed save could write only to the project, and the transcript that vouches for it may lag.
-    let folders = workspace.store.receipt_folders();
+    let folders = workspace.project_receipts();
     if folders
         .iter()
         .any(|folder| last_request(&folder.of_session(id)) > requested())

@@ -14,7 +14,7 @@ use crate::project::Project;
 use crate::record::Record;
 use crate::snapshot::Branch;
 use crate::snapshot::Snapshot;
-use crate::state::{ReceiptIndex, Session, StateDir};
+use crate::state::{ReceiptFolder, Session, StateDir};
 use crate::store::{Store, StoredHandoff};
 use crate::sys::env;
 use crate::text::{clip, printable};
@@ -29,8 +29,8 @@ pub struct Workspace {
     pub store: Store,
     pub git: Git,
     pub now: Timestamp,
-    user_receipts: OnceCell<ReceiptIndex>,
-    project_receipts: OnceCell<ReceiptIndex>,
+    user_receipts: OnceCell<ReceiptFolder>,
+    project_receipts: OnceCell<Vec<ReceiptFolder>>,
     branch: OnceCell<Option<Branch>>,
     author: OnceCell<Option<String>>,
 }
@@ -59,27 +59,22 @@ impl Workspace {
     }
 
     /// The receipts in the user's state directory, which no project can write.
-    pub fn user_receipts(&self) -> &ReceiptIndex {
-        self.user_receipts
-            .get_or_init(|| self.state.receipts().index())
+    pub fn user_receipts(&self) -> &ReceiptFolder {
+        self.user_receipts.get_or_init(|| self.state.receipts())
     }
 
-    /// The receipts in the project, which may have come with a clone.
-    pub fn project_receipts(&self) -> &ReceiptIndex {
+    /// The receipts in the project. A clone can bring these, so they never make anything trusted.
+    pub fn project_receipts(&self) -> &[ReceiptFolder] {
         self.project_receipts.get_or_init(|| {
-            let mut index = ReceiptIndex::default();
-            for folder in self.store.receipt_folders() {
-                index = index.union(folder.index());
-            }
-            index
+            let folders = self.store.private_paths("receipts");
+            folders.into_iter().map(ReceiptFolder::open).collect()
         })
     }
 
-    /// This project's sessions, latest first.
-    pub fn sessions(&self) -> Vec<Session> {
-        let mut sessions = self.state.sessions();
-        sessions.retain(|session| session.root == self.project.root);
-        sessions.sort_by_key(|session| std::cmp::Reverse(session.last_seen()));
+    /// The latest sessions of this worktree, and of any that is gone, latest first.
+    pub fn sessions(&self, limit: usize) -> Vec<Session> {
+        let mut sessions = self.state.sessions_of(&self.project, limit);
+        sessions.retain(|session| session.root == self.project.root || !session.root.exists());
         sessions
     }
 

@@ -1,17 +1,20 @@
-//! A receipt says that a session saved or received some exact content. Commands print one as their first
-//! line, so that hooks can copy it from the transcript when a sandbox kept the command from storing it.
+//! A receipt says that a session saved or received some exact content, or took over from another session.
+//! Commands print theirs first, so that hooks can copy them from the transcript when a sandbox kept the
+//! command from storing them.
 
 use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::shell::own_verb;
+use crate::shell::sole_own_verb;
+use crate::text::hash;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
     pub action: ReceiptKind,
     pub hash: String,
+    /// The file. For a link, the id of the other session.
     pub path: PathBuf,
     pub turn: usize,
     pub at: Timestamp,
@@ -26,25 +29,61 @@ pub enum ReceiptKind {
     Saved,
     Planned,
     Received,
+    /// The session took over the work of another.
+    Linked,
 }
 
 impl ReceiptKind {
-    pub const ALL: [ReceiptKind; 3] = [
+    const ALL: [ReceiptKind; 4] = [
         ReceiptKind::Saved,
         ReceiptKind::Planned,
         ReceiptKind::Received,
+        ReceiptKind::Linked,
     ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
 
     pub fn name(self) -> &'static str {
         match self {
             ReceiptKind::Saved => "saved",
             ReceiptKind::Planned => "planned",
             ReceiptKind::Received => "received",
+            ReceiptKind::Linked => "linked",
         }
     }
 }
 
 impl Receipt {
+    /// The receipt for taking over from `session`.
+    pub fn link(session: &str, turn: usize, at: Timestamp) -> Self {
+        Self {
+            action: ReceiptKind::Linked,
+            hash: hash(session),
+            path: session.into(),
+            turn,
+            at,
+            swap: false,
+        }
+    }
+
+    pub fn linked_session(&self) -> Option<&str> {
+        match self.action {
+            ReceiptKind::Linked => self.path.to_str(),
+            _ => None,
+        }
+    }
+
+    /// Whether it is for a handoff, and not for a plan or a link.
+    pub fn is_of_handoff(&self) -> bool {
+        matches!(self.action, ReceiptKind::Saved | ReceiptKind::Received)
+    }
+
+    pub fn is_hash(text: &str) -> bool {
+        !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+    }
+
     pub fn line(&self) -> String {
         let swap = if self.swap { "+swap" } else { "" };
         format!(
@@ -56,35 +95,40 @@ impl Receipt {
         )
     }
 
-    /// Reads the receipt from a run of one of our commands. Only the first line counts: later ones can
-    /// quote any file.
-    pub fn from_run(command: &str, output: &str, turn: usize) -> Option<Receipt> {
-        if !["save", "sleep", "resume", "recover"].contains(&own_verb(command)?.as_str()) {
+    /// Reads the receipts that open the output of one of our commands. Lines after them can quote any file.
+    pub fn from_run(command: &str, output: &str, turn: usize) -> Vec<Receipt> {
+        let verb = sole_own_verb(command).unwrap_or_default();
+        if !["save", "sleep", "resume", "recover"].contains(&verb.as_str()) {
+            return Vec::new();
+        }
+        let parse = |line: &str| Self::parse(line, turn);
+        match serde_json::from_str::<serde_json::Value>(output) {
+            Ok(json) => {
+                let lines = [&json["receipt"], &json["link"]];
+                lines
+                    .iter()
+                    .filter_map(|line| parse(line.as_str()?))
+                    .collect()
+            }
+            Err(_) => output.lines().map_while(parse).collect(),
+        }
+    }
+
+    fn parse(line: &str, turn: usize) -> Option<Receipt> {
+        let fields: Vec<&str> = line.strip_prefix("Receipt: ")?.splitn(4, ' ').collect();
+        let [action, hash, at, path] = fields[..] else {
+            return None;
+        };
+        if !Self::is_hash(hash) {
             return None;
         }
-        let json: Option<serde_json::Value> = serde_json::from_str(output).ok();
-        let output = json
-            .as_ref()
-            .map_or(Some(output), |json| json["receipt"].as_str())?;
-        let mut parts = output
-            .lines()
-            .next()?
-            .strip_prefix("Receipt: ")?
-            .splitn(4, ' ');
-        let (action, hash, at, path) = (parts.next()?, parts.next()?, parts.next()?, parts.next()?);
-        let name = action.trim_end_matches("+swap");
         Some(Receipt {
-            action: ReceiptKind::ALL
-                .into_iter()
-                .find(|action| action.name() == name)?,
-            hash: hash
-                .bytes()
-                .all(|byte| byte.is_ascii_hexdigit())
-                .then(|| hash.to_owned())?,
+            action: ReceiptKind::named(action.trim_end_matches("+swap"))?,
+            hash: hash.to_owned(),
             path: path.into(),
             turn,
             at: at.parse().ok()?,
-            swap: name != action,
+            swap: action.ends_with("+swap"),
         })
     }
 }
@@ -94,7 +138,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_the_first_line_of_our_own_command_is_a_receipt() {
+    fn only_the_opening_lines_of_our_own_command_are_receipts() {
         let receipt = Receipt {
             action: ReceiptKind::Saved,
             hash: "ab12".into(),
@@ -109,8 +153,8 @@ mod tests {
             "cd /a && '/o pt/handoff' save d.md",
         ] {
             assert_eq!(
-                Receipt::from_run(command, &line, 3).as_ref(),
-                Some(&receipt)
+                Receipt::from_run(command, &line, 3),
+                std::slice::from_ref(&receipt)
             );
         }
         assert_eq!(
@@ -119,7 +163,7 @@ mod tests {
                 &serde_json::json!({"receipt": line}).to_string(),
                 3
             ),
-            Some(receipt)
+            [receipt]
         );
         for command in [
             "cat README.md",
@@ -128,11 +172,14 @@ mod tests {
             "handoff show x",
             "cd a; cat x && handoff save",
         ] {
-            assert_eq!(Receipt::from_run(command, &line, 3), None, "{command}");
+            assert_eq!(Receipt::from_run(command, &line, 3), [], "{command}");
         }
         assert_eq!(
             Receipt::from_run("handoff resume", &format!("error\n{line}"), 3),
-            None
+            []
         );
+        let link = Receipt::link("earlier", 3, Timestamp::UNIX_EPOCH);
+        let output = format!("{}\n\n{line}", link.line());
+        assert_eq!(Receipt::from_run("handoff recover", &output, 3), [link]);
     }
 }

@@ -2,7 +2,9 @@
 //! A project cannot write here, which is why hooks trust it.
 
 mod compactions;
+mod forgotten;
 pub mod log;
+mod project;
 mod prune;
 mod receipts;
 mod session;
@@ -16,11 +18,14 @@ use anyhow::Result;
 use crate::snapshot::Snapshot;
 use crate::sys::env;
 use crate::sys::files::{self, WriteOptions};
-pub use receipts::{ReceiptFolder, ReceiptIndex};
+pub use project::ProjectState;
+pub use receipts::ReceiptFolder;
 pub use session::{AtTurnEnd, SeenStart, Session, SessionStatus, safe_id};
 
 /// How long the state of a silent session is kept.
 pub const KEEP: Duration = Duration::from_hours(30 * 24);
+/// How many of a project's sessions are looked at where time is short.
+pub const RECENT_SESSIONS: usize = 150;
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct StateDir(pub PathBuf);
@@ -31,7 +36,7 @@ impl StateDir {
     }
 
     pub fn receipts(&self) -> ReceiptFolder {
-        ReceiptFolder(self.0.join("receipts"))
+        ReceiptFolder::open(self.0.join("receipts")).upgraded()
     }
 
     pub fn session(&self, id: &str) -> Option<Session> {
@@ -72,9 +77,11 @@ impl StateDir {
             return false;
         };
         let advanced = transcript::advance(path, &mut session.cursor, &mut session.meter, patience);
-        for receipt in std::mem::take(&mut session.meter.receipts) {
-            self.or_log(self.receipts().add(&session.id, &receipt));
-        }
+        session.unstored.append(&mut session.meter.receipts);
+        session.unstored.retain(|receipt| {
+            self.or_log(self.receipts().add(&session.id, receipt))
+                .is_none()
+        });
         if let Some(tokens) = session.meter.compacted_at.take() {
             self.or_log(self.store_compaction(session, tokens));
         }

@@ -1,110 +1,235 @@
-//! A folder of receipts, one file each, named `HASH.ACTION.SESSION` so that most questions need no read.
+//! A folder of receipts, laid out so that no question needs a look at other sessions or other handoffs:
+//!
+//! - `by-session/SESSION/HASH.KIND` holds a receipt;
+//! - `by-hash/HASH/KIND.SESSION` is empty, and says that there is one.
+//!
+//! Release 0.1.0 kept each as `HASH.KIND.SESSION` at the top. Those count where they lie until they are moved.
 
-use std::collections::HashSet;
+use std::fs::OpenOptions;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
 use crate::record::{Receipt, ReceiptKind};
 use crate::sys::files;
 
-pub struct ReceiptFolder(pub PathBuf);
+/// How long one command spends on moving receipts from the top. The next goes on from there.
+const MOVING_TIME: Duration = Duration::from_secs(1);
 
-/// Which contents have which receipts.
-#[derive(Default)]
-pub struct ReceiptIndex(HashSet<(String, ReceiptKind)>);
+pub struct ReceiptFolder {
+    folder: PathBuf,
+    at_top: Vec<ReceiptName>,
+}
 
-struct ReceiptFile {
+/// All that the names of a receipt's files say.
+#[derive(Clone, PartialEq)]
+struct ReceiptName {
     hash: String,
-    action: ReceiptKind,
+    kind: ReceiptKind,
     session: String,
-    path: PathBuf,
 }
 
 impl ReceiptFolder {
-    pub fn add(&self, session: &str, receipt: &Receipt) -> Result<()> {
-        files::write(
-            &self.0.join(format!(
-                "{}.{}.{session}",
-                receipt.hash,
-                receipt.action.name()
-            )),
-            files::to_json(receipt)?,
-        )
+    pub fn open(folder: PathBuf) -> Self {
+        let mut at_top = Vec::new();
+        for file in files::names(&folder) {
+            if let [hash, kind, session] = file.splitn(3, '.').collect::<Vec<_>>()[..] {
+                at_top.extend(ReceiptName::parse(hash, kind, session));
+            }
+        }
+        Self { folder, at_top }
     }
 
-    pub fn index(&self) -> ReceiptIndex {
-        ReceiptIndex(self.slips().map(|slip| (slip.hash, slip.action)).collect())
+    /// Moves the receipts at the top to their places, as far as time and permissions allow.
+    pub fn upgraded(mut self) -> Self {
+        let start = Instant::now();
+        while let Some(name) = self.at_top.last() {
+            let (old, new) = (self.top_file(name), self.file(name));
+            let moved = self.mark(name).and_then(|()| files::rename(&old, &new));
+            // Another process may have been quicker.
+            if moved.is_err() && old.exists() {
+                break;
+            }
+            self.at_top.pop();
+            if start.elapsed() > MOVING_TIME {
+                break;
+            }
+        }
+        self
+    }
+
+    pub fn add(&self, session: &str, receipt: &Receipt) -> Result<()> {
+        let name = ReceiptName {
+            hash: receipt.hash.clone(),
+            kind: receipt.action,
+            session: session.to_owned(),
+        };
+        self.mark(&name)?;
+        files::write(&self.file(&name), files::to_json(receipt)?)
+    }
+
+    /// Whether any session did that with the content of this hash.
+    pub fn has(&self, hash: &str, kind: ReceiptKind) -> bool {
+        self.names_of_hash(hash)
+            .iter()
+            .any(|name| name.kind == kind)
     }
 
     pub fn of_session(&self, session: &str) -> Vec<Receipt> {
-        self.slips()
-            .filter(|slip| slip.session == session)
-            .filter_map(|slip| slip.read())
+        let names = self.names_of_session(session);
+        names.iter().filter_map(|name| self.read(name)).collect()
+    }
+
+    /// The sessions that did that with the content of this hash, each with its receipt.
+    pub fn of_hash(&self, hash: &str, kind: ReceiptKind) -> Vec<(String, Receipt)> {
+        let mut found = Vec::new();
+        for name in self.names_of_hash(hash) {
+            if name.kind == kind
+                && let Some(receipt) = self.read(&name)
+            {
+                found.push((name.session, receipt));
+            }
+        }
+        found
+    }
+
+    /// Removes the receipts that `pick` chooses, after a look at all of them. Returns their files.
+    pub fn remove(&self, pick: impl Fn(&str, &Receipt) -> bool) -> Result<Vec<PathBuf>> {
+        let mut sessions: Vec<String> = self
+            .at_top
+            .iter()
+            .map(|name| name.session.clone())
+            .collect();
+        for folder in files::subfolders(&self.folder.join("by-session")) {
+            sessions.push(
+                folder
+                    .file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned(),
+            );
+        }
+        sessions.sort();
+        sessions.dedup();
+        let mut removed = Vec::new();
+        for name in sessions
+            .iter()
+            .flat_map(|session| self.names_of_session(session))
+        {
+            if self.is_safe(&name)
+                && self
+                    .read(&name)
+                    .is_some_and(|receipt| pick(&name.session, &receipt))
+            {
+                removed.extend(self.remove_one(&name)?);
+            }
+        }
+        Ok(removed)
+    }
+
+    fn remove_one(&self, name: &ReceiptName) -> Result<Vec<PathBuf>> {
+        files::remove(&self.marker(name))?;
+        let mut removed = Vec::new();
+        for path in [self.file(name), self.top_file(name)] {
+            if files::remove(&path)? {
+                removed.push(path);
+            }
+        }
+        for path in [self.marker(name), self.file(name)] {
+            // This fails, as it should, while the folder holds other receipts.
+            let _ = std::fs::remove_dir(path.parent().unwrap_or(&path));
+        }
+        Ok(removed)
+    }
+
+    fn names_of_session(&self, session: &str) -> Vec<ReceiptName> {
+        let mut names = self.top_names(|name| name.session == session);
+        for file in files::names(&self.folder.join("by-session").join(session)) {
+            if let Some((hash, kind)) = file.split_once('.') {
+                names.extend(ReceiptName::parse(hash, kind, session));
+            }
+        }
+        names
+    }
+
+    fn names_of_hash(&self, hash: &str) -> Vec<ReceiptName> {
+        let mut names = self.top_names(|name| name.hash == hash);
+        for file in files::names(&self.folder.join("by-hash").join(hash)) {
+            if let Some((kind, session)) = file.split_once('.') {
+                names.extend(ReceiptName::parse(hash, kind, session));
+            }
+        }
+        names
+    }
+
+    fn top_names(&self, pick: impl Fn(&ReceiptName) -> bool) -> Vec<ReceiptName> {
+        self.at_top
+            .iter()
+            .filter(|name| pick(name))
+            .cloned()
             .collect()
     }
 
-    /// The files of the receipts that `pick` chooses by hash and session.
-    pub fn files(&self, pick: impl Fn(&str, &str) -> bool) -> Vec<PathBuf> {
-        self.slips()
-            .filter(|slip| pick(&slip.hash, &slip.session))
-            .map(|slip| slip.path)
-            .collect()
-    }
-
-    /// The same, choosing by content.
-    pub fn files_where(&self, pick: impl Fn(&Receipt) -> bool) -> Vec<PathBuf> {
-        self.slips()
-            .filter(|slip| slip.read().is_some_and(|receipt| pick(&receipt)))
-            .map(|slip| slip.path)
-            .collect()
-    }
-
-    /// Old receipts for files that are gone. The others stay, or an old thread's rules would turn unchecked.
-    pub fn orphans(&self, age: Duration) -> Vec<PathBuf> {
-        let is_orphan = |slip: &ReceiptFile| {
-            files::is_older(&slip.path, age)
-                && slip.read().is_some_and(|receipt| !receipt.path.exists())
+    fn read(&self, name: &ReceiptName) -> Option<Receipt> {
+        let receipt: Receipt = match files::read_json(&self.file(name)).ok()? {
+            Some(receipt) => receipt,
+            None => files::read_json(&self.top_file(name)).ok()??,
         };
-        self.slips()
-            .filter(is_orphan)
-            .map(|slip| slip.path)
-            .collect()
+        (receipt.hash == name.hash).then_some(receipt)
     }
 
-    fn slips(&self) -> impl Iterator<Item = ReceiptFile> {
-        files::names(&self.0).into_iter().filter_map(|name| {
-            let mut parts = name.splitn(3, '.');
-            let (hash, action, session) = (parts.next()?, parts.next()?, parts.next()?);
-            let action = ReceiptKind::ALL
-                .into_iter()
-                .find(|known| known.name() == action)?;
-            Some(ReceiptFile {
-                hash: hash.to_owned(),
-                action,
-                session: session.to_owned(),
-                path: self.0.join(&name),
-            })
+    fn mark(&self, name: &ReceiptName) -> Result<()> {
+        let marker = self.marker(name);
+        ensure!(
+            self.is_safe(name),
+            "{} holds a link; remove it",
+            self.folder.display()
+        );
+        let create = || {
+            files::create_dir(marker.parent().unwrap_or(&marker))?;
+            files::open_with(OpenOptions::new().append(true).create(true), &marker)
+        };
+        create().with_context(|| format!("cannot write {}", marker.display()))?;
+        Ok(())
+    }
+
+    /// A project's folder of receipts can come with a clone, links and all.
+    fn is_safe(&self, name: &ReceiptName) -> bool {
+        files::has_no_link(&self.folder, &self.marker(name))
+            && files::has_no_link(&self.folder, &self.file(name))
+    }
+
+    fn file(&self, name: &ReceiptName) -> PathBuf {
+        let folder = self.folder.join("by-session").join(&name.session);
+        folder.join(format!("{}.{}", name.hash, name.kind.name()))
+    }
+
+    fn marker(&self, name: &ReceiptName) -> PathBuf {
+        let folder = self.folder.join("by-hash").join(&name.hash);
+        folder.join(format!("{}.{}", name.kind.name(), name.session))
+    }
+
+    fn top_file(&self, name: &ReceiptName) -> PathBuf {
+        self.folder.join(format!(
+            "{}.{}.{}",
+            name.hash,
+            name.kind.name(),
+            name.session
+        ))
+    }
+}
+
+impl ReceiptName {
+    /// The parts become folder names, so a file that is not plainly ours is passed over.
+    fn parse(hash: &str, kind: &str, session: &str) -> Option<Self> {
+        if hash.len() != 32 || !Receipt::is_hash(hash) || session != super::safe_id(session) {
+            return None;
+        }
+        Some(Self {
+            hash: hash.to_owned(),
+            kind: ReceiptKind::named(kind)?,
+            session: session.to_owned(),
         })
-    }
-}
-
-impl ReceiptFile {
-    fn read(&self) -> Option<Receipt> {
-        files::read_json(&self.path)
-            .ok()?
-            .filter(|receipt: &Receipt| receipt.hash == self.hash)
-    }
-}
-
-impl ReceiptIndex {
-    pub fn has(&self, hash: &str, action: ReceiptKind) -> bool {
-        self.0.contains(&(hash.to_owned(), action))
-    }
-
-    pub fn union(mut self, other: ReceiptIndex) -> ReceiptIndex {
-        self.0.extend(other.0);
-        self
     }
 }

@@ -11,7 +11,7 @@ use crate::host::Host;
 use crate::nudge::NudgesGiven;
 use crate::record::{Ending, Meter, Receipt, Record, Task};
 use crate::swap::Swap;
-use crate::sys::liveness::Process;
+use crate::sys::liveness::{Liveness, Process};
 use crate::text;
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
@@ -20,6 +20,8 @@ pub struct Session {
     pub id: String,
     pub host: Host,
     pub root: PathBuf,
+    /// When it was last put at the recent end of its project's list.
+    pub indexed: Option<Timestamp>,
     pub transcript: Option<PathBuf>,
     pub process: Option<Process>,
     #[serde(rename = "life")]
@@ -42,8 +44,12 @@ pub struct Session {
     pub scheduled: Vec<String>,
     /// The receipt for a briefing, held until the session shows that it is in use.
     pub briefed_with: Option<Receipt>,
+    /// Receipts from the transcript that could not be stored yet.
+    pub unstored: Vec<Receipt>,
     /// The handoffs and sessions that this one got a notice of when it started.
     pub noticed: Vec<String>,
+    /// No person watches it, as with a run from a script.
+    pub is_unattended: bool,
     /// The latest event, if that was a start. It tells when a start is delivered twice.
     pub last_start: Option<SeenStart>,
     pub swap: Swap,
@@ -58,7 +64,10 @@ pub enum SessionStatus {
     #[default]
     Open,
     Cleared,
+    /// Cleared by the approval of a plan, which the next session carries out.
+    ClearedForPlan,
     Crashed,
+    /// Only release 0.1.0 stores this. A `Linked` receipt says the same.
     Recovered,
     #[serde(other)]
     Ended,
@@ -97,9 +106,15 @@ impl Session {
     pub fn has_crashed(&self) -> bool {
         match self.status {
             SessionStatus::Crashed => true,
-            SessionStatus::Open => self.process.as_ref().is_some_and(Process::is_gone),
+            SessionStatus::Open => self.liveness() == Liveness::Gone,
             _ => false,
         }
+    }
+
+    pub fn liveness(&self) -> Liveness {
+        self.process
+            .as_ref()
+            .map_or(Liveness::Unknown, Process::liveness)
     }
 
     pub fn was_used(&self) -> bool {

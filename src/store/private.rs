@@ -6,7 +6,6 @@ use anyhow::{Result, ensure};
 
 use super::add::write_new;
 use super::{FOLDER, Store};
-use crate::state::ReceiptFolder;
 use crate::sys::files;
 
 impl Store {
@@ -37,14 +36,6 @@ impl Store {
             .into_iter()
             .map(|checkout| checkout.join(FOLDER).join(name))
             .filter(|path| self.is_safe(path))
-            .collect()
-    }
-
-    /// The receipts in the project. A clone can bring these, so they only silence notices.
-    pub fn receipt_folders(&self) -> Vec<ReceiptFolder> {
-        self.private_paths("receipts")
-            .into_iter()
-            .map(ReceiptFolder)
             .collect()
     }
 }

@@ -8,7 +8,23 @@ pub struct Process {
     /// In the system's own unit. `None` if it could not be read.
     started: Option<u64>,
     /// On Linux, the boot and the pid namespace in which `pid` means something.
-    realm: Option<(String, String)>,
+    realm: Option<Realm>,
+    /// A home can be shared between machines.
+    machine: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Realm {
+    boot: String,
+    namespace: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Liveness {
+    Running,
+    Gone,
+    /// It cannot be seen from here: it is on another machine, in another container or outside our sandbox.
+    Unknown,
 }
 
 enum Probe {
@@ -19,15 +35,15 @@ enum Probe {
 
 impl Process {
     pub fn identify(pid: u32) -> Self {
-        let started = if let Probe::Running(started) = probe(pid) {
-            Some(started)
-        } else {
-            None
+        let started = match probe(pid) {
+            Probe::Running(started) => Some(started),
+            Probe::Gone | Probe::Unknown => None,
         };
         Self {
             pid,
             started,
             realm: realm(),
+            machine: machine(),
         }
     }
 
@@ -35,32 +51,64 @@ impl Process {
         self.pid == pid
     }
 
-    /// False when in doubt: from a sandbox or another container, the process cannot be seen.
-    pub fn is_gone(&self) -> bool {
+    /// Whether the two are one process. The machine is left out, as stored processes may lack it.
+    pub fn is_same(&self, other: &Process) -> bool {
+        self.pid == other.pid && self.started == other.started && self.realm == other.realm
+    }
+
+    pub fn liveness(&self) -> Liveness {
+        let is_elsewhere = || self.machine.is_some() && self.machine != machine();
         match (&self.realm, realm()) {
-            (Some(then), Some(now)) if then.0 != now.0 => true,
-            (then, now) if *then != now => false,
-            _ => match probe(self.pid) {
-                Probe::Running(started) => self.started != Some(started),
-                Probe::Gone => true,
-                Probe::Unknown => false,
-            },
+            (Some(then), Some(now)) if *then == now => {}
+            (Some(then), Some(now)) if then.boot != now.boot && !is_elsewhere() => {
+                return Liveness::Gone;
+            }
+            (None, None) if !is_elsewhere() => {}
+            _ => return Liveness::Unknown,
+        }
+        match probe(self.pid) {
+            Probe::Running(started) if self.started == Some(started) => Liveness::Running,
+            Probe::Running(_) | Probe::Gone => Liveness::Gone,
+            Probe::Unknown => Liveness::Unknown,
         }
     }
 }
 
-fn realm() -> Option<(String, String)> {
+fn realm() -> Option<Realm> {
     if !cfg!(target_os = "linux") {
         return None;
     }
     let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
-    Some((
-        boot.trim().to_owned(),
-        std::fs::read_link("/proc/self/ns/pid")
-            .ok()?
-            .to_string_lossy()
-            .into_owned(),
-    ))
+    let namespace = std::fs::read_link("/proc/self/ns/pid").ok()?;
+    Some(Realm {
+        boot: boot.trim().to_owned(),
+        namespace: namespace.to_string_lossy().into_owned(),
+    })
+}
+
+#[cfg(not(any(target_os = "macos", windows)))]
+fn machine() -> Option<String> {
+    // Machines made from one image can share their id, and unrelated ones their name.
+    let id = std::fs::read_to_string("/etc/machine-id").unwrap_or_default();
+    let name = std::fs::read_to_string("/proc/sys/kernel/hostname").ok()?;
+    Some(crate::text::hash(id + &name))
+}
+
+#[cfg(target_os = "macos")]
+fn machine() -> Option<String> {
+    let mut id = [0u8; 16];
+    let patience = libc::timespec {
+        tv_sec: 1,
+        tv_nsec: 0,
+    };
+    // SAFETY: the call writes 16 bytes into `id`, and only reads `patience`.
+    let status = unsafe { libc::gethostuuid(id.as_mut_ptr(), &patience) };
+    (status == 0).then(|| crate::text::hash(id))
+}
+
+#[cfg(windows)]
+fn machine() -> Option<String> {
+    super::env::var("COMPUTERNAME").map(crate::text::hash)
 }
 
 #[cfg(not(any(target_os = "macos", windows)))]
@@ -156,33 +204,29 @@ mod tests {
 
     #[test]
     fn a_reused_pid_is_another_process() {
-        let us = Process::identify(std::process::id());
-        assert!(!us.is_gone());
-        assert!(
-            Process {
-                started: us.started.map(|started| started + 1),
-                ..us
-            }
-            .is_gone()
-        );
+        let mut us = Process::identify(std::process::id());
+        assert_eq!(us.liveness(), Liveness::Running);
+        us.started = us.started.map(|started| started + 1);
+        assert_eq!(us.liveness(), Liveness::Gone);
     }
 
     #[test]
     #[cfg(target_os = "linux")]
-    fn another_namespace_cannot_be_judged_and_another_boot_is_over() {
-        let (boot, namespace) = realm().unwrap();
-        let absent = |realm| Process {
-            pid: u32::MAX,
-            started: Some(1),
-            realm: Some(realm),
+    fn a_reboot_ends_a_process_and_another_container_or_machine_hides_it() {
+        let changed = |change: fn(&mut Realm, &mut Option<String>)| {
+            let mut us = Process::identify(std::process::id());
+            change(us.realm.as_mut().unwrap(), &mut us.machine);
+            us.liveness()
         };
-        assert!(!absent((boot, "pid:[1]".into())).is_gone());
-        assert!(
-            Process {
-                realm: Some(("earlier".into(), namespace)),
-                ..Process::identify(std::process::id())
-            }
-            .is_gone()
+        assert_eq!(changed(|realm, _| realm.boot.push('x')), Liveness::Gone);
+        assert_eq!(
+            changed(|realm, _| realm.namespace.push('x')),
+            Liveness::Unknown
         );
+        let elsewhere = changed(|realm, machine| {
+            realm.boot.push('x');
+            *machine = Some("another".into());
+        });
+        assert_eq!(elsewhere, Liveness::Unknown);
     }
 }

@@ -3,6 +3,7 @@
 #![allow(clippy::disallowed_methods)]
 
 mod briefing;
+mod chain;
 mod chat;
 mod cli;
 mod corpus;

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{prompt, rows, variables};
-use crate::host::event::{HookEvent, Moment, Reply, StartCause, TurnEnd};
+use super::{plan_approval, prompt, rows, variables};
+use crate::host::event::{EndCause, HookEvent, Moment, Reply, StartCause, TurnEnd};
 use crate::record::Task;
 
 const INPUT_BYTES: u64 = 32 << 20;
@@ -52,9 +52,7 @@ pub fn read(mut input: impl BufRead) -> Result<Option<HookEvent>> {
         ),
         "PreCompact" => Moment::BeforeCompaction,
         "Stop" => Moment::Stop(turn_end(&event)),
-        "SessionEnd" => Moment::End {
-            cleared: text("reason") == Some("clear"),
-        },
+        "SessionEnd" => Moment::End(end_cause(&event)),
         _ => Moment::Start(match text("source") {
             Some("clear") => StartCause::Clear,
             Some("compact") => StartCause::Compact,
@@ -83,6 +81,18 @@ pub fn write(name: &str, reply: &Reply) -> String {
             json!({ "hookEventName": name, "additionalContext": context });
     }
     output.to_string()
+}
+
+fn end_cause(event: &Value) -> EndCause {
+    if event["reason"] != "clear" {
+        return EndCause::Exit;
+    }
+    let transcript = event["transcript_path"].as_str().unwrap_or("");
+    if plan_approval::caused_clear(transcript.as_ref(), event["prompt_id"].as_str()) {
+        EndCause::ClearForPlan
+    } else {
+        EndCause::Clear
+    }
 }
 
 fn turn_end(event: &Value) -> TurnEnd {

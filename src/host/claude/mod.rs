@@ -5,6 +5,7 @@ pub mod compaction;
 pub mod event;
 pub mod inspect;
 pub mod paths;
+mod plan_approval;
 mod prompt;
 mod rows;
 pub mod setup;

@@ -23,6 +23,11 @@ pub fn pid() -> Option<u32> {
     env::var("CLAUDE_PID")?.parse().ok().filter(|pid| *pid > 0)
 }
 
+/// False for a run from a script, whose notices nobody sees.
+pub fn is_attended() -> bool {
+    env::var("CLAUDE_CODE_SESSION_ATTENDED").as_deref() != Some("0")
+}
+
 /// Where the session started. Only hooks are told.
 pub fn launch_dir() -> Option<PathBuf> {
     env::path("CLAUDE_PROJECT_DIR")

@@ -9,6 +9,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::chain::{EarlierSession, Purpose};
 use super::conversation::{Conversation, Role};
 use super::lineage::{self, Parent, ThreadChoice};
 use super::lint::{FileFindings, GivenText};
@@ -132,7 +133,8 @@ fn submit(
     } = submission;
     let record = conversation.checked_record()?;
     let inherited = parent.as_ref().map(|parent| &parent.inherited);
-    let witness = witness(conversation, record, None);
+    let earlier = conversation.earlier(Purpose::Proof);
+    let witness = witness(conversation, &earlier, record, None);
     findings.extend(seal::review(&mut draft, inherited, &witness));
     if let Some(Parent {
         plan: Some(plan), ..
@@ -253,7 +255,8 @@ fn prove(
     let attempt = |conversation: &Conversation| -> Result<Sealed> {
         let record = conversation.checked_record()?;
         let inherited = parent.map(|parent| &parent.inherited);
-        let witness = witness(conversation, record, last_change);
+        let earlier = conversation.earlier(Purpose::Proof);
+        let witness = witness(conversation, &earlier, record, last_change);
         let (body, report) = seal::seal(body.clone(), inherited, &witness);
         Ok(Sealed {
             body,
@@ -270,16 +273,18 @@ fn prove(
 
 fn witness<'a>(
     conversation: &'a Conversation,
+    earlier: &'a [EarlierSession],
     record: Option<&'a Record>,
     last_change: Option<Timestamp>,
 ) -> Witness<'a> {
     let is_own = conversation.role == Role::Running;
+    let mut records = Vec::new();
+    if is_own {
+        records.extend(earlier.iter().map(|session| &session.record));
+        records.extend(record);
+    }
     Witness {
-        records: if is_own {
-            Vec::from_iter(record)
-        } else {
-            Vec::new()
-        },
+        records,
         record,
         is_own,
         now: conversation.workspace.now,
