@@ -1,6 +1,7 @@
 // The swap: replaces the conversation with a briefing, with no summariser call.
 // Every decision is the binary's (src/ops/swap.rs). This reports to it and carries out its answer.
 import type { EngineInterface, Register } from 'claude-code'
+import { registerSkills } from './skills'
 
 const BINARY = 'handoff'
 const MARK = 'handoff-swap'
@@ -37,6 +38,8 @@ async function act($: EngineInterface, answer: Answer): Promise<void> {
 }
 
 export const register: Register = on => {
+  registerSkills(on)
+
   on('turn.complete', async ($, e, next) => {
     const result = await next(e)
     if (e.agentId) return result

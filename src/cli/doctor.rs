@@ -3,14 +3,14 @@
 use anyhow::Result;
 
 use super::Report;
-use crate::host::Host;
+use super::common::HostFlag;
 use crate::ops::doctor::{self, Diagnosis};
 use crate::ops::open::SessionChoice;
 use crate::text::count;
 
-pub fn run() -> Result<Diagnosis> {
+pub fn run(flag: &HostFlag) -> Result<Diagnosis> {
     let workspace = SessionChoice::default().workspace()?;
-    Ok(doctor::run(&workspace, Host::default()))
+    Ok(doctor::run(&workspace, flag.host))
 }
 
 impl Report for Diagnosis {

@@ -3,15 +3,15 @@
 use anyhow::Result;
 
 use super::Report;
-use crate::host::Host;
+use super::common::HostFlag;
 use crate::ops::install::{self, InstallOptions, Request, SetupReport};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     scope: Scope,
-    /// Also add a few lines about nudges to CLAUDE.md, as a marked block
-    #[arg(long)]
+    /// Also add a few lines about nudges to CLAUDE.md or AGENTS.md, as a marked block
+    #[arg(long, visible_alias = "agents-md")]
     claude_md: bool,
     /// Move aside a skill of the same name that is someone else's or was edited
     #[arg(long)]
@@ -20,7 +20,9 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct Scope {
-    /// For this project only, in its .claude/ folder
+    #[command(flatten)]
+    host: HostFlag,
+    /// For this project only, in the host's folder there
     #[arg(long)]
     project: bool,
     /// Show the changes and make none
@@ -43,7 +45,7 @@ pub fn uninstall(scope: &Scope) -> Result<SetupReport> {
 impl Scope {
     fn request(&self) -> Request {
         Request {
-            host: Host::default(),
+            host: self.host.host,
             in_project: self.project,
             dry_run: self.dry_run,
         }

@@ -19,6 +19,7 @@ mod search;
 mod show;
 mod sleep;
 mod snapshot;
+mod stage;
 mod status;
 mod swap;
 
@@ -153,7 +154,7 @@ enum Command {
     /// Remove exactly what install added; handoffs stay
     Uninstall(install::Scope),
     /// Check that everything works, and say how to fix what does not
-    Doctor,
+    Doctor(common::HostFlag),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  handoff completions zsh > ~/.zfunc/_handoff")]
     Completions { shell: clap_complete::Shell },
@@ -162,6 +163,9 @@ enum Command {
     /// The mod's side of /compact-handoff
     #[command(hide = true, subcommand)]
     Swap(swap::Step),
+    /// For the mod: put the draft on stdin in a private file, and print its path
+    #[command(hide = true)]
+    Stage,
 }
 
 #[derive(clap::Args)]
@@ -200,8 +204,9 @@ fn run(cli: Cli) -> Result<Output> {
         Command::Forget { id } => in_conversation(choice, forget::run, id.as_str()),
         Command::Install(args) => Output::of(install::install(&args)?),
         Command::Uninstall(scope) => Output::of(install::uninstall(&scope)?),
-        Command::Doctor => Output::of(doctor::run()?),
+        Command::Doctor(flag) => Output::of(doctor::run(&flag)?),
         Command::Swap(step) => Output::of(swap::run(&step, cli.session.as_deref())?),
+        Command::Stage => in_conversation(choice, stage::run, ()),
         Command::Completions { shell } => Output::of(completions::run(shell, Cli::command())?),
         Command::Hook => anyhow::bail!("`hook` must be the first argument"),
     }

@@ -5,7 +5,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::{Value, json};
 
-const BOM: char = '\u{FEFF}';
+pub(super) const BOM: char = '\u{FEFF}';
 
 /// Reads as leniently as [`edit`] does. An empty file is an empty object.
 pub fn value(text: &str) -> Option<Value> {

@@ -46,6 +46,9 @@ impl Registration {
     }
 
     fn add_rules(&self, top: &CstObject, added: &mut Added) -> Result<()> {
+        if self.rules.is_empty() {
+            return Ok(());
+        }
         let permissions = open(top, "permissions", added, CstObject::object_value_or_create)?;
         let path = "permissions.allow";
         let allow = open(&permissions, path, added, CstObject::array_value_or_create)?;
@@ -97,20 +100,72 @@ pub fn remove_from(text: &str, added: &Added) -> Result<String> {
     })
 }
 
-/// The binary of each of our hooks for an event.
-pub fn binaries(settings: &Value, event: &str) -> Vec<String> {
-    let groups = settings["hooks"][event].as_array().into_iter().flatten();
-    let handlers = groups.filter_map(|group| group["hooks"].as_array());
-    handlers.flatten().filter_map(our_binary).collect()
+/// One of our hooks in a settings file.
+pub struct RegisteredHook<'a> {
+    pub call: Call,
+    pub position: Position,
+    pub matcher: &'a Value,
+    pub handler: &'a Value,
+}
+
+/// A program with its arguments.
+pub struct Call {
+    pub binary: String,
+    pub arguments: Vec<String>,
+}
+
+/// Where a handler stands among those of its event.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Position {
+    pub group: usize,
+    pub index: usize,
+}
+
+/// Our hooks for an event.
+pub fn registered<'a>(settings: &'a Value, event: &str) -> Vec<RegisteredHook<'a>> {
+    let mut hooks = Vec::new();
+    for (position, handler) in handlers(settings, event) {
+        if let Some(call) = our_call(handler) {
+            hooks.push(RegisteredHook {
+                call,
+                position,
+                matcher: &settings["hooks"][event][position.group]["matcher"],
+                handler,
+            });
+        }
+    }
+    hooks
 }
 
 pub fn has_our_hooks(settings: &Value) -> bool {
-    let Some(events) = settings["hooks"].as_object() else {
-        return false;
+    events(settings).any(|event| !registered(settings, event).is_empty())
+}
+
+/// The events in which a hook that is not ours stands elsewhere in `new` than in `old`.
+pub fn events_with_moved_hooks(old: &Value, new: &Value) -> Vec<String> {
+    let theirs = |settings, event| {
+        let mut all = handlers(settings, event);
+        all.retain(|(_, handler)| our_call(handler).is_none());
+        all
     };
-    events
-        .keys()
-        .any(|event| !binaries(settings, event).is_empty())
+    let moved = events(old).filter(|event| theirs(old, event) != theirs(new, event));
+    moved.map(str::to_owned).collect()
+}
+
+fn events(settings: &Value) -> impl Iterator<Item = &str> {
+    let events = settings["hooks"].as_object().into_iter().flatten();
+    events.map(|(event, _)| event.as_str())
+}
+
+fn handlers<'a>(settings: &'a Value, event: &str) -> Vec<(Position, &'a Value)> {
+    let elements = |list: &'a Value| list.as_array().into_iter().flatten().enumerate();
+    let mut handlers = Vec::new();
+    for (group, value) in elements(&settings["hooks"][event]) {
+        for (index, handler) in elements(&value["hooks"]) {
+            handlers.push((Position { group, index }, handler));
+        }
+    }
+    handlers
 }
 
 pub fn allows(settings: &Value, rule: &str) -> bool {
@@ -145,7 +200,7 @@ fn our_hooks(groups: &CstArray) -> Vec<PlacedHook> {
         };
         for node in hooks.elements() {
             if let Some(handler) = node.to_serde_value()
-                && our_binary(&handler).is_some()
+                && our_call(&handler).is_some()
             {
                 found.push(PlacedHook {
                     group: group.clone(),
@@ -158,17 +213,20 @@ fn our_hooks(groups: &CstArray) -> Vec<PlacedHook> {
     found
 }
 
-/// Leaves exactly one hook of ours among an event's groups.
+/// Leaves exactly one hook of ours among an event's groups. It is appended, or updated where it
+/// stands, since a host may tie its approval of the user's hooks to their positions.
 fn add_hook(groups: &CstArray, wanted: &Value) {
     let mut is_present = false;
     for hook in our_hooks(groups) {
-        let is_current = hook.handler["command"] == wanted["command"]
-            && hook.handler["args"] == wanted["args"]
-            && hook.group.get("matcher").is_none();
-        if is_current && !is_present {
-            is_present = true;
-        } else {
+        if is_present || hook.group.get("matcher").is_some() {
             hook.remove();
+            continue;
+        }
+        is_present = true;
+        if !is_current(&hook.handler, wanted)
+            && let Some(object) = hook.node.as_object()
+        {
+            object.replace_with(json::input(wanted));
         }
     }
     if !is_present {
@@ -176,8 +234,15 @@ fn add_hook(groups: &CstArray, wanted: &Value) {
     }
 }
 
-/// The program that a handler runs, if that is this tool's hook.
-fn our_binary(handler: &Value) -> Option<String> {
+/// A timeout that the user changed, and keys that they added, are theirs to keep.
+fn is_current(handler: &Value, wanted: &Value) -> bool {
+    let mut fields = wanted.as_object().into_iter().flatten();
+    handler["args"] == wanted["args"]
+        && fields.all(|(key, value)| key == "timeout" || handler[key] == *value)
+}
+
+/// What a handler runs, if that is this tool's hook for any host.
+fn our_call(handler: &Value) -> Option<Call> {
     let command = handler["command"].as_str()?;
     let mut words = vec![command.to_owned()];
     if let Some(arguments) = handler.get("args") {
@@ -190,7 +255,12 @@ fn our_binary(handler: &Value) -> Option<String> {
         words.clone_from(&only.words);
     }
     match &words[..] {
-        [program, verb] if shell::is_handoff(program) && verb == "hook" => Some(program.clone()),
+        [program, verb] | [program, verb, _] if shell::is_handoff(program) && verb == "hook" => {
+            Some(Call {
+                binary: program.clone(),
+                arguments: words[1..].to_vec(),
+            })
+        }
         _ => None,
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::setup::{Inspection, Sample, Scope, Setup, Target};
+use super::setup::{Checkout, Inspection, Sample, Scope, Setup, Target};
 use super::{Host, claude};
 
 impl Host {
@@ -21,9 +21,9 @@ impl Host {
         }
     }
 
-    pub fn inspect(self, root: &Path) -> Inspection {
+    pub fn inspect(self, checkout: Checkout) -> Inspection {
         match self {
-            Self::Claude => claude::inspect::inspect(root),
+            Self::Claude => claude::inspect::inspect(checkout),
         }
     }
 

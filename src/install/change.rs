@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::sys::files::{self, WriteOptions};
+use crate::text::hash;
 
 /// The changes of one install or uninstall, in the order in which they are made.
 #[derive(Default)]
@@ -27,6 +28,7 @@ enum Operation {
     },
     Backup(String),
     MoveTo(PathBuf),
+    CopyProgram(PathBuf),
 }
 
 /// How much of a change the user is shown.
@@ -51,8 +53,33 @@ impl ChangeSet {
         self.push(path, Operation::Backup(text.to_owned()), Detail::Name);
     }
 
-    pub fn move_aside(&mut self, path: &Path, to: PathBuf) {
-        self.push(path, Operation::MoveTo(to), Detail::Name);
+    /// Moves a file or folder to `place`, with the first number added that is free.
+    pub fn move_aside(&mut self, path: &Path, place: &Path) {
+        for number in 1.. {
+            let mut to = place.as_os_str().to_owned();
+            to.push(format!("-{number}"));
+            if Path::new(&to).symlink_metadata().is_err() {
+                return self.push(path, Operation::MoveTo(to.into()), Detail::Name);
+            }
+        }
+    }
+
+    pub fn copy_program(&mut self, path: &Path, from: &Path) {
+        self.push(path, Operation::CopyProgram(from.to_owned()), Detail::Name);
+        // It goes first, so that no hook ever names a program that is not there.
+        self.changes.rotate_right(1);
+    }
+
+    /// Removes a file of ours if it still has the hash that it was `written` with.
+    pub fn remove_if_unedited(&mut self, path: &Path, written: &str) -> Result<()> {
+        match files::read_text(path, files::DRAFT_BYTES)? {
+            Some(text) if hash(&text) != written => self.warnings.push(format!(
+                "{} is not as handoff wrote it, so it stays",
+                path.display()
+            )),
+            text => self.edit(path, text, None, Detail::Name),
+        }
+        Ok(())
     }
 
     fn push(&mut self, path: &Path, operation: Operation, detail: Detail) {
@@ -75,6 +102,7 @@ impl FileChange {
             Operation::Edit { new: None, .. } => format!("remove  {path}"),
             Operation::Edit { .. } => format!("edit    {path}"),
             Operation::Backup(_) => format!("back up the settings as {path}"),
+            Operation::CopyProgram(_) => format!("copy this program to {path}"),
             Operation::MoveTo(to) => format!("move    {path} to {}", to.display()),
         })
     }
@@ -95,6 +123,7 @@ impl FileChange {
         match &self.operation {
             // Settings can hold keys, so the copy is private whatever the original is.
             Operation::Backup(text) => files::write(&self.path, text),
+            Operation::CopyProgram(from) => copy_program(from, &self.path),
             Operation::MoveTo(to) => files::rename(&self.path, to),
             Operation::Edit { new, .. } => match new {
                 Some(text) => write_through_link(&self.path, text),
@@ -119,12 +148,22 @@ fn write_through_link(path: &Path, text: &str) -> Result<()> {
     options.write(&real, text)
 }
 
-/// Only empty folders go, and none above `skills/`.
+/// Replaces any older copy in one step, since a hook may be running it.
+fn copy_program(from: &Path, to: &Path) -> Result<()> {
+    let cannot_read = || format!("cannot read {}", from.display());
+    let options = WriteOptions {
+        permissions: Some(from.metadata().with_context(cannot_read)?.permissions()),
+        ..WriteOptions::default()
+    };
+    options.write(to, std::fs::read(from).with_context(cannot_read)?)
+}
+
+/// Only empty folders go, and none above `skills/` or `rules/`.
 fn remove_with_empty_folders(path: &Path) -> Result<()> {
     files::remove(path)?;
     for folder in path.ancestors().skip(1) {
-        let mut nearest = folder.ancestors().take(4);
-        if !nearest.any(|above| above.ends_with("skills")) {
+        let mut nearest = folder.ancestors().take(3);
+        if !nearest.any(|above| above.ends_with("skills") || above.ends_with("rules")) {
             break;
         }
         let _ = std::fs::remove_dir(folder);

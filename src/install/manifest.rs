@@ -20,6 +20,8 @@ pub struct Manifest {
     /// the backup is what uninstall should restore.
     #[serde(rename = "written")]
     pub settings_hash: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rules_hash: Option<String>,
     pub made_settings: bool,
     #[serde(rename = "made_memory")]
     pub made_instructions: bool,

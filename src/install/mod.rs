@@ -2,11 +2,12 @@
 //! Nothing is written here, so nothing changes until the whole plan is known to be possible.
 
 pub mod binary;
-mod bundle;
+mod block;
 mod change;
+pub mod exclude;
 mod manifest;
+mod rules;
 pub mod skills;
-mod snippet;
 
 use std::path::PathBuf;
 
@@ -15,9 +16,12 @@ use anyhow::{Context, Result};
 use crate::host::setup::Target;
 use crate::host::{json, registration};
 use crate::text::hash;
+use block::Markers;
 use change::Detail;
 pub use change::{ChangeSet, FileChange};
 use manifest::Manifest;
+
+const SNIPPET: &str = include_str!("../../CLAUDE_md-snippet.md");
 
 pub struct InstallOptions {
     /// Add the snippet to the host's file of standing instructions.
@@ -46,12 +50,18 @@ pub fn plan_install(target: &Target, options: &InstallOptions) -> Result<ChangeS
             target.host.facts().name
         ));
     }
+    if let Some(fault) = target.host.objection(&target.settings, &new) {
+        plan.warnings
+            .push(format!("{}; {}", fault.detail, fault.fix));
+    }
+    warn_of_moved_hooks(&mut plan, target, old.as_deref().unwrap_or(""), &new);
     skills::install(&mut plan, target, &manifest.files, options.force)?;
-    manifest.files = bundle::hashes(target);
+    manifest.files = skills::hashes(target);
     if old.as_ref() != Some(&new) {
         back_up(&mut plan, target, &mut manifest, old.as_deref(), &new);
     }
     users_files.edit(&target.settings, old, Some(new), Detail::Diff);
+    rules::install(&mut users_files, target, &mut manifest, options.force)?;
     add_snippet(&mut users_files, target, &mut manifest, options)?;
 
     set_manifest(&mut plan, target, Some(manifest.to_text()?))?;
@@ -62,17 +72,18 @@ pub fn plan_install(target: &Target, options: &InstallOptions) -> Result<ChangeS
 pub fn plan_uninstall(target: &Target) -> Result<ChangeSet> {
     let mut plan = ChangeSet::default();
     let mut manifest = Manifest::read(target)?;
-    if !Manifest::path(target).exists() {
-        manifest.files = bundle::hashes(target);
+    if !has_manifest(target) {
+        manifest.files = skills::hashes(target);
         manifest.added.rules = target.registration.rules.clone();
     }
     restore_settings(&mut plan, target, &manifest)?;
     if let Ok(Some(old)) = target.host.read_exact(&target.instructions) {
-        let rest = snippet::remove(&old);
+        let rest = snippet_markers().remove(&old);
         let was_all_ours = rest.is_empty() && manifest.made_instructions;
         let new = if was_all_ours { None } else { Some(rest) };
         plan.edit(&target.instructions, Some(old), new, Detail::Diff);
     }
+    rules::remove(&mut plan, target, &manifest)?;
     skills::remove(&mut plan, target, &manifest.files)?;
     set_manifest(&mut plan, target, None)?;
     Ok(plan)
@@ -109,8 +120,9 @@ fn add_snippet(
     };
     let text = old.as_deref().unwrap_or("");
     // An upgrade refreshes the block wherever it already stands.
-    if options.with_snippet || snippet::remove(text) != text {
-        let new = snippet::add(text);
+    if options.with_snippet || snippet_markers().are_in(text) {
+        let snippet = SNIPPET.replace("/handoff", &target.host.skill("handoff"));
+        let new = snippet_markers().put(text, &snippet);
         manifest.made_instructions |= old.is_none();
         plan.edit(&target.instructions, old, Some(new), Detail::Diff);
     }
@@ -134,6 +146,7 @@ fn restore_settings(plan: &mut ChangeSet, target: &Target, manifest: &Manifest) 
     let backup_is_spare = backup.as_ref() == Some(&restored);
     // Without a manifest, rules that stand beside no hook of ours are the user's own.
     if is_installed(target, &old) {
+        warn_of_moved_hooks(plan, target, &old, &restored);
         let is_empty = restored.split_whitespace().collect::<String>() == "{}";
         let was_all_ours = manifest.made_settings && is_empty;
         let new = if was_all_ours { None } else { Some(restored) };
@@ -145,14 +158,39 @@ fn restore_settings(plan: &mut ChangeSet, target: &Target, manifest: &Manifest) 
     Ok(())
 }
 
+fn warn_of_moved_hooks(plan: &mut ChangeSet, target: &Target, old: &str, new: &str) {
+    if target.host.setup().needs_approval
+        && let (Some(old), Some(new)) = (json::value(old), json::value(new))
+    {
+        for event in registration::events_with_moved_hooks(&old, &new) {
+            let host = target.host.facts().name;
+            plan.warnings.push(format!(
+                "a {event} hook of yours moves up in {}, so {host} will ask you to approve it again",
+                target.settings.display()
+            ));
+        }
+    }
+}
+
+fn snippet_markers() -> Markers {
+    Markers {
+        begin: "<!-- handoff:begin -->".to_owned(),
+        end: "<!-- handoff:end -->".to_owned(),
+    }
+}
+
 fn set_manifest(plan: &mut ChangeSet, target: &Target, text: Option<String>) -> Result<()> {
     let path = Manifest::path(target);
     plan.edit(&path, target.host.read_exact(&path)?, text, Detail::Hidden);
     Ok(())
 }
 
-fn is_installed(target: &Target, settings: &str) -> bool {
+pub fn has_manifest(target: &Target) -> bool {
     Manifest::path(target).exists()
+}
+
+fn is_installed(target: &Target, settings: &str) -> bool {
+    has_manifest(target)
         || json::value(settings).is_some_and(|value| registration::has_our_hooks(&value))
 }
 

@@ -1,13 +1,12 @@
 //! Plans the changes in a host's skills folder, where nothing of the user's may be lost.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::bundle;
 use super::change::{ChangeSet, Detail};
 use crate::host::setup::Target;
+use crate::host::setup::skills::{NAMES, SkillFile};
 use crate::sys::files;
 use crate::text::hash;
 
@@ -18,13 +17,12 @@ pub fn install(
     installed: &BTreeMap<String, String>,
     force: bool,
 ) -> Result<()> {
-    let bundle = bundle::files(target);
     let mut in_the_way = Vec::new();
-    for skill in bundle::SKILLS {
+    for skill in names(target) {
         let folder = target.skills.join(skill);
         let mut is_foreign = folder.symlink_metadata().is_ok() && !folder.is_dir();
         let mut writes = Vec::new();
-        for file in &bundle {
+        for file in &target.skill_files {
             if skill_of(&file.name) != Some(skill) {
                 continue;
             }
@@ -36,7 +34,9 @@ pub fn install(
             writes.push((path, old, file.text.clone()));
         }
         if is_foreign {
-            plan.move_aside(&folder, free_place_aside(target, skill));
+            // Beside the skills' folder, since the host would still load a skill from inside it.
+            let aside = target.skills.with_file_name("skills-moved-aside");
+            plan.move_aside(&folder, &aside.join(skill));
             in_the_way.push(folder.display().to_string());
         }
         for (path, old, new) in writes {
@@ -47,11 +47,12 @@ pub fn install(
     ensure!(
         force || in_the_way.is_empty(),
         "{} is someone else's skill, or was edited; nothing was changed. \
-         `handoff install --force` moves it aside",
-        in_the_way.join(" and ")
+         `{} --force` moves it aside",
+        in_the_way.join(" and "),
+        target.host.setup().command("install")
     );
     let mut outdated = installed.clone();
-    outdated.retain(|name, _| bundle.iter().all(|file| file.name != *name));
+    outdated.retain(|name, _| target.skill_files.iter().all(|file| file.name != *name));
     remove(plan, target, &outdated)
 }
 
@@ -63,18 +64,11 @@ pub fn remove(
 ) -> Result<()> {
     for (name, written) in hashes {
         // A project's manifest can come with a clone, so it may name only files within our skills.
-        let is_ours = skill_of(name).is_some_and(|skill| bundle::SKILLS.contains(&skill));
+        let is_ours = skill_of(name).is_some_and(|skill| NAMES.contains(&skill));
         if !is_ours || name.contains("..") {
             continue;
         }
-        let path = target.skills.join(name);
-        match files::read_text(&path, files::DRAFT_BYTES)? {
-            Some(text) if hash(&text) != *written => plan.warnings.push(format!(
-                "{} is not as handoff wrote it, so it stays",
-                path.display()
-            )),
-            text => plan.edit(&path, text, None, Detail::Name),
-        }
+        plan.remove_if_unedited(&target.skills.join(name), written)?;
     }
     Ok(())
 }
@@ -82,28 +76,28 @@ pub fn remove(
 /// The names of the files that are missing, or not as this release writes them.
 pub fn not_current(target: &Target) -> Vec<String> {
     let mut names = Vec::new();
-    for file in bundle::files(target) {
+    for file in &target.skill_files {
         let found = files::read_text(&target.skills.join(&file.name), files::DRAFT_BYTES);
         if !matches!(found, Ok(Some(text)) if text == file.text) {
-            names.push(file.name);
+            names.push(file.name.clone());
         }
     }
     names
 }
 
-fn skill_of(name: &str) -> Option<&str> {
-    Some(name.split_once('/')?.0)
+/// The hash of each file that this release writes, by name.
+pub fn hashes(target: &Target) -> BTreeMap<String, String> {
+    let hashed = |file: &SkillFile| (file.name.clone(), hash(&file.text));
+    target.skill_files.iter().map(hashed).collect()
 }
 
-/// Beside the skills' folder, since the host would still load a skill from anywhere inside it.
-fn free_place_aside(target: &Target, skill: &str) -> PathBuf {
-    let folder = target.skills.with_file_name("skills-moved-aside");
-    let mut number = 1;
-    loop {
-        let place = folder.join(format!("{skill}-{number}"));
-        if place.symlink_metadata().is_err() {
-            return place;
-        }
-        number += 1;
-    }
+/// The skills that this host gets.
+pub fn names(target: &Target) -> Vec<&str> {
+    let files = target.skill_files.iter();
+    let main_files = files.filter_map(|file| file.name.strip_suffix("/SKILL.md"));
+    main_files.collect()
+}
+
+fn skill_of(name: &str) -> Option<&str> {
+    Some(name.split_once('/')?.0)
 }

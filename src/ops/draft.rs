@@ -33,6 +33,19 @@ pub fn sources(conversation: &Conversation, thread: &ThreadChoice) -> Result<Dra
     })
 }
 
+/// Holds a draft for the moment between the model's command and the save. The mod in hooks/skills.ts
+/// removes the file afterwards.
+pub fn stage(conversation: &Conversation, draft: &str) -> Result<PathBuf> {
+    let workspace = conversation.workspace;
+    let folder = workspace.store.private(&workspace.project.root, "drafts")?;
+    // A draft is not yet redacted, so one that a killed host left behind must not stay.
+    files::sweep(&folder);
+    let name = format!("{}{:08x}.md", files::TEMP_PREFIX, fastrand::u32(..));
+    let path = folder.join(name);
+    files::write(&path, draft)?;
+    Ok(path)
+}
+
 pub fn template() -> String {
     let mut text = "# <the objective>\n<up to three lines of why>\n\n".to_owned();
     for section in Section::all().filter(|section| *section != Section::SinceParent) {

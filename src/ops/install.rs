@@ -1,15 +1,19 @@
 //! Carries out an install or an uninstall, or shows what it would do.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::open::SessionChoice;
+use super::workspace::Workspace;
 use crate::host::Host;
-use crate::host::setup::{Scope, Target};
+use crate::host::setup::{Checkout, Scope, Target};
 pub use crate::install::InstallOptions;
-use crate::install::{self, ChangeSet, FileChange, binary};
+use crate::install::binary::Binary;
+use crate::install::{self, ChangeSet, FileChange, exclude};
 use crate::project::Project;
-use crate::sys::{env, files};
+use crate::sys::env;
 
 pub struct Request {
     pub host: Host,
@@ -33,63 +37,106 @@ pub struct SetupReport {
 /// What to say at the end.
 struct Closings {
     done: String,
-    nothing_to_do: &'static str,
+    nothing_to_do: String,
 }
 
 pub fn install(request: &Request, options: &InstallOptions) -> Result<SetupReport> {
-    let binary = binary::path()?;
-    let first_step = request.host.setup().first_step;
-    let mut done = format!("Installed. {first_step} `handoff doctor` checks the setup.");
+    let binary = Binary::locate()?;
+    let workspace = request.workspace()?;
+    let target = target(request.host, workspace.as_ref(), &binary)?;
+    let mut plan = install::plan_install(&target, options)?;
+    if let Some(workspace) = &workspace {
+        ensure_inside(&workspace.project, &plan)?;
+        exclude::add(&mut plan, &target, &workspace.project)?;
+        warn_if_tracked(&mut plan, &target, workspace);
+    }
+    binary.plan_copy(&mut plan);
+
+    let setup = request.host.setup();
+    let (first_step, doctor) = (setup.first_step, setup.command("doctor"));
+    let mut done = format!("Installed. {first_step} `{doctor}` checks the setup.");
     if env::find_program("handoff").is_none() {
-        let host = request.host.facts().name;
+        let (host, path) = (request.host.facts().name, &binary.path);
         done += &format!(
-            "\n{host} will find {binary} by itself. To run it yourself, add its folder to PATH."
+            "\n{host} will find {path} by itself. To run it yourself, add its folder to PATH."
         );
     }
+    let others = request.other_hosts(&binary, |other| {
+        let (name, setup) = (other.host.facts().name, other.host.setup());
+        let has_folder = other.settings.parent().is_some_and(Path::is_dir);
+        let is_here = has_folder || env::find_program(setup.program).is_some();
+        // Only the user's own choice sets up a host, and one who named a host has made it.
+        let is_news = request.host == Host::default() && is_here && !install::has_manifest(other);
+        is_news.then(|| {
+            format!(
+                "{name} is here too: `{}` sets it up.",
+                setup.command("install")
+            )
+        })
+    });
     let closings = Closings {
-        done,
-        nothing_to_do: "Already installed; nothing to change.",
+        done: done + &others,
+        nothing_to_do: format!("Already installed; nothing to change.{others}"),
     };
-    let plan = request.plan(&binary, |target| install::plan_install(target, options))?;
     request.carry_out(plan, closings)
 }
 
 pub fn uninstall(request: &Request) -> Result<SetupReport> {
-    let binary = binary::path()?;
+    let binary = Binary::locate()?;
+    let workspace = request.workspace()?;
+    let target = target(request.host, workspace.as_ref(), &binary)?;
+    let mut plan = install::plan_uninstall(&target)?;
+    if let Some(workspace) = &workspace {
+        ensure_inside(&workspace.project, &plan)?;
+        exclude::remove(&mut plan, &target, &workspace.project)?;
+    }
+    let others = request.other_hosts(&binary, |other| {
+        let (name, command) = (
+            other.host.facts().name,
+            other.host.setup().command("uninstall"),
+        );
+        install::has_manifest(other)
+            .then(|| format!("{name} still has it: `{command}` removes that."))
+    });
+    let path = &binary.path;
     let closings = Closings {
-        done: format!("Uninstalled. Your handoffs stay. So does the binary, {binary}."),
-        nothing_to_do: "Not installed; nothing to change.",
+        done: format!("Uninstalled. Your handoffs stay. So does the binary, {path}.{others}"),
+        nothing_to_do: format!("Not installed; nothing to change.{others}"),
     };
-    let plan = request.plan(&binary, install::plan_uninstall)?;
     request.carry_out(plan, closings)
 }
 
 impl Request {
-    fn plan(
-        &self,
-        binary: &str,
-        planner: impl Fn(&Target) -> Result<ChangeSet>,
-    ) -> Result<ChangeSet> {
+    /// `None` for the user's install, which must work from any folder.
+    fn workspace(&self) -> Result<Option<Workspace>> {
         if !self.in_project {
-            return planner(&self.host.target(Scope::User, binary)?);
+            return Ok(None);
         }
-        let project = SessionChoice::default().workspace()?.project;
-        let plan = planner(&self.host.target(Scope::Project(&project.root), binary)?)?;
-        for change in &plan.changes {
-            ensure!(
-                stays_inside(&project, change),
-                "{} leads out of the project through a link; nothing was changed. \
-                 Remove the link, or install without --project",
-                change.path.display()
-            );
+        Ok(Some(SessionChoice::default().workspace()?))
+    }
+
+    /// A line for each other host that `remark` has something to say about.
+    fn other_hosts(&self, binary: &Binary, remark: impl Fn(&Target) -> Option<String>) -> String {
+        let mut lines = String::new();
+        // The commands that a remark names are for the user's install.
+        if self.in_project {
+            return lines;
         }
-        Ok(plan)
+        for host in Host::ALL {
+            if host != self.host
+                && let Ok(other) = host.target(Scope::User, &binary.path)
+                && let Some(line) = remark(&other)
+            {
+                lines += &format!("\n{line}");
+            }
+        }
+        lines
     }
 
     fn carry_out(&self, plan: ChangeSet, closings: Closings) -> Result<SetupReport> {
         let mut diff = String::new();
         let closing = if plan.changes.is_empty() {
-            closings.nothing_to_do.to_owned()
+            closings.nothing_to_do
         } else if self.dry_run {
             diff = plan.changes.iter().filter_map(FileChange::diff).collect();
             format!("\n{diff}\nThis was a dry run; nothing was changed.")
@@ -113,10 +160,42 @@ impl Request {
     }
 }
 
+fn target(host: Host, workspace: Option<&Workspace>, binary: &Binary) -> Result<Target> {
+    let scope = match workspace {
+        Some(workspace) => Scope::Project(checkout(&workspace.project)),
+        None => Scope::User,
+    };
+    host.target(scope, &binary.path)
+}
+
+pub fn checkout(project: &Project) -> Checkout<'_> {
+    Checkout {
+        root: &project.root,
+        main: &project.main,
+    }
+}
+
 /// A clone can bring a link that points anywhere.
-fn stays_inside(project: &Project, change: &FileChange) -> bool {
-    let mut ancestors = change.path.ancestors();
-    let existing = ancestors.find(|part| part.symlink_metadata().is_ok());
-    files::has_no_link(&project.root, &change.path)
-        || existing.is_some_and(|part| project.contains(part))
+fn ensure_inside(project: &Project, plan: &ChangeSet) -> Result<()> {
+    for change in &plan.changes {
+        let mut ancestors = change.path.ancestors();
+        let existing = ancestors.find(|part| part.symlink_metadata().is_ok());
+        ensure!(
+            existing.is_some_and(|part| project.contains(part)),
+            "{} leads out of the project through a link; nothing was changed. \
+             Remove the link, or install without --project",
+            change.path.display()
+        );
+    }
+    Ok(())
+}
+
+/// Git ignores nothing that it already tracks.
+fn warn_if_tracked(plan: &mut ChangeSet, target: &Target, workspace: &Workspace) {
+    let name = workspace.project.name(&target.settings);
+    if workspace.git.tracks(&name) {
+        plan.warnings.push(format!(
+            "git tracks {name}, and the hooks in it name a path on this machine; do not commit them"
+        ));
+    }
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{config, mutated};
 use crate::host::registration::{self, Added};
-use crate::host::setup::Scope;
+use crate::host::setup::{Checkout, Scope};
 use crate::host::{Host, json};
 
 const EVENT: &str = r#"{"session_id":"s","cwd":"/p","hook_event_name":"Stop","last_assistant_message":"An answer long enough that many edits fall inside it, and leave the event valid.","background_tasks":[{"id":"b"}],"session_crons":[{"prompt":"p"}]}"#;
@@ -28,8 +28,9 @@ proptest! {
     #[test]
     fn uninstall_undoes_install(bytes in mutated(&[SETTINGS])) {
         let text = String::from_utf8_lossy(&bytes);
+        let checkout = Checkout { root: "/p".as_ref(), main: "/p".as_ref() };
         for host in Host::ALL {
-            let target = host.target(Scope::Project("/p".as_ref()), "/bin/handoff").unwrap();
+            let target = host.target(Scope::Project(checkout), "/bin/handoff").unwrap();
             let mut added = Added::default();
             if let Ok(installed) = target.registration.add_to(&text, &mut added) {
                 let restored = registration::remove_from(&installed, &added).unwrap();

@@ -32,6 +32,11 @@ pub fn state_dir() -> Result<PathBuf> {
     Ok(std::path::absolute(dir)?)
 }
 
+pub fn data_dir() -> Result<PathBuf> {
+    let dirs = ProjectDirs::from("", "", "handoff").context("found no home folder; set HOME")?;
+    Ok(dirs.data_local_dir().to_owned())
+}
+
 pub fn config_file() -> Option<PathBuf> {
     let default = || ProjectDirs::from("", "", "handoff").map(|dirs| dirs.config_dir().to_owned());
     Some(

@@ -7,6 +7,7 @@
 mod model;
 mod rig;
 mod sessions;
+mod setups;
 mod swap;
 #[path = "../it/world.rs"]
 mod world;

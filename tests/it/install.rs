@@ -1,5 +1,7 @@
 //! `install` and `uninstall`, and the two scripts.
 
+mod setups;
+
 use serde_json::{Value, json};
 
 use crate::world::{BINARY, DRAFT, Text, World, tree};
@@ -156,7 +158,7 @@ fn an_upgrade_replaces_our_entries_and_files() {
             .lacks(&["old/handoff"])
             .matches(BINARY)
             .count(),
-        5
+        settings(&world)["hooks"].as_object().unwrap().len()
     );
     world.run(&["uninstall"]).ok();
     assert_eq!(
@@ -165,6 +167,47 @@ fn an_upgrade_replaces_our_entries_and_files() {
             .collect::<Vec<_>>(),
         [THEIRS]
     );
+}
+
+/// Installs by running `program`, and returns the path that the hooks were given.
+#[cfg(unix)]
+fn registered_by(world: &World, program: &std::path::Path) -> std::path::PathBuf {
+    Out::of(feed(world.command(program).arg("install"), "")).ok();
+    let hook = &settings(world)["hooks"]["Stop"][0]["hooks"][0];
+    hook["command"].as_str().unwrap().into()
+}
+
+#[test]
+#[cfg(unix)]
+fn a_package_managers_link_is_registered_and_not_its_target() {
+    let world = World::without_git();
+    let (real, link) = (
+        world.home.join("Cellar/7/handoff"),
+        world.home.join("handoff"),
+    );
+    world.copy_program(BINARY.as_ref(), &real);
+    std::os::unix::fs::symlink(&real, &link).unwrap();
+    assert_eq!(registered_by(&world, &link), link);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_binary_in_a_passing_place_is_copied_and_outlives_it() {
+    let versioned = concat!("packages/", env!("CARGO_PKG_VERSION"), "/handoff");
+    for place in [
+        "packages/node_modules/x/handoff",
+        versioned,
+        "packages/handoff-linux",
+    ] {
+        let world = World::without_git();
+        let passing = world.home.join(place);
+        world.copy_program(BINARY.as_ref(), &passing);
+        let copy = registered_by(&world, &passing);
+        let again = Out::of(feed(world.command(&passing).arg("install"), ""));
+        again.ok().text.has(&["nothing to change"]);
+        std::fs::remove_dir_all(world.home.join("packages")).unwrap();
+        Out::of(feed(world.command(&copy).arg("doctor"), "")).ok();
+    }
 }
 
 #[test]
@@ -196,13 +239,17 @@ fn a_foreign_or_edited_skill_stops_the_install_until_forced() {
 #[test]
 fn a_project_install_stays_in_the_project() {
     let world = World::new();
+    let excluded = "# mine\n*.log";
+    world.write(".git/info/exclude", excluded);
     world.write("CLAUDE.md", "# Mine");
     world.run(&["install", "--project", "--claude-md"]).ok();
     assert!(world.has(".claude/skills/handoff/SKILL.md") && !world.has("../claude"));
     world
         .read(".claude/settings.local.json")
         .has(&["SessionStart"]);
+    assert_eq!(world.git("status --porcelain -uall"), "?? CLAUDE.md\n");
     world.run(&["uninstall", "--project"]).ok();
+    assert_eq!(world.read(".git/info/exclude"), excluded);
     assert_eq!(
         world.git("status --porcelain") + &world.read("CLAUDE.md"),
         "?? CLAUDE.md\n# Mine"

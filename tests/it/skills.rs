@@ -33,15 +33,21 @@ fn each_skill_is_short_and_has_sound_front_matter() {
                 && !description.contains(['<', '>']),
             "{name}"
         );
-        assert!(
-            front["argument-hint"].as_str().is_some() && body.split_whitespace().count() < 800,
-            "{name}"
-        );
+        assert!(body.split_whitespace().count() < 700, "{name}");
+        for syntax in ["$ARGUMENTS", "${", "!`", " /handoff", "`/handoff", "CLAUDE"] {
+            assert!(!body.contains(syntax), "{name} has one host's {syntax}");
+        }
         // Only /handoff may be started by the model, when the user asks in words.
         assert_eq!(
             front["disable-model-invocation"].as_bool().unwrap_or(false),
             name != "handoff"
         );
+        // The one skill that is of use without the binary can be uploaded, with the standard's keys only.
+        if name == "handoff" {
+            let keys = front.as_hash().unwrap().keys();
+            let keys: Vec<&str> = keys.map(|key| key.as_str().unwrap()).collect();
+            assert_eq!(keys, ["name", "description", "allowed-tools"]);
+        }
         for link in body
             .split("](")
             .skip(1)
@@ -54,13 +60,11 @@ fn each_skill_is_short_and_has_sound_front_matter() {
             .skip(1)
             .map(|rest| rest.split(['`', ' ']).next().unwrap())
         {
-            assert!(
-                front["allowed-tools"]
-                    .as_str()
-                    .unwrap()
-                    .contains(&format!("Bash(handoff {command} *)")),
-                "{name}: {command}"
-            );
+            let allowed = front["allowed-tools"].as_str().unwrap();
+            for shell in ["Bash", "PowerShell"] {
+                let rule = format!("{shell}(handoff {command} *)");
+                assert!(allowed.contains(&rule), "{name}: {rule}");
+            }
         }
     }
 }
@@ -70,15 +74,13 @@ fn the_binary_carries_every_skill_file_and_the_plugin_matches_it() {
     let world = World::without_git();
     world.run(&["install"]).ok();
     for (path, text) in tree(&Path::new(ROOT).join("skills")) {
-        assert_eq!(
-            world.read(
-                world
-                    .home
-                    .join("claude")
-                    .join(path.strip_prefix(ROOT).unwrap())
-            ),
-            text
-        );
+        let name = path.strip_prefix(ROOT).unwrap();
+        let installed = world.read(world.home.join("claude").join(name));
+        let (hints, rest): (Vec<&str>, Vec<&str>) = installed
+            .split_inclusive('\n')
+            .partition(|line| line.starts_with("argument-hint: "));
+        assert_eq!(rest.concat(), text);
+        assert_eq!(hints.len(), usize::from(name.ends_with("SKILL.md")));
     }
     let json = |path: &Path| serde_json::from_str::<serde_json::Value>(&world.read(path)).unwrap();
     assert_eq!(

@@ -1,9 +1,11 @@
-//! What commands share: reading a draft, printing a report, and the flags of a save.
+//! What commands share: reading a draft, printing a report, and shared flags.
 
+mod host_flag;
 mod input;
 pub mod output;
 mod saving;
 
+pub use host_flag::HostFlag;
 pub use input::read_draft;
 pub use output::{Either, Report, findings_text, section};
 pub use saving::{SaveFlags, ThreadFlags, onward_text};

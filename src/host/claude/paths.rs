@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use crate::sys::{env, files};
 
 pub const CONFIG_DIR: &str = "CLAUDE_CONFIG_DIR";
+pub const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 /// Past this length, the host shortens the name of a project's transcript folder and adds a hash.
 const FOLDER_NAME_CHARS: usize = 200;
 
@@ -24,7 +25,7 @@ pub fn settings_files(root: &Path) -> Vec<PathBuf> {
         paths.push(dir.join("settings.json"));
     }
     paths.push(root.join(".claude/settings.json"));
-    paths.push(root.join(".claude/settings.local.json"));
+    paths.push(root.join(LOCAL_SETTINGS));
     // In the home folder, the project's file is the user's.
     paths.dedup();
     paths

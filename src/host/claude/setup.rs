@@ -8,12 +8,19 @@ use serde_json::json;
 use super::{event, paths};
 use crate::host::Host;
 use crate::host::registration::{HookEntry, Registration};
+use crate::host::setup::skills::{self, SkillFile};
 use crate::host::setup::{
-    ALLOWED_COMMANDS, HOOK_TIMEOUT_SECONDS, Sample, Scope, Setup, SkillFile, Target, Version,
+    ALLOWED_COMMANDS, Checkout, HOOK_TIMEOUT_SECONDS, Sample, Scope, Setup, Target, Version,
     VersionNeed,
 };
 
-const MOD: &str = include_str!("../../../hooks/register.ts");
+/// The tools that run commands.
+pub const SHELLS: [&str; 2] = ["Bash", "PowerShell"];
+pub const MOD_NAME: &str = "handoff-swap";
+const MOD_SOURCES: [(&str, &str); 2] = [
+    ("register.ts", include_str!("../../../hooks/register.ts")),
+    ("skills.ts", include_str!("../../../hooks/skills.ts")),
+];
 /// The line of the mod that names the binary. In the plugin it is found on PATH.
 const MOD_BINARY: &str = "const BINARY = 'handoff'";
 
@@ -37,6 +44,10 @@ pub const SETUP: Setup = Setup {
         },
     ],
     upgrade_command: "claude update",
+    host_flag: "",
+    accepts_bom: true,
+    top_level_keys: None,
+    needs_approval: false,
     first_step: "Start a new Claude Code session and type /handoff.",
     ways_to_unregister: "`handoff uninstall`, `handoff uninstall --project` or \
         `claude plugin uninstall handoff`",
@@ -47,26 +58,27 @@ pub fn target(scope: Scope, binary: &str) -> Result<Target> {
     let (folder, settings, instructions) = match scope {
         Scope::User => {
             let folder = paths::config_dir()?;
-            let instructions = folder.join("CLAUDE.md");
-            (folder, "settings.json", instructions)
+            let (settings, instructions) = (folder.join("settings.json"), folder.join("CLAUDE.md"));
+            (folder, settings, instructions)
         }
         // The local settings file, since the registration holds a path of this machine's.
-        Scope::Project(root) => (
+        Scope::Project(Checkout { root, .. }) => (
             root.join(".claude"),
-            "settings.local.json",
+            root.join(paths::LOCAL_SETTINGS),
             root.join("CLAUDE.md"),
         ),
     };
     let skills = folder.join("skills");
     Ok(Target {
         host: Host::Claude,
-        settings: folder.join(settings),
+        settings,
         registration: Registration {
             hooks: hooks(binary),
             rules: rules(&skills),
         },
         skills,
-        extra_skill_files: mod_files(binary),
+        skill_files: skill_files(binary),
+        rules_file: None,
         instructions,
     })
 }
@@ -100,14 +112,33 @@ fn hooks(binary: &str) -> Vec<HookEntry> {
 
 fn rules(skills: &Path) -> Vec<String> {
     let mut rules = Vec::new();
-    for command in ALLOWED_COMMANDS {
-        rules.push(format!("Bash(handoff {command} *)"));
+    for shell in SHELLS {
+        for command in ALLOWED_COMMANDS {
+            rules.push(format!("{shell}(handoff {command} *)"));
+        }
     }
     rules.push("Skill(handoff)".to_owned());
     // In a rule, a second slash marks a path as absolute.
     let skills = paths::posix(skills);
     rules.push(format!("Read(/{skills}/handoff/references/**)"));
     rules
+}
+
+/// The hints are added here, since claude.ai refuses an uploaded skill that has one.
+fn skill_files(binary: &str) -> Vec<SkillFile> {
+    let mut files = Vec::new();
+    for skill in skills::NAMES {
+        let hint = match skill {
+            "handoff" => "[write|resume|read|review] [note]",
+            "compact-handoff" => "[cancel] [note]",
+            _ => "[note]",
+        };
+        files.extend(skills::files(skill, |text| {
+            text.front_matter.push(format!("argument-hint: \"{hint}\""));
+        }));
+    }
+    files.extend(mod_files(binary));
+    files
 }
 
 /// A skill's folder that has a manifest also loads as a mod, with no marketplace.
@@ -117,15 +148,19 @@ fn mod_files(binary: &str) -> Vec<SkillFile> {
         text,
     };
     let manifest = json!({
-        "name": "handoff-swap",
+        "name": MOD_NAME,
         "version": env!("CARGO_PKG_VERSION"),
         "description": "Replaces the conversation with a handoff",
     });
     let hooks = json!({ "modules": ["./register.ts"] });
-    let source = MOD.replace(MOD_BINARY, &format!("const BINARY = {}", json!(binary)));
-    vec![
+    let mut files = vec![
         file(".claude-plugin/plugin.json", format!("{manifest:#}\n")),
         file("hooks/hooks.json", format!("{hooks:#}\n")),
-        file("hooks/register.ts", source),
-    ]
+    ];
+    let with_path = format!("const BINARY = {}", json!(binary));
+    for (name, source) in MOD_SOURCES {
+        let text = source.replace(MOD_BINARY, &with_path);
+        files.push(file(&format!("hooks/{name}"), text));
+    }
+    files
 }

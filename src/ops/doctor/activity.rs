@@ -1,17 +1,21 @@
 //! Checks what real sessions left behind: their transcripts, the hooks' traces and the log.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
 use super::Checks;
-use crate::host::Host;
-use crate::host::setup::Fault;
+use crate::host::setup::{Fault, Inspection};
+use crate::host::{Host, HostSession};
 use crate::ops::workspace::Workspace;
 use crate::record::Record;
-use crate::state::{Session, log, transcript};
+use crate::state::{Session, log, safe_id, transcript};
 use crate::sys::files;
 use crate::text::{ago, count};
+
+/// The trace of an older session may have been pruned.
+const RECENT: Duration = Duration::from_hours(7 * 24);
 
 /// Reads the latest transcript. `sessions` are newest first. Returns the version of the host that wrote it.
 pub fn transcript(
@@ -63,6 +67,52 @@ fn describe(record: &Record, path: &Path, was_prompted: bool) -> Result<String> 
     );
     let turns = count(record.turns, "turn");
     Ok(format!("read {turns} from the latest transcript"))
+}
+
+/// A session that ran with the present settings and left no trace shows a cause that no other check knows.
+pub fn unseen_session(
+    checks: &mut Checks,
+    workspace: &Workspace,
+    host: Host,
+    inspection: &Inspection,
+) {
+    let all = host.transcripts_under(&workspace.project.root);
+    let Some(path) = all.into_iter().max_by_key(|path| files::modified(path)) else {
+        return;
+    };
+    let is_seen = |session: HostSession| workspace.state.session(&safe_id(&session.id)).is_some();
+    if Host::session_of(&path).is_none_or(is_seen)
+        || files::is_older(&path, RECENT)
+        || !began_after_settings(&path, inspection)
+    {
+        return;
+    }
+    if let Ok(record) = transcript::read(&path, &workspace.settings.secrets)
+        && record.turns > 0
+        && let Some(folder) = &record.folder
+        && workspace.project.contains(Path::new(folder))
+    {
+        let name = host.facts().name;
+        let fault = Fault::new(
+            format!("no hook ran in the latest session, {}", path.display()),
+            format!(
+                "unless you started it without hooks, {name} is not using its settings: \
+                 start it here, and look at its warnings and /hooks"
+            ),
+        );
+        checks.fail("real sessions", fault);
+    }
+}
+
+fn began_after_settings(transcript: &Path, inspection: &Inspection) -> bool {
+    let Ok(metadata) = transcript.metadata() else {
+        return false;
+    };
+    // Not every file system knows when a file was made.
+    let began = metadata.created().or_else(|_| metadata.modified()).ok();
+    let settings = inspection.settings.iter().map(|file| &file.path);
+    let mut paths = settings.chain(&inspection.approvals);
+    paths.all(|path| path.metadata().and_then(|file| file.modified()).ok() < began)
 }
 
 pub fn last_fired(checks: &mut Checks, workspace: &Workspace, host: Host, sessions: &[Session]) {

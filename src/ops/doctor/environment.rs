@@ -1,4 +1,4 @@
-//! Checks what handoff needs of the machine: a recent enough host, and folders with room to write in.
+//! Checks what handoff needs of the machine: a recent enough host and git, and folders with room to write in.
 
 use std::path::Path;
 
@@ -6,6 +6,7 @@ use super::{Checks, DEADLINE};
 use crate::host::Host;
 use crate::host::setup::{Fault, Version};
 use crate::ops::workspace::Workspace;
+use crate::sys::files;
 use crate::sys::process::Program;
 
 /// Room for the snapshot of a very long session, and for the copy that replaces it.
@@ -38,6 +39,32 @@ pub fn host_version(
         }
     }
     checks.add(host.facts().name, faults, format!("version {version}"));
+}
+
+pub fn git_version(checks: &mut Checks, workspace: &Workspace) {
+    let oldest = Version([2, 26, 0]);
+    let asked = Program::new("git", &workspace.project.root, ["--version"])
+        .and_then(|program| program.text(DEADLINE));
+    let detail = match asked.map(|text| Version::find(&text)) {
+        Ok(version) if version >= oldest => {
+            return checks.pass(
+                "git",
+                format!("recent enough; {oldest} is the oldest that works"),
+            );
+        }
+        Err(_) if workspace.project.git_dir.is_none() => {
+            return checks.pass(
+                "git",
+                format!("not needed here; a repository needs {oldest}"),
+            );
+        }
+        Ok(version) => format!("version {version} is too old to compare work with"),
+        Err(error) => format!("{error:#}, so no work is compared"),
+    };
+    checks.fail(
+        "git",
+        Fault::new(detail, format!("install git {oldest} or later")),
+    );
 }
 
 pub fn folders(checks: &mut Checks, workspace: &Workspace) {
@@ -79,7 +106,7 @@ fn folder_fault(folder: &Path, fix: &str) -> Option<Fault> {
         let detail = format!("cannot write in {}: {}", folder.display(), error.kind());
         return Some(Fault::new(detail, fix));
     }
-    space_fault(folder, fs4::available_space(nearest).ok()?)
+    space_fault(folder, files::free_space(nearest).ok()?)
 }
 
 fn space_fault(folder: &Path, free_bytes: u64) -> Option<Fault> {

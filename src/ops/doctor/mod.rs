@@ -13,6 +13,7 @@ use serde::Serialize;
 
 use crate::host::Host;
 use crate::host::setup::{Fault, Inspection};
+use crate::ops::install::checkout;
 use crate::ops::workspace::Workspace;
 use checks::{Check, Checks};
 
@@ -27,17 +28,20 @@ pub struct Diagnosis {
 
 pub fn run(workspace: &Workspace, host: Host) -> Diagnosis {
     let mut checks = Checks::default();
-    let inspection = host.inspect(&workspace.project.root);
+    let inspection = host.inspect(checkout(&workspace.project));
     let mut sessions = workspace.state.sessions();
+    sessions.retain(|session| session.host == host);
     sessions.sort_by_key(|session| std::cmp::Reverse(session.last_seen()));
 
     settings(&mut checks, workspace, host, &inspection);
     let binary = registration::check(&mut checks, workspace, host, &inspection);
     let version = activity::transcript(&mut checks, workspace, host, &sessions);
     environment::host_version(&mut checks, workspace, host, version);
+    environment::git_version(&mut checks, workspace);
     environment::folders(&mut checks, workspace);
     if let Some(binary) = binary {
         sample::check(&mut checks, host, &binary);
+        activity::unseen_session(&mut checks, workspace, host, &inspection);
     }
     activity::last_fired(&mut checks, workspace, host, &sessions);
     activity::swallowed_errors(&mut checks, workspace);

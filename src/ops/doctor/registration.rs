@@ -3,14 +3,16 @@
 use std::path::Path;
 
 use super::{Checks, DEADLINE};
-use crate::host::setup::{Fault, Inspection, Scope, Target};
+use crate::host::setup::{Checkout, Fault, Inspection, Scope, Target};
 use crate::host::{Host, registration};
-use crate::install::skills;
+use crate::install::{self, skills};
+use crate::ops::install::checkout;
 use crate::ops::workspace::Workspace;
+use crate::project::Project;
 use crate::sys::env;
+use crate::sys::files;
 use crate::sys::process::Program;
 
-const REINSTALL: &str = "run `handoff install`";
 /// What the plugin's hooks and the skills run.
 const ON_PATH: &str = "handoff";
 
@@ -25,18 +27,26 @@ pub fn check(
     let binary = hooks(checks, host, inspection)?;
     let Some(path) = env::find_program(&binary).filter(|path| path.is_file()) else {
         let fix = if inspection.has_plugin {
-            "put handoff on PATH"
+            "put handoff on PATH".to_owned()
         } else {
-            REINSTALL
+            reinstall(host)
         };
         let detail = format!("the hooks run `{binary}`, which is not there");
         checks.fail("binary", Fault::new(detail, fix));
         return None;
     };
-    versions(checks, root, &path);
-    if let Some(target) = installed_target(host, root, &binary, inspection) {
-        skill_files(checks, &target);
+    versions(checks, host, root, &path);
+    if let Some(target) = installed_target(host, &workspace.project, &binary, inspection) {
+        skill_files(checks, &target, inspection);
         rules(checks, &target, inspection);
+    } else {
+        // The plugin brings its own skills and rules, which settings can still get in the way of.
+        for fault in &inspection.hidden_skills {
+            checks.fail("skills", fault.clone());
+        }
+        for fault in &inspection.prompts {
+            checks.fail("permission rules", fault.clone());
+        }
     }
     Some(binary)
 }
@@ -49,7 +59,11 @@ fn hooks(checks: &mut Checks, host: Host, inspection: &Inspection) -> Option<Str
     for &event in host.setup().events {
         let mut binaries = Vec::new();
         for file in &inspection.settings {
-            binaries.extend(registration::binaries(&file.value, event));
+            for hook in registration::registered(&file.value, event) {
+                if hook.call.arguments == host.setup().hook_arguments {
+                    binaries.push(hook.call.binary);
+                }
+            }
         }
         if inspection.has_plugin {
             binaries.push(ON_PATH.to_owned());
@@ -63,13 +77,16 @@ fn hooks(checks: &mut Checks, host: Host, inspection: &Inspection) -> Option<Str
     let mut faults = Vec::new();
     if !missing.is_empty() {
         let detail = format!("no hook for {}", missing.join(", "));
-        faults.push(Fault::new(detail, REINSTALL));
+        faults.push(Fault::new(detail, reinstall(host)));
     }
     if is_double {
-        let ways = host.setup().ways_to_unregister;
+        let (ways, install) = (
+            host.setup().ways_to_unregister,
+            host.setup().command("install"),
+        );
         faults.push(Fault::new(
             "the hooks are registered twice, which does no harm but doubles their cost",
-            format!("keep one: {ways}; `handoff install` drops repeats within a file"),
+            format!("keep one: {ways}; `{install}` drops repeats within a file"),
         ));
     }
     let sound = if inspection.has_plugin {
@@ -82,7 +99,7 @@ fn hooks(checks: &mut Checks, host: Host, inspection: &Inspection) -> Option<Str
 }
 
 /// The hooks' binary, and the one that the model's shell finds, must both be this release.
-fn versions(checks: &mut Checks, root: &Path, registered: &Path) {
+fn versions(checks: &mut Checks, host: Host, root: &Path, registered: &Path) {
     let on_path = env::find_program(ON_PATH);
     for path in [Some(registered), on_path.as_deref()].into_iter().flatten() {
         let answer = Program::new(&path.to_string_lossy(), root, ["--version"])
@@ -91,7 +108,7 @@ fn versions(checks: &mut Checks, root: &Path, registered: &Path) {
         if answer.trim() != concat!("handoff ", env!("CARGO_PKG_VERSION")) {
             let fault = Fault::new(
                 format!("{} is another version or another program", path.display()),
-                "remove or replace it, then run `handoff install`",
+                format!("remove or replace it, then {}", reinstall(host)),
             );
             return checks.fail("binary", fault);
         }
@@ -102,7 +119,7 @@ fn versions(checks: &mut Checks, root: &Path, registered: &Path) {
 /// The install that registered the hooks. The plugin has none.
 fn installed_target(
     host: Host,
-    root: &Path,
+    project: &Project,
     binary: &str,
     inspection: &Inspection,
 ) -> Option<Target> {
@@ -110,23 +127,33 @@ fn installed_target(
         let mut files = inspection.settings.iter();
         files.any(|file| file.path == target.settings && registration::has_our_hooks(&file.value))
     };
-    [Scope::User, Scope::Project(root)]
+    let here = checkout(project);
+    let main = Checkout {
+        root: here.main,
+        ..here
+    };
+    // A host can apply the main worktree's hooks here, so the skills tell which install it is.
+    [Scope::User, Scope::Project(here), Scope::Project(main)]
         .into_iter()
         .filter_map(|scope| host.target(scope, binary).ok())
-        .find(has_hooks)
+        .filter(has_hooks)
+        .min_by_key(|target| !install::has_manifest(target))
 }
 
-fn skill_files(checks: &mut Checks, target: &Target) {
+fn skill_files(checks: &mut Checks, target: &Target, inspection: &Inspection) {
+    let mut faults = inspection.hidden_skills.clone();
     let names = skills::not_current(target);
-    if names.is_empty() {
-        let summary = target.host.setup().skills_summary;
-        return checks.pass("skills", format!("{summary} are current"));
+    if !names.is_empty() {
+        faults.push(Fault::new(
+            format!("missing, outdated or edited: {}", names.join(", ")),
+            format!(
+                "{}, with --force if you edited them",
+                reinstall(target.host)
+            ),
+        ));
     }
-    let fault = Fault::new(
-        format!("missing, outdated or edited: {}", names.join(", ")),
-        "run `handoff install`, with --force if you edited them",
-    );
-    checks.fail("skills", fault);
+    let summary = target.host.setup().skills_summary;
+    checks.add("skills", faults, format!("{summary} are current"));
 }
 
 fn rules(checks: &mut Checks, target: &Target, inspection: &Inspection) {
@@ -134,9 +161,24 @@ fn rules(checks: &mut Checks, target: &Target, inspection: &Inspection) {
     for file in &inspection.settings {
         missing.retain(|rule| !registration::allows(&file.value, rule));
     }
-    if missing.is_empty() {
-        return checks.pass("permission rules", "saving and resuming need no prompt");
+    if let Some(rules) = &target.rules_file {
+        let found = files::read_text(&rules.path, files::DRAFT_BYTES);
+        if !matches!(found, Ok(Some(text)) if text.contains(&rules.text)) {
+            missing.push(format!("those in {}", rules.path.display()));
+        }
     }
-    let detail = format!("missing: {}", missing.join(", "));
-    checks.fail("permission rules", Fault::new(detail, REINSTALL));
+    let mut faults = inspection.prompts.clone();
+    if !missing.is_empty() {
+        let detail = format!("missing: {}", missing.join(", "));
+        faults.push(Fault::new(detail, reinstall(target.host)));
+    }
+    checks.add(
+        "permission rules",
+        faults,
+        "saving and resuming need no prompt",
+    );
+}
+
+fn reinstall(host: Host) -> String {
+    format!("run `{}`", host.setup().command("install"))
 }

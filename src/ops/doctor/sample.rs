@@ -16,7 +16,9 @@ pub fn check(checks: &mut Checks, host: Host, binary: &str) {
     match run(host, binary) {
         Ok(()) => checks.pass(name, "each event ran, and the sample's words came back"),
         Err(error) => {
-            let fix = "check that the file is this tool and can be run, then run `handoff install`";
+            let install = host.setup().command("install");
+            let fix =
+                format!("check that the file is this tool and can be run, then run `{install}`");
             checks.fail(name, Fault::new(format!("{error:#}"), fix));
         }
     }

@@ -1,5 +1,7 @@
 //! How a host is set up, as data. `install`, `uninstall` and `doctor` run from these values alone.
 
+pub mod skills;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -8,6 +10,7 @@ use serde_json::Value;
 use super::registration::Registration;
 use super::{Host, json};
 use crate::sys::files;
+use skills::SkillFile;
 
 /// Commands that the model may run without asking. None of them deletes anything or reads outside the project.
 pub(super) const ALLOWED_COMMANDS: [&str; 10] = [
@@ -27,6 +30,13 @@ pub struct Setup {
     pub hook_arguments: &'static [&'static str],
     pub version_needs: &'static [VersionNeed],
     pub upgrade_command: &'static str,
+    /// What makes `install`, `uninstall` and `doctor` work on this host: nothing, or ` --host NAME`.
+    pub host_flag: &'static str,
+    pub accepts_bom: bool,
+    /// The only keys that the host accepts at the top of the settings file, if it is that strict.
+    pub top_level_keys: Option<&'static [&'static str]>,
+    /// Whether the host runs a hook only once the user has approved it, in the place where it stands.
+    pub needs_approval: bool,
     /// What the user does after an install.
     pub first_step: &'static str,
     /// The commands that each undo one way of registering the hooks.
@@ -47,8 +57,14 @@ pub struct Version(pub [u32; 3]);
 #[derive(Clone, Copy)]
 pub enum Scope<'a> {
     User,
-    /// The checkout with this top folder.
-    Project(&'a Path),
+    Project(Checkout<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Checkout<'a> {
+    pub root: &'a Path,
+    /// The repository's main worktree, whose settings a host may also apply in the others.
+    pub main: &'a Path,
 }
 
 /// One install: where it goes, and what the host needs there.
@@ -58,16 +74,15 @@ pub struct Target {
     pub settings: PathBuf,
     pub registration: Registration,
     pub skills: PathBuf,
-    /// Files for the skills' folder that only this host reads.
-    pub extra_skill_files: Vec<SkillFile>,
+    pub skill_files: Vec<SkillFile>,
+    /// For a host that keeps permission rules apart from its settings.
+    pub rules_file: Option<RulesFile>,
     /// The file of standing instructions, which can take our snippet.
     pub instructions: PathBuf,
 }
 
-#[derive(Clone)]
-pub struct SkillFile {
-    /// The path within the skills' folder, with forward slashes.
-    pub name: String,
+pub struct RulesFile {
+    pub path: PathBuf,
     pub text: String,
 }
 
@@ -80,6 +95,12 @@ pub struct Inspection {
     pub invalid: Vec<Fault>,
     /// Settings that keep our hooks from running.
     pub blockers: Vec<Fault>,
+    /// Settings that switch off a skill, or what it relies on.
+    pub hidden_skills: Vec<Fault>,
+    /// Settings that make the host ask about our commands, or refuse them.
+    pub prompts: Vec<Fault>,
+    /// The file in which the user's approval of hooks is kept.
+    pub approvals: Option<PathBuf>,
     /// Whether our plugin registers the hooks.
     pub has_plugin: bool,
 }
@@ -101,7 +122,28 @@ pub struct Sample {
     pub transcript: String,
 }
 
+impl Setup {
+    /// One of our commands as it is typed for this host, such as `handoff install`.
+    pub fn command(&self, verb: &str) -> String {
+        format!("handoff {verb}{}", self.host_flag)
+    }
+}
+
 impl Host {
+    /// Why the host would reject a settings file that is valid JSON.
+    pub fn objection(self, path: &Path, text: &str) -> Option<Fault> {
+        let rejects = format!("{} rejects {}", self.facts().name, path.display());
+        if !self.setup().accepts_bom && text.starts_with(json::BOM) {
+            let detail = format!("{rejects}, which starts with a byte order mark");
+            return Some(Fault::new(detail, "save it as UTF-8 without one"));
+        }
+        let (known, value) = (self.setup().top_level_keys?, json::value(text)?);
+        let mut keys = value.as_object()?.keys();
+        let unknown = keys.find(|key| !known.contains(&key.as_str()))?;
+        let detail = format!("{rejects} for its key `{unknown}`");
+        Some(Fault::new(detail, "remove that key"))
+    }
+
     /// The text of one of the host's files, with its BOM and line ends as they are.
     pub fn read_exact(self, path: &Path) -> Result<Option<String>> {
         let Some(bytes) = files::read(path, files::DRAFT_BYTES)? else {
@@ -136,6 +178,7 @@ impl Inspection {
                 "fix that line: no comments or trailing commas",
             ));
         }
+        self.invalid.extend(host.objection(&path, &text));
         if let Some(value) = json::value(&text) {
             self.settings.push(SettingsFile { path, value });
         }
