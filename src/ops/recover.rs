@@ -9,6 +9,7 @@ use super::guard;
 use super::sessions::{self, Fate, UnsavedSession};
 use crate::briefing::Briefing;
 use crate::snapshot::Snapshot;
+use crate::state::SessionStatus;
 use crate::sys::files;
 
 #[derive(Serialize)]
@@ -52,7 +53,7 @@ pub fn recover(conversation: &Conversation, name: Option<&str>, list: bool) -> R
         !sessions.is_empty(),
         NotFound("no session of this project has unsaved work".to_owned())
     );
-    match obvious_choice(&sessions) {
+    match obvious_choice(conversation, &sessions) {
         Some(only) if !list => take_over(conversation, &only.session, turn),
         _ => Ok(Recovery::Listed {
             sessions,
@@ -101,11 +102,22 @@ pub fn briefing<'a>(
     Ok((briefing, past))
 }
 
-/// The only session that was cut off, else the only one at all.
-fn obvious_choice(sessions: &[UnsavedSession]) -> Option<&UnsavedSession> {
+/// The only session that was cut off and that the user has not closed since, else the only one at all.
+fn obvious_choice<'a>(
+    conversation: &Conversation,
+    sessions: &'a [UnsavedSession],
+) -> Option<&'a UnsavedSession> {
+    let is_unclosed = |id: &str| {
+        let status = conversation
+            .workspace
+            .state
+            .session(id)
+            .map(|session| session.status);
+        matches!(status, Some(SessionStatus::Open | SessionStatus::Crashed))
+    };
     let cut_off: Vec<&UnsavedSession> = sessions
         .iter()
-        .filter(|session| session.state.was_cut_off())
+        .filter(|found| found.state.was_cut_off() && is_unclosed(&found.session))
         .collect();
     match (&cut_off[..], sessions) {
         ([only], _) => Some(only),

@@ -47,6 +47,16 @@ pub fn bash(command: &str) -> Reply {
     tool("Bash", json!({ "command": command }))
 }
 
+/// A 429, as at a usage limit.
+pub fn limit() -> Reply {
+    let error =
+        json!({ "type": "rate_limit_error", "message": "You have reached your usage limit." });
+    Reply {
+        block: json!({ "type": "error", "error": error }),
+        tokens: 0,
+    }
+}
+
 impl Reply {
     /// Reports a context of this size.
     pub fn at(self, tokens: u64) -> Self {
@@ -145,6 +155,16 @@ impl Model {
             },
             |entry| entry.1,
         );
+        if reply.block["type"] == "error" {
+            let head =
+                "HTTP/1.1 429 Too Many Requests\r\nconnection: close\r\nx-should-retry: false";
+            return write!(
+                stream,
+                "{head}\r\ncontent-type: application/json\r\n\r\n{}",
+                reply.block
+            )
+            .ok();
+        }
         write!(
             stream,
             "HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-type: text/event-stream\r\n\r\n{}",

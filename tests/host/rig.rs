@@ -147,6 +147,12 @@ impl Terminal {
         }
     }
 
+    /// Ends the session in good order.
+    pub fn exit(mut self) {
+        drop(self.host.stdin.take());
+        while self.events.recv_timeout(PATIENCE).is_ok() {}
+    }
+
     pub fn post(&mut self, message: &Value) {
         writeln!(self.host.stdin.as_ref().unwrap(), "{message}").unwrap();
     }
@@ -169,7 +175,7 @@ pub fn wait_until(what: &str, is_so: impl Fn() -> bool) {
     }
 }
 
-fn claude() -> String {
+pub fn claude() -> String {
     std::env::var("HANDOFF_TEST_CLAUDE")
         .expect("HANDOFF_TEST_CLAUDE must be the path of Claude Code")
 }

@@ -278,14 +278,15 @@ fn the_startup_notice_is_short_and_stops_repeating() {
     assert_eq!(Chat::new(&world, "elsewhere").start("startup"), "");
     world.git("switch -q main");
     for id in ["a", "b", "c"] {
+        let chat = Chat::new(&world, id);
         assert!(
-            Chat::new(&world, id)
-                .start("startup")
+            chat.start("startup")
                 .has(&["/handoff resume"])
                 .lacks(&["test_burst"])
                 .len()
                 < 500
         );
+        chat.turn("Hello.");
     }
     assert_eq!(Chat::new(&world, "d").start("startup"), "");
     assert_eq!(world.json(&["status"])["mode"], "resume");
