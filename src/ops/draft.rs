@@ -4,18 +4,21 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::chain::Purpose;
 use super::conversation::Conversation;
 use super::lineage::{self, Parent, ThreadChoice};
 use super::select::AtShell;
 use crate::document::Section;
 use crate::document::patterns::{self, Recurrence};
-use crate::record::Record;
+use crate::record::{Record, Said};
 use crate::sys::files;
 
 pub struct DraftSources {
     pub parent: Option<Parent>,
     /// `None` if there is no transcript.
     pub record: Option<Record>,
+    /// What the user said in earlier sessions of the conversation, and no handoff has taken in yet.
+    pub said_earlier: Vec<Said>,
     pub patterns: Vec<Recurrence>,
     /// Where a long draft can be written.
     pub drafts_folder: Option<PathBuf>,
@@ -25,8 +28,10 @@ pub fn sources(conversation: &Conversation, thread: &ThreadChoice) -> Result<Dra
     let workspace = conversation.workspace;
     let store = &workspace.store;
     let record = conversation.checked_record()?.cloned();
+    let parent = lineage::parent(conversation, &store.everything(), thread, AtShell::Resumed)?;
     Ok(DraftSources {
-        parent: lineage::parent(conversation, &store.everything(), thread, AtShell::Resumed)?,
+        said_earlier: said_since_parent(conversation, parent.as_ref()),
+        parent,
         record,
         patterns: pattern_candidates(conversation),
         drafts_folder: store.private(&workspace.project.root, "drafts").ok(),
@@ -57,6 +62,26 @@ pub fn template() -> String {
         text += &format!("## {}{cap}\n- {}\n", section.name(), spec.shape);
     }
     text + "## Notes\n<free Markdown, with no cap: tables, measurements, history>\n"
+}
+
+fn said_since_parent(conversation: &Conversation, parent: Option<&Parent>) -> Vec<Said> {
+    let mut said = Vec::new();
+    for session in conversation.earlier(Purpose::Proof) {
+        let mut messages = session.record.user_messages();
+        if let Some(meta) = parent.map(|parent| &parent.stored.handoff.meta)
+            && meta.session.as_ref() == Some(&session.id)
+        {
+            said.clear();
+            messages.retain(|message| Some(message.turn) > meta.turns);
+        }
+        said.extend(
+            messages
+                .into_iter()
+                .filter(|message| message.is_content())
+                .cloned(),
+        );
+    }
+    said
 }
 
 fn pattern_candidates(conversation: &Conversation) -> Vec<Recurrence> {

@@ -11,7 +11,10 @@ use crate::{BRIEFING, save};
 const RULE: &str = "Never deploy on Fridays.";
 
 fn save_rule() -> crate::model::Reply {
-    save("", &format!("{DRAFT}## Rules\n- No Friday deploys | \"{RULE}\""))
+    save(
+        "",
+        &format!("{DRAFT}## Rules\n- No Friday deploys | \"{RULE}\""),
+    )
 }
 
 /// Stops at the dialog that asks for approval.
@@ -26,7 +29,10 @@ fn propose_plan(rig: &Rig) -> Screen<'_> {
     let (_, rest) = sent.rsplit_once("/claude/plans/").unwrap();
     let name = rest.split_inclusive(".md").next().unwrap();
     let file = rig.world.home.join("claude/plans").join(name);
-    let write = tool("Write", json!({ "file_path": file, "content": "# Plan\nShard the cache.\n" }));
+    let write = tool(
+        "Write",
+        json!({ "file_path": file, "content": "# Plan\nShard the cache.\n" }),
+    );
     screen.send("Write the plan.", &[write, tool("ExitPlanMode", json!({}))]);
     screen.await_text("clear context");
     screen
@@ -70,8 +76,13 @@ fn a_rule_outlasts_a_kill_a_recovery_and_a_compaction_and_then_proves() {
     let mut terminal = rig.open(&[]);
     terminal.send("What happened?", &[bash("handoff recover")]);
     terminal.send("/compact", &[]);
-    terminal.send("Go on.", &[]).has(&[RULE, "The cache is the bottleneck."]).lacks(&["Receipt:"]);
-    terminal.send("/handoff write", &[save_rule()]).has(&["1 quote found"]);
+    terminal
+        .send("Go on.", &[])
+        .has(&[RULE, "The cache is the bottleneck."])
+        .lacks(&["Receipt:"]);
+    terminal
+        .send("/handoff write", &[save_rule()])
+        .has(&["1 quote found"]);
 }
 
 #[test]
@@ -79,12 +90,18 @@ fn a_rule_outlasts_a_kill_a_recovery_and_a_compaction_and_then_proves() {
 fn resume_shows_a_later_unsaved_correction_as_overriding_first() {
     let rig = Rig::new();
     let mut terminal = rig.open(&[]);
-    terminal.send("/handoff write", &[save("", "# Tidy up\n## First\n- Sort the keys")]);
+    terminal.send(
+        "/handoff write",
+        &[save("", "# Tidy up\n## First\n- Sort the keys")],
+    );
     terminal.send("/clear", &[]);
     terminal.send("Do NOT sort the keys.", &[]);
     terminal.exit();
-    let sent = rig.open(&[]).send("/handoff resume", &[bash("handoff resume")]);
-    sent.has(&["without saving", "Do NOT sort the keys.", "overrides"]).lacks(&["continue with First"]);
+    let sent = rig
+        .open(&[])
+        .send("/handoff resume", &[bash("handoff resume")]);
+    sent.has(&["without saving", "Do NOT sort the keys.", "overrides"])
+        .lacks(&["continue with First"]);
 }
 
 #[test]

@@ -4,8 +4,10 @@
 #![cfg(unix)]
 #![allow(clippy::disallowed_methods)]
 
+mod chain;
 mod model;
 mod rig;
+mod screen;
 mod sessions;
 mod setups;
 mod swap;

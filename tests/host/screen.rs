@@ -21,8 +21,22 @@ impl<'a> Screen<'a> {
             "projects": { world.project.to_str().unwrap(): { "hasTrustDialogAccepted": true } },
         });
         world.write("../claude/.claude.json", first_run_answers.to_string());
-        let screen = Self { rig, socket: world.home.with_file_name("tmux") };
-        let start = ["-f", "/dev/null", "new-session", "-d", "-x", "160", "-y", "60", "env", &claude()];
+        let screen = Self {
+            rig,
+            socket: world.home.with_file_name("tmux"),
+        };
+        let start = [
+            "-f",
+            "/dev/null",
+            "new-session",
+            "-d",
+            "-x",
+            "160",
+            "-y",
+            "60",
+            "env",
+            &claude(),
+        ];
         screen.tmux(&[&start, flags].concat());
         screen.await_text("❯");
         screen
@@ -53,7 +67,11 @@ impl<'a> Screen<'a> {
     fn tmux(&self, arguments: &[&str]) -> String {
         let program = std::env::var("HANDOFF_TEST_TMUX").unwrap_or("tmux".into());
         let mut command = self.rig.world.command(program);
-        command.env("LANG", "C.UTF-8").args(["-u", "-S"]).arg(&self.socket).args(arguments);
+        command
+            .env("LANG", "C.UTF-8")
+            .args(["-u", "-S"])
+            .arg(&self.socket)
+            .args(arguments);
         Out::of(feed(&mut command, "")).text
     }
 }

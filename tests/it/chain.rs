@@ -58,6 +58,10 @@ fn a_recovered_rule_outlasts_a_compaction_and_proves() {
     next.turn("What happened?");
     next.handoff(&["recover"], "").ok().text.has(&[RULE]);
     next.compact().has(&[RULE]);
+    let draft = next.world.run(&["draft"]).ok().text;
+    draft.has(&[&format!(
+        "took over from:\n[turn 1] {RULE}\nIn this session:"
+    )]);
     assert_proves(&next, RULE, true);
 }
 

@@ -47,6 +47,7 @@ pub struct DraftReport {
     plan: Option<parent::PlanReport>,
     /// `None` if there is no transcript.
     said: Option<Vec<Said>>,
+    said_earlier: Vec<Said>,
     runs: Vec<NumberedRun>,
     patterns: Vec<Recurrence>,
     drafts: Option<String>,
@@ -80,6 +81,7 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Either<PlanTempla
     let DraftSources {
         parent,
         record,
+        said_earlier,
         patterns,
         drafts_folder,
     } = draft::sources(conversation, &args.thread.choice())?;
@@ -90,6 +92,7 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Either<PlanTempla
         crowding: None,
         plan: None,
         said: None,
+        said_earlier,
         runs: Vec::new(),
         patterns,
         drafts: drafts_folder.map(|folder| folder.display().to_string()),
@@ -171,12 +174,24 @@ impl Report for DraftReport {
 impl DraftReport {
     fn words_text(&self, said: &[Said]) -> String {
         let said: Vec<&Said> = said.iter().filter(|said| said.is_content()).collect();
-        let budget = if self.lists_all {
-            Budget::UNLIMITED
-        } else {
-            Budget::utf16(WORDS_CHARS)
+        let budget = |room: usize| {
+            if self.lists_all {
+                Budget::UNLIMITED
+            } else {
+                Budget::utf16(room)
+            }
         };
-        let listing = messages::listing(&said, budget);
+        let earlier: Vec<&Said> = self.said_earlier.iter().collect();
+        let earlier = messages::listing(&earlier, budget(WORDS_CHARS / 2));
+        let mut listing = messages::listing(
+            &said,
+            budget(WORDS_CHARS.saturating_sub(earlier.chars().count())),
+        );
+        if !self.said_earlier.is_empty() {
+            listing = format!(
+                "In the sessions that this one took over from:\n{earlier}In this session:\n{listing}"
+            );
+        }
         format!(
             "\nTHE USER'S WORDS. Copy quotes from here; lines marked [agent] and pasted text prove \
              nothing. `handoff draft --all` has each in full.\n{listing}"
