@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{Report, section};
-use crate::briefing::{messages, quote};
+use crate::briefing::quote;
 use crate::host::reader::LINE_BYTES;
 use crate::ops::conversation::Conversation;
 use crate::ops::record::record_of_file;
-use crate::record::Record;
-use crate::text::count;
+use crate::record::{Kind, Record, Run, Said, Spoken};
+use crate::text::{count, head};
 
 pub fn run(conversation: &Conversation, file: Option<PathBuf>) -> Result<Record> {
     record_of_file(conversation, file)
@@ -18,23 +18,16 @@ pub fn run(conversation: &Conversation, file: Option<PathBuf>) -> Result<Record>
 
 impl Report for Record {
     fn text(&self) -> String {
-        let said = self.said.iter().map(|said| {
-            let mark = if said.rewound { "(rewound) " } else { "" };
-            format!("{mark}{}", messages::short(said, 600))
-        });
+        let said = self.dialogue_with_rewound().into_iter().map(entry);
         let edited = self
             .files_edited
             .iter()
             .map(|edit| quote::line(&edit.path, 300));
-        let failed = self
-            .commands
-            .iter()
-            .filter(|run| run.failed)
-            .map(|run| format!("line {}: {}", run.line, quote::line(&run.command, 160)));
+        let failed = self.commands.iter().filter(|run| run.failed).map(failure);
         let todos = self
             .todos
             .iter()
-            .map(|todo| quote::line(&format!("{}: {}", todo.status, todo.content), 200));
+            .map(|todo| quote::line(&format!("{}: {}", todo.status.name(), todo.content), 200));
         [
             totals(self),
             section("Said", said),
@@ -48,6 +41,67 @@ impl Report for Record {
     fn has_headings(&self) -> bool {
         true
     }
+}
+
+fn entry(spoken: Spoken) -> String {
+    let (who, text) = match spoken {
+        Spoken::User(said) => (format!("turn {}{}", said.turn, how(said.kind)), words(said)),
+        Spoken::Agent(reply) if reply.ends_turn => ("agent".to_owned(), reply.text.clone()),
+        Spoken::Agent(reply) => ("agent, at work".to_owned(), reply.text.clone()),
+        Spoken::Report(report) if report.task.is_empty() => {
+            ("subagent".to_owned(), report.text.clone())
+        }
+        Spoken::Report(report) => (
+            format!("subagent: {}", quote::line(&report.task, 80)),
+            report.text.clone(),
+        ),
+        Spoken::Trigger(trigger) => (trigger.kind.label().to_owned(), trigger.text.clone()),
+    };
+    let mark = if spoken.is_rewound() {
+        "(rewound) "
+    } else {
+        ""
+    };
+    format!("{mark}[{who}] {}", quote::block(&head(&text, 600)))
+}
+
+fn how(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Typed | Kind::Slash => "",
+        Kind::Queued => ", while the agent worked",
+        Kind::Undelivered => ", queued and not seen to arrive",
+        Kind::Answer => ", answering",
+        Kind::RejectionNote => ", rejecting a call",
+        Kind::ApprovalNote => ", approving",
+        Kind::Shell => ", a shell command",
+        Kind::Plan => ", an approved plan",
+    }
+}
+
+fn words(said: &Said) -> String {
+    if said.answers.is_empty() {
+        return said.text_with_images();
+    }
+    let answers: Vec<String> = said
+        .answers
+        .iter()
+        .map(|answer| format!("\"{}\": {}", answer.question, answer.answer))
+        .collect();
+    answers.join("\n")
+}
+
+fn failure(run: &Run) -> String {
+    let mut text = format!("line {}: {}", run.line, quote::line(&run.command, 160));
+    if run.agent.is_some() {
+        text += " (a subagent's)";
+    }
+    if run.passed_later {
+        text += " (passed later)";
+    }
+    for line in run.errors.lines() {
+        text += &format!("\n    {}", quote::line(line, 200));
+    }
+    text
 }
 
 fn totals(record: &Record) -> String {
@@ -69,6 +123,15 @@ fn totals(record: &Record) -> String {
             count(lines.too_long, "line"),
             LINE_BYTES >> 20
         );
+    }
+    if lines.unreadable > 0 {
+        text += &format!(
+            "Skipped: {} in an unknown shape\n",
+            count(lines.unreadable, "message")
+        );
+    }
+    if record.usage_limit {
+        text += "The last turn stopped on a usage limit.\n";
     }
     text
 }

@@ -47,6 +47,7 @@ pub struct Source {
 }
 
 /// The transcript of a subagent.
+#[derive(Clone)]
 pub struct SubagentFile {
     pub agent: String,
     pub path: PathBuf,

@@ -88,11 +88,12 @@ impl Queue {
     /// its twin has not delivered it already.
     pub fn remove(&mut self, key: Option<&str>) -> Option<Waiting> {
         let at = match key {
+            Some(key) if self.take_half(key, true) => return None,
             Some(key) => self.position(key)?,
             None => self.next()?,
         };
         let message = self.waiting.remove(at);
-        if !message.is_from_person() || self.take_half(&message.key, true) {
+        if !message.is_from_person() {
             return None;
         }
         self.add_half(message.key.clone(), false);
@@ -104,11 +105,11 @@ impl Queue {
         if self.take_half(&key, false) {
             return false;
         }
-        match self.position(&key) {
-            // No removal may follow, so the message must not look as if it were still waiting.
-            Some(at) => drop(self.waiting.remove(at)),
-            None => self.add_half(key, true),
+        // No removal may follow, so the message must not look as if it were still waiting.
+        if let Some(at) = self.position(&key) {
+            self.waiting.remove(at);
         }
+        self.add_half(key, true);
         true
     }
 

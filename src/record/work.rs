@@ -74,9 +74,3 @@ impl TodoStatus {
         }
     }
 }
-
-impl std::fmt::Display for TodoStatus {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(self.name())
-    }
-}

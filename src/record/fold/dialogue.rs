@@ -13,6 +13,7 @@ use crate::text::{clip, head, one_line, tail};
 const QUESTION_CHARS: usize = 500;
 /// How many of the latest entries are searched for another telling of the same thing.
 const LOOK_BACK: usize = 20;
+const FORK_LOOK_BACK: usize = 100;
 
 /// What it means when one of the user's messages leaves the queue at an event.
 #[derive(PartialEq)]
@@ -55,6 +56,17 @@ impl Fold {
             opens_turn: true,
             ..self.said(input, position, secrets)
         };
+        // A forked transcript starts with its newest prompt in the queue, before the history that it copies.
+        if let Some(at) = self
+            .record
+            .said
+            .iter()
+            .rev()
+            .take(FORK_LOOK_BACK)
+            .position(|old| old.kind == Kind::Undelivered && old.text == said.text)
+        {
+            self.record.said.remove(self.record.said.len() - 1 - at);
+        }
         self.record.said.push(said);
         self.has_answered = false;
         self.start_work();

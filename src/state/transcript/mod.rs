@@ -1,6 +1,8 @@
 //! Streams a transcript file through its host's reader: into a record, into the meter from where a hook
 //! left off, or for the output of its tools.
 
+mod kept;
+mod older;
 mod reading;
 
 use std::io::ErrorKind;
@@ -16,6 +18,7 @@ use crate::host::Host;
 use crate::host::reader::{Bookmark, Reader, Source};
 use crate::record::{Event, Meter, Position, Record, Turns};
 use crate::secrets::Secrets;
+pub use kept::{Extent, Keeper};
 use reading::Reading;
 
 /// How far the meter has read.
@@ -141,49 +144,6 @@ pub fn tool_output(
     Ok(())
 }
 
-pub(super) fn cannot_read(path: &Path) -> String {
+fn cannot_read(path: &Path) -> String {
     format!("cannot read {}", path.display())
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::sample::{Index, select};
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    const SAMPLES: &[&str] = &[
-        include_str!("../../../tests/fixtures/interactive.jsonl"),
-        include_str!("../../../tests/fixtures/headless.jsonl"),
-        include_str!("../../../tests/fixtures/swap.jsonl"),
-    ];
-
-    /// The meter after hooks have seen the file at each of these lengths, storing their progress between.
-    fn metered(path: &Path, bytes: &[u8], lengths: &[usize]) -> serde_json::Value {
-        let mut stored = serde_json::json!([{}, {}]);
-        for length in lengths {
-            std::fs::write(path, &bytes[..*length]).unwrap();
-            let (mut cursor, mut meter): (Cursor, Meter) = serde_json::from_value(stored).unwrap();
-            assert!(advance(path, &mut cursor, &mut meter, Duration::MAX).unwrap());
-            stored = serde_json::json!([cursor, meter]);
-        }
-        stored[1].take()
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-        #[test]
-        fn the_meter_goes_on_from_any_bookmark(sample in select(SAMPLES), cuts in prop::collection::vec(any::<Index>(), 1..8)) {
-            let folder = tempfile::tempdir().unwrap();
-            let path = folder.path().join("s.jsonl");
-            let mut lengths: Vec<usize> = cuts.iter().map(|cut| cut.index(sample.len())).collect();
-            lengths.sort_unstable();
-            lengths.push(sample.len());
-            let in_steps = metered(&path, sample.as_bytes(), &lengths);
-            prop_assert_eq!(&in_steps, &metered(&path, sample.as_bytes(), &[sample.len()]));
-            prop_assert_eq!(&in_steps["turns"], read(&path, &Secrets::default()).unwrap().turns);
-        }
-    }
 }

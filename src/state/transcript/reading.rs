@@ -15,7 +15,7 @@ use crate::host::reader::{self, Bookmark, Reader, Source, SubagentFile};
 use crate::record::{CallResult, Event, Fold, Position, Record};
 use crate::secrets::Secrets;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Reading {
     pub bookmark: Bookmark,
     pub fold: Fold,
@@ -27,7 +27,7 @@ pub struct Reading {
     due: Vec<(Timestamp, SubagentFile)>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Clone, Serialize, Deserialize)]
 struct Subagent {
     bookmark: Bookmark,
     /// `None` when it would have nothing to remember.

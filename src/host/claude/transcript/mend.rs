@@ -43,7 +43,10 @@ pub fn row(json: &str) -> String {
 pub fn start_of_prompt(line: &[u8]) -> Option<String> {
     let start = String::from_utf8_lossy(&line[..line.len().min(8 << 10)]).replace("\": ", "\":");
     let (before, content) = start.split_once("\"content\":")?;
-    let is_prompt = (before.contains("\"type\":\"user\"") || before.contains("\"role\":\"user\""))
+    let is_prompt = before.contains("\"message\":")
+        && (before.contains("\"type\":\"user\"") || !before.contains("\"type\":"))
+        && !before.contains("\"model\":")
+        && !before.contains("\"assistant\"")
         && !before.contains("\"isSidechain\":true")
         && !head(content, 200).contains("\"tool_");
     if !is_prompt {

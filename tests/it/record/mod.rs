@@ -1,5 +1,8 @@
 //! `handoff record`, on trimmed captures of Claude Code 2.1.358 and on each kind of row.
 
+mod authorship;
+mod both_sides;
+
 use serde_json::{Value, json};
 
 use crate::chat::{Chat, column};
@@ -244,7 +247,7 @@ fn a_file_that_is_no_transcript_says_so() {
 }
 
 #[test]
-fn a_transcript_large_enough_for_several_threads_keeps_its_order() {
+fn lines_of_any_length_keep_their_order() {
     let chat = Chat::new(&World::new(), "s");
     let prompts: Vec<String> = (0..300).map(|number| format!("prompt {number}")).collect();
     for (number, prompt) in prompts.iter().enumerate() {
