@@ -14,6 +14,7 @@ mod list;
 mod record;
 mod recover;
 mod resume;
+mod rules;
 mod save;
 mod search;
 mod show;
@@ -65,6 +66,7 @@ Check:
   compare      Compare the size of a handoff and a prose recap
 
 Tidy up:
+  rules        List the rules that threads carry; drop or pin one
   archive      File a finished thread away
   forget       Erase a handoff or a session, with every copy
 
@@ -139,6 +141,8 @@ enum Command {
     Check(Which),
     /// Compare the size of a handoff and a prose recap
     Compare(compare::Args),
+    /// List the rules and other rows that live threads carry; drop or pin one
+    Rules(rules::Args),
     /// Move a finished thread to archive/YYYY-MM/
     Archive {
         /// Any handoff of the thread, or its name
@@ -200,6 +204,7 @@ fn run(cli: Cli) -> Result<Output> {
         Command::Lint(args) => in_conversation(choice, lint::run, &args),
         Command::Check(which) => in_conversation(choice, check::run, which.id.as_deref()),
         Command::Compare(args) => in_conversation(choice, compare::run, &args),
+        Command::Rules(args) => in_conversation(choice, rules::run, &args),
         Command::Archive { id } => in_conversation(choice, archive::run, id.as_str()),
         Command::Forget { id } => in_conversation(choice, forget::run, id.as_str()),
         Command::Install(args) => Output::of(install::install(&args)?),

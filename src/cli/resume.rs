@@ -19,10 +19,13 @@ impl Report for Resumed {
         for other in &self.also_live {
             text += &format!("Also live: {other}\n");
         }
+        if self.first.is_none() {
+            return text
+                + "No next step was recognised, so read the whole file. Restate its objective, \
+                   the state and what it says comes next, then wait for the user.";
+        }
         let next = if self.waits {
             "wait for the user"
-        } else if self.first.is_none() {
-            "say what the file gives as the next step. None was recognised, so read all of it"
         } else {
             "continue with First"
         };

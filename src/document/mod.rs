@@ -13,6 +13,7 @@ pub mod lint;
 pub mod markdown;
 pub mod parse;
 pub mod patterns;
+pub mod pinned;
 pub mod plan;
 pub mod portable;
 pub mod proof;

@@ -11,6 +11,8 @@ pub struct HostFacts {
     pub skill_prefix: &'static str,
     /// The host's own folder in a project. What lands there instructs the model.
     pub project_folder: &'static str,
+    /// The file of standing instructions that the host reads at the top of a project.
+    pub instructions_file: &'static str,
     /// Where a project's `critique` skill logs its findings.
     pub critique_log: &'static str,
     /// Where a person finds the transcripts. It completes "transcripts are".

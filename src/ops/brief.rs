@@ -91,10 +91,8 @@ impl Conversation<'_> {
             .as_ref()
             .map(|_| entry.plan_file())
             .or_else(|| Some(entry.plan_file_of(entry.handoff.meta.plan.as_ref()?)));
-        let mut handoff = entry.handoff;
-        if !is_own {
-            handoff.body.distrust();
-        }
+        let mut handoff = entry.handoff.clone();
+        handoff.body = self.standing_body(&entry);
         BriefedHandoff {
             handoff,
             path: self.workspace.project.name(&entry.path),

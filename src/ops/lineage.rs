@@ -6,7 +6,7 @@ use super::conversation::Conversation;
 use super::error::NotFound;
 use super::select::{self, AtShell};
 use super::workspace::Workspace;
-use crate::document::{Body, Meta, carry};
+use crate::document::{Body, Meta};
 use crate::record::ReceiptKind;
 use crate::store::{Catalog, StoredHandoff, StoredPlan, root_copy};
 use crate::text::slug;
@@ -56,7 +56,7 @@ pub fn parent(
         return Err(damaged(&cause));
     }
     Ok(Some(Parent {
-        inherited: inherited_rows(conversation, &stored),
+        inherited: conversation.standing_body(&stored),
         plan: store.plan_followed_by(&stored),
         stored,
     }))
@@ -252,17 +252,4 @@ fn named_by_opening_prompt<'a>(
     Ok(catalog
         .live()
         .find(|entry| root_copy::is_of(store, &entry.hash)))
-}
-
-fn inherited_rows(conversation: &Conversation, parent: &StoredHandoff) -> Body {
-    let mut body = parent.handoff.body.clone();
-    if !conversation.vouches(&parent.hash, ReceiptKind::Saved) {
-        body.distrust();
-        // Nobody has said to keep a secret that a stranger's file holds.
-        for text in body.texts_mut() {
-            *text = conversation.workspace.settings.secrets.redact(text);
-        }
-    }
-    carry::number(&mut body);
-    body
 }

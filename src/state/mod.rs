@@ -2,6 +2,7 @@
 //! A project cannot write here, which is why hooks trust it.
 
 mod compactions;
+mod dropped;
 mod forgotten;
 pub mod log;
 mod project;

@@ -174,12 +174,8 @@ impl Testimony {
         subject: &HashSet<String>,
     ) -> Option<LaterWords> {
         for utterance in self.0[from..].iter().rev() {
-            // Simplified text is quick to search, and most messages are about something else.
-            let may_match = subject.iter().any(|word| {
-                let start: String = word.chars().take(2).collect();
-                utterance.simple.contains(&simplify(&start))
-            });
-            if utterance.proof == Proof::ApprovedPlan || !may_match {
+            let shared = utterance.subject().intersection(subject).count();
+            if utterance.proof == Proof::ApprovedPlan || shared * 2 < subject.len().max(1) {
                 continue;
             }
             for sentence in sentences::split(&utterance.text).iter().rev() {

@@ -1,6 +1,8 @@
 //! The words in a record that can prove a quote: what the user typed, picked or approved, without
 //! what they pasted.
 
+use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use jiff::Timestamp;
@@ -17,7 +19,8 @@ const STORED: (&str, &str) = ("---\nhandoff: ", "\0");
 pub struct Utterance {
     /// With [`PASTE`] for each paste.
     pub text: String,
-    pub simple: String,
+    simple: String,
+    subject: OnceCell<HashSet<String>>,
     pub proof: Proof,
     /// What it responded to.
     pub asked: Option<String>,
@@ -38,7 +41,7 @@ impl Utterance {
                     let arguments = typed.split_once(char::is_whitespace).unwrap_or_default().1;
                     all.push(Self::new(said, arguments, Proof::Typed, None));
                 }
-                Kind::Plan => all.push(Self::new(said, &said.text, Proof::ApprovedPlan, None)),
+                Kind::Plan => all.push(Self::new(said, typed, Proof::ApprovedPlan, None)),
                 Kind::Answer => {
                     for answer in &said.answers {
                         let proof = if answer.picked {
@@ -71,11 +74,16 @@ impl Utterance {
         }
         Self {
             simple: typography::simplify(&text),
+            subject: OnceCell::new(),
             text,
             proof,
             asked,
             at: said.at,
         }
+    }
+
+    pub fn subject(&self) -> &HashSet<String> {
+        self.subject.get_or_init(|| wording::subject(&self.text))
     }
 
     pub fn date(&self) -> Option<String> {

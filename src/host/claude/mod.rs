@@ -22,6 +22,7 @@ pub const FACTS: HostFacts = HostFacts {
     name: "Claude Code",
     skill_prefix: "/",
     project_folder: ".claude",
+    instructions_file: "CLAUDE.md",
     critique_log: ".claude/critique-log",
     transcripts_are: "the .jsonl files under Claude Code's projects/ folder",
     // Past 10,000, the host cuts a hook's output to its first 2,000.

@@ -1,0 +1,145 @@
+//! `handoff rules`: lists the carried rows of live threads, and drops or pins one.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::Report;
+use crate::ops::conversation::Conversation;
+use crate::ops::rules::{self, DroppedRule, ListedRow, PinnedRule, RuleList};
+use crate::text::{clip, one_line};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  handoff rules\n  handoff rules drop r8c17")]
+pub struct Args {
+    #[command(subcommand)]
+    change: Option<RuleChange>,
+    /// Only this thread
+    #[arg(long, global = true, value_name = "NAME")]
+    thread: Option<String>,
+}
+
+#[derive(clap::Subcommand)]
+enum RuleChange {
+    /// Retire a row, so that no briefing shows it and no save carries it
+    Drop {
+        /// As `handoff rules` lists it
+        id: String,
+    },
+    /// Write a row into the project's standing instructions, which every session reads
+    Pin {
+        /// As `handoff rules` lists it
+        id: String,
+    },
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum RulesReport {
+    Listed(RuleList),
+    Dropped(DroppedRule),
+    Pinned(PinnedRule),
+}
+
+pub fn run(conversation: &Conversation, args: &Args) -> Result<RulesReport> {
+    let thread = args.thread.as_deref();
+    Ok(match &args.change {
+        None => RulesReport::Listed(rules::list(conversation, thread)?),
+        Some(RuleChange::Drop { id }) => {
+            RulesReport::Dropped(rules::drop_row(conversation, id, thread)?)
+        }
+        Some(RuleChange::Pin { id }) => RulesReport::Pinned(rules::pin(conversation, id, thread)?),
+    })
+}
+
+impl Report for RulesReport {
+    fn text(&self) -> String {
+        match self {
+            RulesReport::Listed(list) => list_text(list),
+            RulesReport::Dropped(dropped) => dropped_text(dropped),
+            RulesReport::Pinned(pinned) => pinned_text(pinned),
+        }
+    }
+}
+
+fn list_text(list: &RuleList) -> String {
+    if list.threads.is_empty() {
+        return "No live thread carries a rule, a decision or a finding.".to_owned();
+    }
+    let mut text = String::new();
+    for thread in &list.threads {
+        text += &format!(
+            "{} (thread {}",
+            clip(&thread.objective, 80),
+            clip(&thread.thread, 60)
+        );
+        if let Some(branch) = &thread.branch {
+            text += &format!(", on {}", clip(branch, 60));
+        }
+        text += ")\n";
+        for (at, listed) in thread.rows.iter().enumerate() {
+            if at == 0 || thread.rows[at - 1].section != listed.section {
+                text += &format!("  {}\n", listed.section);
+            }
+            text += &row_lines(listed, &thread.rows[..at]);
+        }
+        text.push('\n');
+    }
+    text + "`handoff rules drop ID` retires a row. `handoff rules pin ID` gives it to every session."
+}
+
+fn row_lines(listed: &ListedRow, above: &[ListedRow]) -> String {
+    let id_of = |listed: &ListedRow| clip(listed.row.stamp.id.as_deref().unwrap_or(""), 12);
+    let row = &listed.row;
+    let mut text = format!("    {}  {}", id_of(listed), clip(&row.text, 200));
+    if listed.pinned {
+        text += " (pinned)";
+    }
+    if row.quote.is_none() && row.stamp.proof.is_some() {
+        text += " (unchecked)";
+    }
+    text.push('\n');
+    let mut remarks = row.remarks();
+    if let Some(twin) = above.iter().find(|other| row.has_same_words(&other.row)) {
+        text += &format!("           from the same words as {}\n", id_of(twin));
+        remarks = Vec::from_iter(row.later_remark());
+    }
+    for remark in remarks {
+        text += &format!(
+            "           {}: \"{}\"\n",
+            remark.label,
+            one_line(&remark.words)
+        );
+    }
+    text
+}
+
+fn dropped_text(dropped: &DroppedRule) -> String {
+    let mut text = format!(
+        "Dropped {} from thread {}: {}\nNo briefing will show it, and no save will carry it. \
+         A session that is open still has it in its context.\n",
+        dropped.id,
+        clip(&dropped.thread, 60),
+        clip(&dropped.text, 200)
+    );
+    if !dropped.unpinned.is_empty() {
+        text += &format!("Removed it from {}.\n", dropped.unpinned.join(" and "));
+    }
+    for note in &dropped.notes {
+        text += &format!("Note: {note}\n");
+    }
+    text
+}
+
+fn pinned_text(pinned: &PinnedRule) -> String {
+    let files = pinned.files.join(" and ");
+    let mut text = format!(
+        "Pinned {} in {files}: {}\nNew sessions here read it. Commit {files}, so that other \
+         worktrees and clones do too.\n",
+        pinned.id,
+        one_line(&pinned.text)
+    );
+    if let Some(note) = &pinned.note {
+        text += &format!("Note: {note}\n");
+    }
+    text
+}

@@ -1,0 +1,185 @@
+//! Carried rows over the life of a thread: listed, retired, dropped, pinned, merged and crowded.
+
+use serde_json::{Value, json};
+
+use crate::chat::{Chat, column};
+use crate::screen::Screen;
+use crate::world::{DRAFT, Text, World};
+
+const SAID: &str = "Never push to main. Do not touch the vendored parser.";
+const ROWS: &str = "## Rules\n- Keep off main | \"Never push to main\"\n\
+    - Leave the parser alone | \"Do not touch the vendored parser\"\n\
+    ## Findings\n- The clock drifts\n";
+
+/// A session that has saved two rules and a finding, and the id of the first rule.
+fn with_rules(world: &World) -> (Chat, String) {
+    let chat = Chat::new(world, "one");
+    chat.start("startup");
+    chat.turn(SAID);
+    let saved = chat.save(&format!("{DRAFT}{ROWS}"));
+    let id = column(&saved["sections"]["rules"], "id")[0].to_owned();
+    (chat, id)
+}
+
+fn rules(handoff: &Value) -> Vec<&str> {
+    column(&handoff["sections"]["rules"], "text")
+}
+
+#[test]
+fn a_person_lists_pins_and_drops_a_rule() {
+    let world = World::new();
+    let mut screen = Screen::default();
+    screen.run(&world, "rules");
+    let (_chat, id) = with_rules(&world);
+    world.write("CLAUDE.md", "# Ours\n");
+    screen.run(&world, &format!("rules pin {id}"));
+    screen.file(&world, "CLAUDE.md");
+    screen.both(&world, "rules");
+    screen.run(&world, &format!("rules drop {id}"));
+    screen.run(&world, "rules");
+    screen.file(&world, "HANDOFF.md");
+    screen.run(&world, &format!("rules drop {id}"));
+    screen.run(&world, "rules --thread nothing");
+    screen.pin(&world, "rules-list-pin-drop");
+    assert_eq!(world.read("CLAUDE.md"), "# Ours\n");
+}
+
+#[test]
+fn a_row_that_several_threads_carry_is_dropped_from_the_one_named() {
+    let world = World::new();
+    let draft = format!("{DRAFT}## Findings\n- The clock drifts");
+    for thread in ["api", "web"] {
+        world.save(&["--thread", thread], &draft);
+    }
+    let listed = world.json(&["rules"]);
+    let id = listed["threads"][0]["rows"][0]["id"].as_str().unwrap();
+    world
+        .run(&["rules", "drop", id])
+        .exits(1)
+        .has(&["--thread api", "--thread web"]);
+    world.run(&["rules", "drop", id, "--thread", "api"]).ok();
+    assert_eq!(
+        column(&world.json(&["rules"])["threads"], "thread"),
+        ["web"]
+    );
+}
+
+#[test]
+fn a_pin_goes_where_the_project_keeps_its_instructions() {
+    let world = World::new();
+    let (_chat, id) = with_rules(&world);
+    world.run(&["rules", "pin", &id]).ok();
+    world.read("CLAUDE.md").has(&["- Keep off main"]);
+    for (bytes, cause) in [
+        (&b"\xFF\xFE#\0"[..], "is not UTF-8"),
+        (
+            b"<!-- handoff:rules:begin -->\n",
+            "its block of rules needs",
+        ),
+    ] {
+        let path = world.write("CLAUDE.md", bytes);
+        world.run(&["rules", "pin", &id]).exits(2).has(&[cause]);
+        assert_eq!(std::fs::read(path).unwrap(), bytes);
+    }
+}
+
+#[test]
+fn a_model_retires_a_rule_only_on_the_users_later_words() {
+    let world = World::new();
+    let (chat, id) = with_rules(&world);
+    for said in [
+        "Fix the burst test",
+        "Could we push to main?",
+        "Again: never push to main",
+    ] {
+        chat.turn(said);
+    }
+    for (why, cause) in [
+        ("no longer needed", "Retired quotes no words"),
+        ("\"push wherever you like\"", "not in the user's own words"),
+        ("\"vendored parser\"", "no later than the row's own"),
+        ("\"Fix the burst test\"", "about something else"),
+        ("\"Could we push to main\"", "a question"),
+        ("\"Again: never push to main\"", "say the same again"),
+    ] {
+        let draft = format!("{DRAFT}## Retired\n- {id} | {why}");
+        chat.handoff(&["save"], &draft)
+            .ok()
+            .text
+            .has(&["stays in Rules", cause]);
+    }
+    assert_eq!(rules(&chat.world.json(&["show"])).len(), 2);
+
+    chat.turn("You may push to main from now on.");
+    world.run(&["rules", "pin", &id]).ok();
+    let mut screen = Screen::default();
+    let draft = format!("{DRAFT}## Retired\n- {id} | lifted | \"you may push to main\"");
+    screen.add("handoff save", &chat.handoff(&["save"], &draft));
+    screen.run(&chat.world, "show");
+    screen.pin(&world, "rules-retired");
+}
+
+#[test]
+fn a_carried_rule_gets_the_users_later_word_on_it() {
+    let world = World::new();
+    let (chat, _) = with_rules(&world);
+    chat.turn("It is fine to touch the vendored parser today.");
+    let saved = chat.save(DRAFT);
+    let rows = &saved["sections"]["rules"];
+    assert_eq!(rows[0]["later"], json!(null));
+    assert_eq!(
+        rows[1]["later"]["quote"],
+        "It is fine to touch the vendored parser today."
+    );
+}
+
+#[test]
+fn repeats_are_merged() {
+    let world = World::new();
+    let (chat, _) = with_rules(&world);
+    let saved = chat.save(&format!(
+        "{DRAFT}## Rules\n- Please leave the parser alone. | \"vendored parser\"\n\
+         - The parser: leave it alone | \"vendored parser\"\n\
+         ## Findings\n- Clock drifts.\n- x > 5 fails\n- x < 5 fails\n- X > 5 fails!"
+    ));
+    assert_eq!(rules(&saved), ["Keep off main", "Leave the parser alone"]);
+    assert_eq!(
+        column(&saved["sections"]["findings"], "text"),
+        ["The clock drifts", "x > 5 fails", "x < 5 fails"]
+    );
+}
+
+#[test]
+fn a_long_thread_is_warned_of_in_time_and_keeps_its_draft_short() {
+    let world = World::new();
+    let (chat, _) = with_rules(&world);
+    let mut first_warning = None;
+    for save in 1..=12 {
+        let rows: String = (1..=7)
+            .map(|row| {
+                format!("- Attempt {save}.{row}, with a smaller pool | timed out as before\n")
+            })
+            .collect();
+        let out = chat
+            .handoff(&["save"], &format!("{DRAFT}## Dead ends\n{rows}"))
+            .ok()
+            .text;
+        if first_warning.is_none() && out.contains("crowd the briefing") {
+            first_warning = Some(save);
+            out.has(&["Findings: The clock drifts", "Dead ends: Attempt 1.1,"]);
+            // Nothing has had to give way yet.
+            chat.compact()
+                .has(&["Attempt 1.1,", &format!("Attempt {save}.7,")]);
+        }
+    }
+    assert_eq!(first_warning, Some(6));
+    let draft = chat.handoff(&["draft"], "").ok().text;
+    draft
+        .has(&["Attempt 12.7,", "76 older rows", "crowd the briefing"])
+        .lacks(&["Attempt 5.1,"]);
+    assert!(draft.len() < 5000, "{draft}");
+    chat.handoff(&["draft", "--all"], "")
+        .ok()
+        .text
+        .has(&["Attempt 5.1,"]);
+}
