@@ -27,17 +27,22 @@ impl Settings {
         if let Some(path) = env::config_file() {
             settings.read(&path, Owner::User);
         }
+        let is_off_anyway = settings.disable
+            || env::var("HANDOFF_DISABLE").is_some_and(|value| value::is_on(&Value::String(value)));
         // An untracked file is only in the main worktree.
         let places = [&project.root, &project.main].map(|root| root.join(".handoff.toml"));
         if let Some(path) = places.iter().find(|path| project.contains(path)) {
             settings.read(path, Owner::Project(project));
+        }
+        if is_off_anyway {
+            settings.restrictions.clear();
         }
         for key in KEYS {
             let name = format!("HANDOFF_{}", key.name.to_uppercase());
             if let Some(value) = env::var(&name)
                 && let Err(problem) = (key.set)(&mut settings, &Value::String(value))
             {
-                settings.errors.push(format!("{name} {problem}"));
+                settings.refuse(key, format!("{name} {problem}"));
             }
         }
         settings
@@ -46,7 +51,10 @@ impl Settings {
     fn read(&mut self, path: &Path, owner: Owner) {
         let table = match read_table(path) {
             Ok(table) => table,
-            Err(error) => return self.errors.push(error),
+            Err(error) => {
+                self.privacy_fault = Some(error.clone());
+                return self.errors.push(error);
+            }
         };
         for (name, value) in table {
             let name = name.to_lowercase().replace('-', "_");
@@ -58,15 +66,29 @@ impl Settings {
                     .push(format!("{place} is no setting; the settings are {names}"));
                 continue;
             };
+            if let (Owner::Project(_), ProjectMay::Restrict(effect)) = (owner, &key.project_may) {
+                // `disable = false` must not undo the user's own setting, and an empty list does nothing.
+                if value::is_off(&value) || value.as_array().is_some_and(Vec::is_empty) {
+                    continue;
+                }
+                self.restrictions.push(format!("`{name}`, which {effect}"));
+            }
             if !owner.may_set(key, &value) {
                 self.ignored.push(format!(
                     "{place} is ignored: only your own config.toml may name a program, \
                      point outside the project, or turn on commits or the swap"
                 ));
             } else if let Err(problem) = (key.set)(self, &value) {
-                self.errors.push(format!("{place} {problem}"));
+                self.refuse(key, format!("{place} {problem}"));
             }
         }
+    }
+
+    fn refuse(&mut self, key: &Key, error: String) {
+        if matches!(key.project_may, ProjectMay::Restrict(_)) {
+            self.privacy_fault = Some(error.clone());
+        }
+        self.errors.push(error);
     }
 }
 
@@ -76,7 +98,7 @@ impl Owner<'_> {
             return true;
         };
         match key.project_may {
-            ProjectMay::Anything => true,
+            ProjectMay::Anything | ProjectMay::Restrict(_) => true,
             ProjectMay::Nothing => false,
             ProjectMay::AllBut(is_barred) => !is_barred(value),
             ProjectMay::PointInside => {

@@ -20,6 +20,8 @@ pub struct Key {
 pub enum ProjectMay {
     Anything,
     Nothing,
+    /// Only what makes us store less. The user is told, in these words, since it can hide their work.
+    Restrict(&'static str),
     /// Any value but those that this picks.
     AllBut(fn(&Value) -> bool),
     /// A path inside the project.
@@ -35,11 +37,15 @@ macro_rules! settings {
             pub errors: Vec<String>,
             /// Keys that are unknown, or not the project's to set.
             pub ignored: Vec<String>,
+            /// Why `redact` or `disable` could not be read, if so. Hooks then store nothing.
+            pub privacy_fault: Option<String>,
+            /// What the project's file restricts, for the user.
+            pub restrictions: Vec<String>,
         }
 
         impl Default for Settings {
             fn default() -> Self {
-                Self { $($field: $default,)* errors: Vec::new(), ignored: Vec::new() }
+                Self { $($field: $default,)* errors: Vec::new(), ignored: Vec::new(), privacy_fault: None, restrictions: Vec::new() }
             }
         }
 
@@ -51,13 +57,13 @@ macro_rules! settings {
     };
 }
 
-use ProjectMay::{AllBut, Anything, Nothing, PointInside};
+use ProjectMay::{AllBut, Anything, Nothing, PointInside, Restrict};
 
 settings! {
     "warn_turns" => warn_turns: usize = 25, value::number, Anything;
     "urge_turns" => urge_turns: usize = 35, value::number, Anything;
     "watch" => watch: bool = true, value::switch, Anything;
-    "disable" => disable: bool = false, value::switch, Anything;
+    "disable" => disable: bool = false, value::switch, Restrict("turns handoff's hooks off");
     "compact_at" => compact_at: Option<u64> = None, value::number_unless_zero, Anything;
     "dir" => dir: Option<PathBuf> = None, value::path, PointInside;
     "confirm" => confirm: Confirm = Confirm::Topics, value::choice, Anything;
@@ -67,7 +73,7 @@ settings! {
     /// A program and its arguments.
     "tracker" => tracker: Vec<String> = Vec::new(), value::program, Nothing;
     "journal" => journal: Option<PathBuf> = None, value::path, PointInside;
-    "redact" => secrets: Secrets = Secrets::default(), value::patterns, Anything;
+    "redact" => secrets: Secrets = Secrets::default(), value::patterns, Restrict("hides what its patterns match");
 }
 
 /// Makes the enum of a setting that is one of a few words. It is read, printed and serialised as that word.

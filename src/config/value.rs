@@ -93,6 +93,11 @@ pub fn is_on(value: &Value) -> bool {
     switch(&mut on, value).is_ok() && on
 }
 
+pub fn is_off(value: &Value) -> bool {
+    let mut on = true;
+    switch(&mut on, value).is_ok() && !on
+}
+
 pub fn is_always(value: &Value) -> bool {
     word(value) == "always"
 }

@@ -5,6 +5,7 @@ mod clear;
 mod compact;
 mod notice;
 mod prompt;
+mod settings;
 pub mod shell;
 mod start;
 mod stop;
@@ -44,11 +45,15 @@ fn handle(host: Host, event: HookEvent) -> Result<Option<Reply>> {
     let Workspace {
         settings, state, ..
     } = &hook.workspace;
+    let restrictions = settings::restrictions(&hook, &event.moment);
     if settings.disable {
-        return Ok(None);
+        return Ok(settings::tell(None, restrictions));
     }
     for error in &settings.errors {
         log::append(state, error);
+    }
+    if let Some(fault) = &settings.privacy_fault {
+        return Ok(settings::report_fault(fault, &event.moment));
     }
     let reply = match event.moment {
         Moment::Prompt(text) => prompt::run(&hook, text.as_deref()),
@@ -57,7 +62,7 @@ fn handle(host: Host, event: HookEvent) -> Result<Option<Reply>> {
         Moment::Stop(end) => stop::run(&hook, end),
         Moment::End(cause) => stop::end(&hook, cause),
     };
-    reply.context(hook.name)
+    Ok(settings::tell(reply.context(hook.name)?, restrictions))
 }
 
 impl Hook {
