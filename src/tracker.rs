@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Settings;
@@ -76,10 +77,9 @@ pub fn active_bead(project: &Project) -> Option<String> {
 }
 
 pub fn has_beads(project: &Project) -> bool {
-    [&project.root, &project.main]
-        .iter()
-        .any(|root| root.join(".beads").is_dir())
-        && env::find_program("bd").is_some()
+    let own = [&project.root, &project.main].map(|root| root.join(".beads"));
+    let mut folders = own.into_iter().chain(env::path("BEADS_DIR"));
+    folders.any(|folder| folder.is_dir()) && env::find_program("bd").is_some()
 }
 
 /// Creates a bead per phase, with its dependencies. Those made before a failure are in `made`.
@@ -92,7 +92,7 @@ pub fn create_beads(project: &Project, plan: &Plan, made: &mut Vec<Bead>) -> Res
             format!("--title={}", phase.heading),
             format!("--description={}", description.join("\n")),
         );
-        let bead: Bead = serde_json::from_str(&bd(&[
+        let bead: Bead = read_output(&bd(&[
             "create",
             &title,
             &description,
@@ -123,7 +123,18 @@ fn list(project: &Project, filter: &[&str], deadline: Duration) -> Result<Vec<Be
         ["list"].iter().chain(filter).chain(&["--json"]),
     )?
     .text(deadline)?;
-    Ok(serde_json::from_str::<Option<Vec<Bead>>>(&text)
+    Ok(read_output::<Option<Vec<Bead>>>(&text)
         .context("bd printed no task list")?
         .unwrap_or_default())
+}
+
+/// bd prints its JSON bare, or as `{schema_version, data}` under `BD_JSON_ENVELOPE` and from version 2.
+fn read_output<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    let mut output: serde_json::Value = serde_json::from_str(text)?;
+    if output.get("schema_version").is_some()
+        && let Some(data) = output.get_mut("data")
+    {
+        return serde_json::from_value(data.take());
+    }
+    serde_json::from_value(output)
 }
