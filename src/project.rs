@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::sys::files;
+use crate::sys::{env, files};
 
 #[derive(Debug, Clone)]
 pub struct Project {
@@ -26,7 +26,8 @@ impl Project {
             let has_store = || {
                 folder.ancestors().find(|root| {
                     root.join(".handoff").is_dir()
-                        && Some(*root) != crate::sys::env::home().as_deref()
+                        && !files::is_anothers(&root.join(".handoff"))
+                        && Some(*root) != env::home().as_deref()
                 })
             };
             let root = started_in().filter(|path| path.is_dir()).map_or_else(
@@ -73,9 +74,18 @@ impl Project {
     }
 }
 
+/// Whether a folder is the top of a checkout that git would work in.
+pub fn is_checkout(folder: &Path) -> bool {
+    shared_git_dir(folder).is_some()
+}
+
 fn shared_git_dir(root: &Path) -> Option<PathBuf> {
     let marker = root.join(".git");
-    if marker.metadata().ok()?.is_dir() {
+    let metadata = marker.metadata().ok()?;
+    if files::is_anothers(&marker) && !is_safe_directory(root) {
+        return None;
+    }
+    if metadata.is_dir() {
         return marker.join("HEAD").exists().then_some(marker);
     }
     let line = |path: &Path| files::read_text(path, files::DRAFT_BYTES).ok().flatten();
@@ -85,4 +95,28 @@ fn shared_git_dir(root: &Path) -> Option<PathBuf> {
     dunce::canonicalize(shared)
         .ok()
         .filter(|dir| dir.join("HEAD").exists())
+}
+
+/// Whether the user has told git to trust a repository that someone else owns, by `safe.directory`.
+fn is_safe_directory(root: &Path) -> bool {
+    let in_home = |name: &str| Some(env::home()?.join(name));
+    let xdg = env::path("XDG_CONFIG_HOME").or_else(|| in_home(".config"));
+    let configs = [
+        env::path("GIT_CONFIG_SYSTEM").or_else(|| Some("/etc/gitconfig".into())),
+        env::path("GIT_CONFIG_GLOBAL").or_else(|| in_home(".gitconfig")),
+        xdg.map(|folder| folder.join("git/config")),
+    ];
+    let allows = |line: &str| {
+        let (key, value) = line.split_once('=').unwrap_or_default();
+        let value = value.trim().trim_matches('"');
+        let covers = match value.strip_suffix('*') {
+            Some(parent) => root.starts_with(parent),
+            None => root == Path::new(value),
+        };
+        key.trim().eq_ignore_ascii_case("directory") && covers
+    };
+    configs.iter().flatten().any(|path| {
+        let text = files::read_text(path, files::DRAFT_BYTES).ok().flatten();
+        text.is_some_and(|text| text.lines().any(allows))
+    })
 }

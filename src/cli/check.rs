@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::Report;
+use crate::document::drift::{Drift, DriftKind};
 use crate::ops::check::{CheckedHandoff, check};
 use crate::ops::conversation::Conversation;
 use crate::text::count;
@@ -39,6 +40,7 @@ impl Report for CheckedHandoff {
     }
 
     fn is_flagged(&self) -> bool {
-        !self.drift.is_empty() || !self.findings.is_empty()
+        let is_change = |drift: &Drift| drift.kind != DriftKind::NotCompared;
+        self.drift.iter().any(is_change) || !self.findings.is_empty()
     }
 }

@@ -1,25 +1,44 @@
-//! Compares what a handoff stamped with what is true now.
+//! Compares what a handoff stamped with what is true now. An empty report means compared and equal.
 
 use std::collections::HashMap;
 
 use serde::Serialize;
 
+use super::evidence::Freshness;
 use super::{Dialect, FileStamp, Handoff, Section, fields};
 use crate::snapshot::{Branch, History};
 use crate::text::{clip, count, some_of};
+
+/// How many uncommitted files a handoff names.
+pub const NAMED_FILES: usize = 50;
 
 /// What the edges found on disk and in git.
 #[derive(Debug, Default)]
 pub struct Observed {
     /// `None` if git cannot tell.
     pub branch: Option<Branch>,
+    /// The commit that the handoff was saved at, or else the one that brought its file.
+    pub base: Option<String>,
     pub history: History,
     /// By the path in a State row. `None` is a file that is gone; one that cannot be judged is absent.
     pub files: HashMap<String, Option<FileStamp>>,
-    /// Whether any file differs from when the handoff was saved, if git can tell.
-    pub tree_changed: Option<bool>,
+    pub work: WorkSince,
+    /// The files that differ from `base`, if git can tell.
+    pub differing: Option<Vec<String>>,
+    /// HEAD has moved, and nothing is uncommitted.
+    pub is_committed: bool,
     pub edited: bool,
     pub superseded_by: Vec<String>,
+}
+
+/// How the project's files stand to when the handoff was saved, committed or not.
+#[derive(Debug, Default, PartialEq)]
+pub enum WorkSince {
+    #[default]
+    Same,
+    Changed,
+    /// With the reason.
+    Unknown(String),
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -40,83 +59,94 @@ pub enum DriftKind {
     GitUnavailable,
     FileGone,
     FileChanged,
+    WorkGone,
+    WorkChanged,
     EvidenceStale,
+    /// No change, but something about which nothing can be said.
+    NotCompared,
 }
 
 pub fn report(handoff: &Handoff, now: &Observed) -> Vec<Drift> {
     let mut drift = Vec::new();
-    let mut add = |kind, text: String| drift.push(Drift { kind, text });
-    let (meta, name) = (&handoff.meta, |name: &str| {
-        format!("`{}`", clip(name, 100).replace('`', "'"))
-    });
     if !now.superseded_by.is_empty() {
-        add(
-            DriftKind::Superseded,
-            format!(
-                "A later handoff supersedes this one: {}.",
-                some_of(&now.superseded_by, 3)
-            ),
-        );
+        let later = some_of(&now.superseded_by, 3);
+        let text = format!("A later handoff supersedes this one: {later}.");
+        drift.push(Drift::new(DriftKind::Superseded, text));
     }
     if now.edited {
-        add(
-            DriftKind::Edited,
-            "The handoff's file was edited after it was saved.".to_owned(),
-        );
+        let text = "The handoff's file was edited after it was saved.";
+        drift.push(Drift::new(DriftKind::Edited, text));
     }
-    if let (Some(then), Some(branch)) = (&meta.branch, &now.branch)
+    if let (Some(then), Some(branch)) = (&handoff.meta.branch, &now.branch)
         && branch.name() != Some(then)
     {
-        add(
-            DriftKind::Branch,
-            format!(
-                "The branch was {} and is now {}.",
-                name(then),
-                branch.name().map_or("a detached HEAD".to_owned(), name)
-            ),
-        );
+        let branch = branch.name().map_or("a detached HEAD".to_owned(), code);
+        let text = format!("The branch was {} and is now {branch}.", code(then));
+        drift.push(Drift::new(DriftKind::Branch, text));
     }
-    let saved = name(
-        &meta
-            .head
-            .as_deref()
-            .unwrap_or("")
-            .chars()
-            .take(7)
-            .collect::<String>(),
-    );
-    match &now.history {
-        History::Same => {}
-        History::Ahead(number, latest) => {
-            let latest: Vec<String> = latest.iter().map(|commit| name(commit)).collect();
-            add(
-                DriftKind::Commits,
-                format!(
-                    "HEAD moved: {} since {saved}. Latest: {}.",
-                    count(*number, "commit"),
-                    latest.join(", ")
-                ),
-            );
+    drift.extend(history(now));
+    let reported = state_files(handoff, now, &mut drift);
+    work(handoff, now, &reported, &mut drift);
+    drift
+}
+
+/// What a report means for Evidence that was fresh when it was saved.
+pub fn since_save(drift: &[Drift]) -> Freshness {
+    let has = |kind| drift.iter().any(|drift| drift.kind == kind);
+    if has(DriftKind::EvidenceStale) {
+        Freshness::Stale
+    } else if has(DriftKind::NotCompared) || has(DriftKind::GitUnavailable) {
+        Freshness::Unknown
+    } else {
+        Freshness::Fresh
+    }
+}
+
+impl Drift {
+    fn new(kind: DriftKind, text: impl Into<String>) -> Self {
+        Self {
+            kind,
+            text: text.into(),
         }
-        History::Diverged(head) => add(
-            DriftKind::Rewritten,
-            format!(
-                "HEAD is {}, which does not descend from {saved}: history was rewritten, reset or switched.",
-                name(head)
-            ),
-        ),
-        History::Missing => add(
-            DriftKind::CommitMissing,
-            format!(
-                "The saved commit {saved} is not in this repository: history was rewritten, or it was never fetched."
-            ),
-        ),
-        History::NoAnswer => add(
-            DriftKind::GitUnavailable,
-            "git gave no answer, so commits and files may have changed unseen.".to_owned(),
-        ),
     }
-    let mut files_changed = false;
+}
+
+fn history(now: &Observed) -> Option<Drift> {
+    let saved: String = now.base.as_deref()?.chars().take(7).collect();
+    let saved = code(&saved);
+    Some(match &now.history {
+        History::Same => return None,
+        History::Ahead(number, latest) => {
+            let commits = count(*number, "commit");
+            let latest = codes(latest, 3);
+            let text = format!("HEAD moved: {commits} since {saved}. Latest: {latest}.");
+            Drift::new(DriftKind::Commits, text)
+        }
+        History::Diverged(head) => {
+            let head = code(head);
+            let text = format!(
+                "HEAD is {head}, which does not descend from {saved}: history was rewritten, \
+                 reset or switched."
+            );
+            Drift::new(DriftKind::Rewritten, text)
+        }
+        History::Missing => {
+            let text = format!(
+                "The saved commit {saved} is not in this repository: history was rewritten, or it \
+                 was never fetched."
+            );
+            Drift::new(DriftKind::CommitMissing, text)
+        }
+        History::NoAnswer => {
+            let text = "git gave no answer, so commits and files may have changed unseen.";
+            Drift::new(DriftKind::GitUnavailable, text)
+        }
+    })
+}
+
+/// Returns the files that it reported.
+fn state_files(handoff: &Handoff, now: &Observed, drift: &mut Vec<Drift>) -> Vec<String> {
+    let mut reported = Vec::new();
     for row in handoff.body.rows(Section::State) {
         let path = fields::path(&row.text);
         let was_there = row.stamp.file.is_some()
@@ -128,25 +158,86 @@ pub fn report(handoff: &Handoff, now: &Observed) -> Vec<Drift> {
             }
             _ => continue,
         };
-        files_changed = true;
-        add(kind, format!("{} {change}.", name(&path)));
+        drift.push(Drift::new(kind, format!("{} {change}.", code(&path))));
+        reported.push(path);
     }
-    let fresh = handoff
-        .body
-        .rows(Section::Evidence)
-        .iter()
+    reported
+}
+
+/// Reports on the rest of the files, leaving out what the lines on commits and State files have said.
+fn work(handoff: &Handoff, now: &Observed, reported: &[String], drift: &mut Vec<Drift>) {
+    let then = &handoff.meta.uncommitted;
+    let mut gone = Vec::new();
+    if let Some(differing) = &now.differing
+        && now.work != WorkSince::Same
+    {
+        for name in then {
+            let remains = differing.iter().any(|file| covers(name, file));
+            if !remains && !reported.contains(name) {
+                gone.push(name.clone());
+            }
+        }
+    }
+    if !gone.is_empty() {
+        let names = codes(&gone, 5);
+        let text = format!("Uncommitted work is gone (deleted, stashed or reverted): {names}.");
+        drift.push(Drift::new(DriftKind::WorkGone, text));
+    }
+    let evidence = handoff.body.rows(Section::Evidence).iter();
+    let standing = evidence
         .filter(|row| row.stamp.run.as_ref().is_some_and(|run| !run.stale))
         .count();
-    if fresh > 0 && (files_changed || now.tree_changed == Some(true)) {
-        add(
-            DriftKind::EvidenceStale,
-            format!(
-                "Files changed since the save, so {} went stale.",
-                count(fresh, "Evidence row")
-            ),
-        );
+    if standing > 0 && (now.work == WorkSince::Changed || !reported.is_empty()) {
+        let rows = count(standing, "Evidence row");
+        let text = format!("Files changed since the save, so {rows} went stale.");
+        drift.push(Drift::new(DriftKind::EvidenceStale, text));
+    } else if now.work == WorkSince::Changed {
+        let is_explained = !gone.is_empty() || !reported.is_empty();
+        drift.extend(changed_work(then, now, reported, is_explained));
     }
-    drift
+    if let WorkSince::Unknown(reason) = &now.work
+        && !matches!(now.history, History::NoAnswer)
+    {
+        let text =
+            format!("Not compared, so unknown: the project's uncommitted files, as {reason}.");
+        drift.push(Drift::new(DriftKind::NotCompared, text));
+    }
+}
+
+fn changed_work(
+    then: &[String],
+    now: &Observed,
+    reported: &[String],
+    is_explained: bool,
+) -> Option<Drift> {
+    if now.is_committed && then.is_empty() {
+        return None;
+    }
+    let mut others: Vec<String> = now.differing.clone().unwrap_or_default();
+    others.retain(|file| !reported.contains(file));
+    if others.is_empty() && is_explained && now.differing.is_some() {
+        return None;
+    }
+    // Only a file that was not uncommitted then is known to have changed.
+    others.retain(|file| then.len() < NAMED_FILES && !then.iter().any(|name| covers(name, file)));
+    let text = match (others.as_slice(), is_explained) {
+        ([], true) => "Other files may have changed too.".to_owned(),
+        ([], false) if then.is_empty() => "Files changed since the save.".to_owned(),
+        ([], false) => format!(
+            "Work that was uncommitted has changed, among: {}.",
+            codes(then, 5)
+        ),
+        _ => format!(
+            "Files changed since the save, among them {}.",
+            codes(&others, 5)
+        ),
+    };
+    Some(Drift::new(DriftKind::WorkChanged, text))
+}
+
+/// Whether `name` is this file, or a folder that holds it.
+fn covers(name: &str, file: &str) -> bool {
+    name == file || (name.ends_with('/') && file.starts_with(name))
 }
 
 fn differs(then: &FileStamp, now: &FileStamp) -> bool {
@@ -154,11 +245,9 @@ fn differs(then: &FileStamp, now: &FileStamp) -> bool {
         return then.hash != now.hash;
     }
     // Other tools count lines with or without an unterminated last one; we count it.
-    let lines = then
-        .lines
-        .zip(now.lines)
-        .is_some_and(|(then, now)| then != now && Some(then) != now.checked_sub(1));
-    lines || then.bytes.is_some_and(|bytes| now.bytes != Some(bytes))
+    let lines = then.lines.zip(now.lines);
+    lines.is_some_and(|(then, now)| then != now && Some(then) != now.checked_sub(1))
+        || then.bytes.is_some_and(|bytes| now.bytes != Some(bytes))
 }
 
 fn change(then: &FileStamp, now: &FileStamp) -> String {
@@ -167,4 +256,13 @@ fn change(then: &FileStamp, now: &FileStamp) -> String {
         (_, Some((then, now))) if then != now => format!("changed (from {then} to {now} bytes)"),
         _ => "changed (at the same size)".to_owned(),
     }
+}
+
+fn code(name: &str) -> String {
+    format!("`{}`", clip(name, 100).replace('`', "'"))
+}
+
+fn codes(names: &[String], limit: usize) -> String {
+    let names: Vec<String> = names.iter().map(|name| code(name)).collect();
+    some_of(&names, limit)
 }

@@ -4,6 +4,7 @@
 use jiff::Timestamp;
 
 use super::carry::{self, RowChange};
+use super::evidence::Activity;
 use super::proof::{self, ProvedQuote, Testimony};
 use super::{Body, Draft, Finding, Proof, Row, Section, evidence, fields, lint, retire};
 use crate::record::Record;
@@ -26,8 +27,8 @@ pub struct Witness<'a> {
     /// The record is the running session's own. Any other could have been written for the occasion.
     pub is_own: bool,
     pub secrets: &'a Secrets,
-    /// When an uncommitted file last changed.
-    pub changed: Option<Timestamp>,
+    /// When the project's files changed, if there is Evidence to judge.
+    pub changed: Option<&'a Activity>,
     pub now: Timestamp,
 }
 

@@ -74,7 +74,14 @@ impl Store {
             "cannot open {}: its id is damaged",
             path.display()
         );
-        handoff.meta.time = handoff.meta.time.or_else(|| files::modified(path));
+        if handoff.meta.time.is_none() {
+            // A clone gives every file the present time.
+            handoff.meta.time = match self.git.last_commit(path) {
+                Ok(Some(commit)) => Some(commit.time),
+                Ok(None) => files::modified(path),
+                Err(_) => None,
+            };
+        }
         // A file in a tracked folder has `~` for the home folder.
         if let Some(worktree) = &mut handoff.meta.worktree
             && let Some(rest) = worktree.strip_prefix('~')

@@ -11,7 +11,9 @@ mod private;
 pub mod root_copy;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use crate::git::Git;
 use crate::project::Project;
 use crate::sys::files;
 pub use add::write_new;
@@ -22,10 +24,14 @@ pub use plan::StoredPlan;
 /// The folder at the top of a checkout that holds all that is private, and by default the handoffs too.
 const FOLDER: &str = ".handoff";
 
+const DATING_DEADLINE: Duration = Duration::from_secs(1);
+
 pub struct Store {
     project: Project,
     /// The setting `dir`.
     dir: Option<PathBuf>,
+    /// Dates the files that give no date.
+    git: Git,
 }
 
 impl Store {
@@ -33,6 +39,7 @@ impl Store {
         Self {
             project: project.clone(),
             dir: dir.map(Path::to_owned),
+            git: Git::new(project, DATING_DEADLINE),
         }
     }
 

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 
 use super::{env, files};
 
-const OUTPUT_BYTES: u64 = 16 << 20;
+const OUTPUT_BYTES: u64 = 64 << 20;
 
 pub struct Program {
     pub command: Command,
@@ -67,12 +67,11 @@ impl Program {
         let stdin = child.stdin.take();
         let stdout = child.stdout.take().context("no pipe")?;
         let (sender, receiver) = mpsc::channel();
-        std::thread::spawn(move || {
-            if let (Some(mut stdin), Some(text)) = (stdin, self.input) {
-                let _ = stdin.write_all(text.as_bytes());
-            }
-            sender.send(files::read_up_to(stdout, OUTPUT_BYTES))
-        });
+        // A program may stop reading until its output is taken, so each pipe has a thread.
+        if let (Some(mut stdin), Some(text)) = (stdin, self.input) {
+            std::thread::spawn(move || stdin.write_all(text.as_bytes()));
+        }
+        std::thread::spawn(move || sender.send(files::read_up_to(stdout, OUTPUT_BYTES)));
         if let Ok(Ok(bytes)) = receiver.recv_timeout(deadline) {
             while start.elapsed() < deadline {
                 if let Some(status) = child.try_wait()? {

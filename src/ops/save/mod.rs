@@ -6,7 +6,6 @@ mod stamps;
 pub mod write;
 
 use anyhow::Result;
-use jiff::Timestamp;
 use serde::Serialize;
 
 use super::chain::{EarlierSession, Purpose};
@@ -16,6 +15,7 @@ use super::lint::{FileFindings, GivenText};
 use super::screen::{OnSecret, screen};
 use super::select::AtShell;
 use crate::briefing;
+use crate::document::evidence::Activity;
 use crate::document::seal::{self, SealReport, Witness};
 use crate::document::{Body, Draft, Finding, Handoff, crowding, parse, portable, render};
 use crate::record::{Receipt, ReceiptKind, Record};
@@ -165,13 +165,13 @@ fn store(
     let objective = &draft.body.objective;
     let mut meta = lineage::place_in_thread(workspace, catalog, &options.thread, parent, objective);
     stamps::labels(workspace, &mut meta, draft, options);
-    let last_change = stamps::checkout(workspace, &mut meta, &draft.body, &mut notes);
+    stamps::checkout(workspace, &mut meta, &mut notes);
 
     let Sealed {
         mut body,
         report,
         record,
-    } = prove(conversation, &draft.body, parent, last_change)?;
+    } = prove(conversation, &draft.body, parent)?;
     for path in workspace.stamp_state(&mut body, &workspace.folder) {
         notes.push(format!(
             "State names `{path}`, which is not in the project."
@@ -196,7 +196,9 @@ fn store(
     }
     let text = render::handoff(&handoff);
     let id = &handoff.meta.id;
-    let path = write::to_store(workspace, id, &text, record.as_deref(), &mut notes)?;
+    let path = workspace.writing_own_files(|| {
+        write::to_store(workspace, id, &text, record.as_deref(), &mut notes)
+    })?;
     let stored = StoredHandoff {
         path,
         hash: hash(&text),
@@ -211,7 +213,8 @@ fn store(
         ..conversation.receipt(&stored, ReceiptKind::Saved, meta.turns.unwrap_or(0))
     };
     conversation.store_receipt(&receipt);
-    if let Err(error) = write::to_root(workspace, catalog, &stored) {
+    if let Err(error) = workspace.writing_own_files(|| write::to_root(workspace, catalog, &stored))
+    {
         notes.push(format!("{error:#}."));
     }
     if let Some(parent) = parent
@@ -246,17 +249,13 @@ fn store(
 }
 
 /// A quote or a run that is not found may only be late in reaching the transcript, so it gets a second try.
-fn prove(
-    conversation: &Conversation,
-    body: &Body,
-    parent: Option<&Parent>,
-    last_change: Option<Timestamp>,
-) -> Result<Sealed> {
+fn prove(conversation: &Conversation, body: &Body, parent: Option<&Parent>) -> Result<Sealed> {
     let attempt = |conversation: &Conversation| -> Result<Sealed> {
         let record = conversation.checked_record()?;
         let inherited = parent.map(|parent| &parent.inherited);
         let earlier = conversation.earlier(Purpose::Proof);
-        let witness = witness(conversation, &earlier, record, last_change);
+        let activity = conversation.workspace.activity(body, record);
+        let witness = witness(conversation, &earlier, record, activity.as_ref());
         let (body, report) = seal::seal(body.clone(), inherited, &witness);
         Ok(Sealed {
             body,
@@ -275,7 +274,7 @@ fn witness<'a>(
     conversation: &'a Conversation,
     earlier: &'a [EarlierSession],
     record: Option<&'a Record>,
-    last_change: Option<Timestamp>,
+    activity: Option<&'a Activity>,
 ) -> Witness<'a> {
     let is_own = conversation.role == Role::Running;
     let mut records = Vec::new();
@@ -289,7 +288,7 @@ fn witness<'a>(
         is_own,
         now: conversation.workspace.now,
         secrets: &conversation.workspace.settings.secrets,
-        changed: last_change,
+        changed: activity,
     }
 }
 

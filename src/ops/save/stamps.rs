@@ -1,17 +1,14 @@
 //! The front matter of a new handoff: what code knows of the checkout and the session.
 
 use anyhow::Result;
-use jiff::Timestamp;
 
 use super::SaveOptions;
-use crate::document::{Body, Draft, Meta, Section, seal};
+use crate::document::{Draft, Meta, seal};
 use crate::ops::conversation::Conversation;
 use crate::ops::workspace::Workspace;
 use crate::record::Record;
 use crate::sys::files;
 use crate::text::{clip, hash, printable};
-
-const UNCOMMITTED_FILES: usize = 50;
 
 /// The feeling and the context label, each from its flag or else from the draft's own front matter.
 pub fn labels(workspace: &Workspace, meta: &mut Meta, draft: &Draft, options: &SaveOptions) {
@@ -26,34 +23,16 @@ pub fn labels(workspace: &Workspace, meta: &mut Meta, draft: &Draft, options: &S
     }
 }
 
-/// The time, the author and the state of git. Returns when a file last changed, if Evidence needs to know.
-pub fn checkout(
-    workspace: &Workspace,
-    meta: &mut Meta,
-    body: &Body,
-    notes: &mut Vec<String>,
-) -> Option<Timestamp> {
+/// The time, the author and the state of the files.
+pub fn checkout(workspace: &Workspace, meta: &mut Meta, notes: &mut Vec<String>) {
     meta.time = Some(workspace.now);
     meta.author = workspace.author();
     meta.worktree = Some(workspace.project.root.display().to_string());
-    let git = match workspace.git.state(&workspace.settings.secrets) {
-        Ok(git) => git?,
-        Err(error) => {
-            notes.push(format!("No git state was stamped: {error:#}."));
-            return None;
-        }
-    };
-    meta.branch = git.branch;
-    meta.head = git.head;
-    for change in git.changes.iter().take(UNCOMMITTED_FILES) {
-        meta.uncommitted.push(clip(&printable(&change.path), 300));
+    if let Err(error) = workspace.stamp_checkout(meta) {
+        notes.push(format!(
+            "The state of the files was not stamped, so drift will be unknown: {error:#}."
+        ));
     }
-    if body.rows(Section::Evidence).is_empty() {
-        return None;
-    }
-    let tree = workspace.tree(meta.head.as_deref())?;
-    meta.tree = Some(tree.hash);
-    tree.last_change
 }
 
 pub fn session(conversation: &Conversation, meta: &mut Meta, record: Option<&Record>) {

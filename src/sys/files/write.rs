@@ -49,7 +49,7 @@ impl WriteOptions {
             let mut attempt = TempPath::try_from_path(&*temp)?;
             attempt.disable_cleanup(true);
             if self.only_if_absent {
-                Ok(attempt.persist_noclobber(path)?)
+                place_if_absent(attempt, path)
             } else {
                 Ok(attempt.persist(path)?)
             }
@@ -57,6 +57,24 @@ impl WriteOptions {
         temp.disable_cleanup(true);
         Ok(())
     }
+}
+
+/// Some volumes have no exclusive rename. Some of those have no hard links either, and there a name is
+/// looked at and then taken, which is safe enough for names that hold a random part.
+fn place_if_absent(temp: TempPath, path: &Path) -> io::Result<()> {
+    let Err(failure) = temp.persist_noclobber(path) else {
+        return Ok(());
+    };
+    if failure.error.kind() == ErrorKind::AlreadyExists {
+        return Err(failure.error);
+    }
+    if fs::hard_link(&failure.path, path).is_ok() {
+        return fs::remove_file(&failure.path);
+    }
+    if path.symlink_metadata().is_ok() {
+        return Err(ErrorKind::AlreadyExists.into());
+    }
+    fs::rename(&failure.path, path)
 }
 
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
