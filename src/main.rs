@@ -30,11 +30,14 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     // A hook must not meet the argument parser: its exit code 2 would block the user's prompt.
     let arguments = || std::env::args_os().skip(1);
-    let command = arguments().find(|argument| !argument.as_encoded_bytes().starts_with(b"-"));
-    if command.is_some_and(|command| command == "hook")
+    let mut words = arguments().filter(|argument| !argument.as_encoded_bytes().starts_with(b"-"));
+    if words.next().is_some_and(|command| command == "hook")
         && !arguments().any(|argument| argument == "--help" || argument == "-h")
     {
-        hook::shell::main(host::Host::default());
+        let named = words
+            .next()
+            .and_then(|key| host::Host::from_key(key.to_str()?));
+        hook::shell::main(named.unwrap_or_default());
         return ExitCode::SUCCESS;
     }
     cli::main()

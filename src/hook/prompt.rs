@@ -84,7 +84,7 @@ fn compaction_point(
     }
     let usage = ContextUse {
         tokens,
-        window: session.window,
+        window: session.window.or(session.meter.window),
         model: session.meter.model.as_deref(),
         last_seen: workspace.state.last_compaction(session),
     };

@@ -1,13 +1,17 @@
 //! A session started: after a compaction, a `/clear`, a resume, or afresh.
 
+mod left;
+
 use anyhow::Result;
 
 use super::{CATCH_UP, Hook, clear, compact, notice, reply};
 use crate::briefing::messages;
+use crate::host::Host;
 use crate::host::event::{Reply, StartCause};
 use crate::state::{RECENT_SESSIONS, SeenStart, Session, SessionStatus};
 use crate::sys::liveness::Process;
 use crate::text::count;
+use left::Left;
 
 /// The same start within this many seconds, with nothing in between, is one event delivered twice.
 const REPEAT_SECONDS: i64 = 3;
@@ -33,7 +37,23 @@ pub fn run(hook: &Hook, cause: StartCause) -> Result<Option<Reply>> {
     }
     let mut others = state.sessions_of(&hook.workspace.project, RECENT_SESSIONS);
     others.retain(|other| other.id != session.id);
-    let previous = close_previous(hook, &session, &others, cause)?;
+    let mut previous = in_same_process(&session, &others);
+    if cause == StartCause::Clear
+        && let Some(clues) = hook.host.clear_clues(
+            &session.id,
+            session.transcript.as_deref(),
+            &session.root,
+            hook.workspace.now,
+        )
+    {
+        match left::find(hook, &clues, &others) {
+            Left::Certain(left) => previous = Some(left),
+            Left::Uncertain(candidates) => return Ok(left::name_saves(hook, &candidates)),
+        }
+    }
+    let previous = previous
+        .map(|previous| close(hook, previous, cause))
+        .transpose()?;
     match (cause, previous) {
         (StartCause::Clear | StartCause::Startup, Some(cleared)) => {
             clear::run(hook, &session, &cleared)
@@ -59,6 +79,10 @@ pub fn run(hook: &Hook, cause: StartCause) -> Result<Option<Reply>> {
 fn take_event(hook: &Hook, session: &mut Session, cause: StartCause) -> Option<Session> {
     let now = hook.workspace.now;
     session.process = hook.host.pid().map(Process::identify);
+    let mut around = Host::running_sessions().into_iter();
+    session.within = around
+        .find(|outer| outer.host != hook.host)
+        .map(|outer| outer.id);
     session.is_unattended = !hook.host.is_attended();
     // After a compaction the time is needed for the briefing.
     if cause != StartCause::Compact {
@@ -75,39 +99,31 @@ fn take_event(hook: &Hook, session: &mut Session, cause: StartCause) -> Option<S
     Some(session.clone())
 }
 
-/// A terminal runs one session at a time, so the one that it ran last is over, whether or not the host said
-/// so. Returns that session.
-fn close_previous(
-    hook: &Hook,
-    session: &Session,
-    others: &[Session],
-    cause: StartCause,
-) -> Result<Option<Session>> {
-    let state = &hook.workspace.state;
-    let Some(process) = &session.process else {
-        return Ok(None);
+/// The session that this one's terminal ran last.
+fn in_same_process<'a>(session: &Session, others: &'a [Session]) -> Option<&'a Session> {
+    let process = session.process.as_ref()?;
+    let is_same = |other: &&Session| {
+        let theirs = other.process.as_ref();
+        theirs.is_some_and(|theirs| theirs.is_same(process))
     };
-    let previous = others
+    others
         .iter()
-        .filter(|other| {
-            other
-                .process
-                .as_ref()
-                .is_some_and(|theirs| theirs.is_same(process))
-        })
-        .max_by_key(|other| other.last_seen());
-    let Some(previous) = previous else {
-        return Ok(None);
-    };
+        .filter(is_same)
+        .max_by_key(|other| other.last_seen())
+}
+
+/// A terminal runs one session at a time, so the one that it ran last is over, whether or not the host said so.
+fn close(hook: &Hook, previous: &Session, cause: StartCause) -> Result<Session> {
+    let state = &hook.workspace.state;
     state.update(&previous.id, |previous| {
         state.catch_up(previous, CATCH_UP);
-        if previous.status == SessionStatus::Open {
-            previous.status = match cause {
-                StartCause::Clear | StartCause::Startup => SessionStatus::Cleared,
-                _ => SessionStatus::Ended,
-            };
-        }
-        Some(previous.clone())
+        previous.status = match (previous.status, cause) {
+            (SessionStatus::Open | SessionStatus::Ended, StartCause::Clear)
+            | (SessionStatus::Open, StartCause::Startup) => SessionStatus::Cleared,
+            (SessionStatus::Open, _) => SessionStatus::Ended,
+            (status, _) => status,
+        };
+        previous.clone()
     })
 }
 

@@ -33,13 +33,16 @@ pub fn run(hook: &Hook, end: TurnEnd) -> Result<Option<Reply>> {
 pub fn end(hook: &Hook, cause: EndCause) -> Result<Option<Reply>> {
     let state = &hook.workspace.state;
     let has_transcript = hook.transcript.as_ref().is_some_and(|path| path.exists());
+    let status = state.session(&hook.session).map(|session| session.status);
     // The host also reports the end of sessions that never started.
-    if state.session(&hook.session).is_none() && !has_transcript {
+    if status.is_none() && !has_transcript {
         return Ok(None);
     }
     hook.update(|session| {
         state.catch_up(session, CATCH_UP / 4);
         session.status = match cause {
+            // A host may end a cleared session only after the next one has begun.
+            EndCause::Exit if status == Some(SessionStatus::Cleared) => SessionStatus::Cleared,
             EndCause::Exit => SessionStatus::Ended,
             EndCause::Clear => SessionStatus::Cleared,
             EndCause::ClearForPlan => SessionStatus::ClearedForPlan,

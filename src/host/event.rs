@@ -52,3 +52,12 @@ pub struct Reply {
     pub to_model: Option<String>,
     pub to_user: String,
 }
+
+/// What there is to go by, in a host that does not say which session `/clear` left.
+pub struct ClearClues {
+    pub cleared_at: jiff::Timestamp,
+    /// How long after its terminal left it a session ends.
+    pub unload_delay: std::time::Duration,
+    /// The sessions that are loaded now, began before the `/clear`, and may be this project's.
+    pub loaded: Vec<String>,
+}

@@ -2,6 +2,7 @@
 //! variables into neutral values. Nothing outside this folder knows one host from another.
 
 pub mod claude;
+mod codex;
 pub mod event;
 mod facts;
 pub mod json;
@@ -9,6 +10,7 @@ pub mod reader;
 pub mod registration;
 pub mod setup;
 mod setup_of;
+mod wire;
 
 use std::io::BufRead;
 use std::path::{Path, PathBuf};
@@ -17,7 +19,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::nudge::CompactionPoint;
-use event::{HookEvent, Reply};
+use crate::sys::liveness::Liveness;
+use event::{ClearClues, HookEvent, Reply};
 pub use facts::HostFacts;
 
 /// Stored files name their host. One that names none is from the default.
@@ -26,6 +29,7 @@ pub use facts::HostFacts;
 pub enum Host {
     #[default]
     Claude,
+    Codex,
 }
 
 /// A session, as its host names it.
@@ -44,29 +48,55 @@ pub struct ContextUse<'a> {
 }
 
 impl Host {
-    pub const ALL: [Host; 1] = [Host::Claude];
+    pub const ALL: [Host; 2] = [Host::Claude, Host::Codex];
 
     pub fn facts(self) -> &'static HostFacts {
         match self {
             Host::Claude => &claude::FACTS,
+            Host::Codex => &codex::FACTS,
         }
     }
 
-    /// The session whose shell this command runs in.
-    pub fn running_session() -> Option<HostSession> {
-        Some(HostSession {
-            host: Host::Claude,
-            id: claude::variables::session_id()?,
-        })
+    /// The name that commands and stored files use.
+    pub fn key(self) -> &'static str {
+        match self {
+            Host::Claude => "claude",
+            Host::Codex => "codex",
+        }
     }
 
-    /// The host whose model may be the one running this command.
+    pub fn from_key(key: &str) -> Option<Host> {
+        Host::ALL.into_iter().find(|host| host.key() == key)
+    }
+
+    /// The sessions whose shells this process runs in. Hosts inherit each other's variables, so with one host
+    /// started from another's shell there are two.
+    pub fn running_sessions() -> Vec<HostSession> {
+        let mut sessions = Vec::new();
+        for host in Host::ALL {
+            let id = match host {
+                Host::Claude => claude::variables::session_id(),
+                Host::Codex => codex::sessions::running(),
+            };
+            sessions.extend(id.map(|id| HostSession { host, id }));
+        }
+        sessions
+    }
+
+    /// A host whose model may be the one running this command.
     pub fn enclosing() -> Option<Host> {
-        claude::variables::is_inside().then_some(Host::Claude)
+        Host::ALL.into_iter().find(|host| match host {
+            Host::Claude => claude::variables::is_inside(),
+            Host::Codex => codex::sessions::running().is_some(),
+        })
     }
 
     /// The session that a transcript file is of.
     pub fn session_of(transcript: &Path) -> Option<HostSession> {
+        if let Some(id) = codex::sessions::of_rollout(transcript) {
+            let host = Host::Codex;
+            return Some(HostSession { host, id });
+        }
         Some(HostSession {
             host: Host::Claude,
             id: transcript.file_stem()?.to_string_lossy().into_owned(),
@@ -81,14 +111,43 @@ impl Host {
     /// Reads a hook's input. `None` for an event that is not ours to act on.
     pub fn read_event(self, input: impl BufRead) -> Result<Option<HookEvent>> {
         match self {
-            Host::Claude => claude::event::read(input),
+            Host::Claude => {
+                let mut event = claude::event::read(input)?;
+                // Codex can import Claude Code's hooks, and runs them with an outer session's variables.
+                event.take_if(|event| {
+                    let transcript = event.transcript.as_deref();
+                    transcript.and_then(codex::paths::RolloutName::of).is_some()
+                });
+                Ok(event)
+            }
+            Host::Codex => codex::event::read(input),
         }
     }
 
     /// A hook's output, for the event of this name.
     pub fn write_reply(self, event: &str, reply: &Reply) -> String {
+        wire::write(event, reply)
+    }
+
+    /// Whether a session still runs, in a host whose sessions have no process of their own.
+    pub fn liveness(self, session: &str, transcript: Option<&Path>) -> Liveness {
         match self {
-            Host::Claude => claude::event::write(event, reply),
+            Host::Claude => Liveness::Unknown,
+            Host::Codex => codex::sessions::liveness(session, transcript),
+        }
+    }
+
+    /// For a session that began with `/clear`. `None` where the terminal's process tells which one it left.
+    pub fn clear_clues(
+        self,
+        session: &str,
+        transcript: Option<&Path>,
+        root: &Path,
+        now: jiff::Timestamp,
+    ) -> Option<ClearClues> {
+        match self {
+            Host::Claude => None,
+            Host::Codex => codex::sessions::clear_clues(session, transcript, root, now),
         }
     }
 
@@ -96,6 +155,7 @@ impl Host {
     pub fn pid(self) -> Option<u32> {
         match self {
             Host::Claude => claude::variables::pid(),
+            Host::Codex => None,
         }
     }
 
@@ -103,6 +163,7 @@ impl Host {
     pub fn is_attended(self) -> bool {
         match self {
             Host::Claude => claude::variables::is_attended(),
+            Host::Codex => true,
         }
     }
 
@@ -110,6 +171,7 @@ impl Host {
     pub fn launch_dir(self) -> Option<PathBuf> {
         match self {
             Host::Claude => claude::variables::launch_dir(),
+            Host::Codex => None,
         }
     }
 
@@ -117,12 +179,14 @@ impl Host {
     pub fn export_path(self) -> Result<()> {
         match self {
             Host::Claude => claude::variables::export_path(),
+            Host::Codex => Ok(()),
         }
     }
 
     pub fn find_transcript(self, session: &str) -> Option<PathBuf> {
         match self {
             Host::Claude => claude::paths::find_transcript(session),
+            Host::Codex => codex::paths::find_transcript(session),
         }
     }
 
@@ -130,6 +194,7 @@ impl Host {
     pub fn transcripts_under(self, root: &Path) -> Vec<PathBuf> {
         match self {
             Host::Claude => claude::paths::transcripts_under(root),
+            Host::Codex => codex::history::transcripts_under(root),
         }
     }
 
@@ -137,6 +202,7 @@ impl Host {
     pub fn compaction_point(self, usage: &ContextUse, root: &Path) -> Option<CompactionPoint> {
         match self {
             Host::Claude => claude::compaction::point(usage, root),
+            Host::Codex => codex::config::compaction_point(usage, root),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Host, claude};
+use super::{Host, claude, codex};
 use crate::record::{Event, Lines, Position};
 use crate::secrets::Secrets;
 use crate::sys::files;
@@ -24,6 +24,7 @@ const TAIL_BYTES: usize = 512;
 #[serde(rename_all = "snake_case")]
 pub enum Reader {
     Claude(claude::transcript::Reader),
+    Codex(codex::rollout::Reader),
 }
 
 /// A place between two lines of a transcript. The default is its start.
@@ -56,18 +57,16 @@ pub struct SubagentFile {
 impl Source {
     /// `None` if the transcript does not hold the bookmark any more.
     pub fn open(host: Host, path: &Path, bookmark: &Bookmark) -> io::Result<Option<Self>> {
-        let mut file = match host {
-            Host::Claude => files::open(path)?,
+        let mut tail = vec![0; bookmark.tail_bytes.min(TAIL_BYTES)];
+        let start = bookmark.offset.saturating_sub(tail.len() as u64);
+        let (stream, length) = match host {
+            Host::Claude => open_file(path, start)?,
+            Host::Codex => codex::history::open(path, start)?,
         };
-        let length = file.metadata()?.len();
         if length < bookmark.offset {
             return Ok(None);
         }
-        let mut tail = vec![0; bookmark.tail_bytes.min(TAIL_BYTES)];
-        file.seek(SeekFrom::Start(
-            bookmark.offset.saturating_sub(tail.len() as u64),
-        ))?;
-        let mut input = BufReader::with_capacity(BUFFER_BYTES, file);
+        let mut input = BufReader::with_capacity(BUFFER_BYTES, stream);
         input.read_exact(&mut tail)?;
         if !tail.is_empty() && hash(&tail) != bookmark.tail_hash {
             return Ok(None);
@@ -136,6 +135,14 @@ impl Reader {
     pub fn new(host: Host) -> Self {
         match host {
             Host::Claude => Reader::Claude(claude::transcript::Reader::default()),
+            Host::Codex => Reader::Codex(codex::rollout::Reader::default()),
+        }
+    }
+
+    pub fn host(&self) -> Host {
+        match self {
+            Reader::Claude(_) => Host::Claude,
+            Reader::Codex(_) => Host::Codex,
         }
     }
 
@@ -144,6 +151,8 @@ impl Reader {
         let mut reader = Self::new(host);
         match &mut reader {
             Reader::Claude(reader) => reader.is_subagent = true,
+            // A rollout says so itself.
+            Reader::Codex(_) => {}
         }
         reader
     }
@@ -153,6 +162,7 @@ impl Reader {
         let mut reader = Self::new(host);
         match &mut reader {
             Reader::Claude(reader) => reader.tells_output = true,
+            Reader::Codex(reader) => reader.tells_output = true,
         }
         reader
     }
@@ -161,12 +171,15 @@ impl Reader {
         match self {
             Reader::Claude(reader) if line.len() > LINE_BYTES => reader.skip(line, emit),
             Reader::Claude(reader) => reader.read(line, emit),
+            Reader::Codex(reader) if line.len() > LINE_BYTES => reader.skip(line, emit),
+            Reader::Codex(reader) => reader.read(line, emit),
         }
     }
 
     pub fn lines(&self) -> Lines {
         match self {
             Reader::Claude(reader) => reader.lines,
+            Reader::Codex(reader) => reader.lines,
         }
     }
 
@@ -174,6 +187,7 @@ impl Reader {
     pub fn awaits_results(&self) -> bool {
         match self {
             Reader::Claude(reader) => reader.awaits_results(),
+            Reader::Codex(reader) => !reader.calls.is_empty(),
         }
     }
 
@@ -181,6 +195,7 @@ impl Reader {
     pub fn time_of(&self, line: &[u8]) -> Option<Timestamp> {
         match self {
             Reader::Claude(_) => claude::transcript::time_of(line),
+            Reader::Codex(_) => codex::rollout::time_of(line),
         }
     }
 
@@ -188,6 +203,7 @@ impl Reader {
     pub fn redact(&mut self, secrets: &Secrets) {
         match self {
             Reader::Claude(reader) => reader.redact(secrets),
+            Reader::Codex(reader) => reader.calls.redact(secrets),
         }
     }
 
@@ -195,25 +211,35 @@ impl Reader {
     pub fn forget_text(&mut self) {
         match self {
             Reader::Claude(reader) => reader.forget_text(),
+            Reader::Codex(reader) => reader.calls.forget_text(),
         }
     }
 }
 
 /// The transcripts of the subagents of the session that has this transcript.
 pub fn subagent_files(host: Host, transcript: &Path) -> Vec<SubagentFile> {
-    match host {
-        Host::Claude => {
-            let files = claude::transcript::side_files::subagents(transcript).into_iter();
-            files
-                .map(|(agent, path)| SubagentFile { agent, path })
-                .collect()
-        }
-    }
+    let files = match host {
+        Host::Claude => claude::transcript::side_files::subagents(transcript),
+        Host::Codex => codex::history::subagents(transcript),
+    };
+    files
+        .into_iter()
+        .map(|(agent, path)| SubagentFile { agent, path })
+        .collect()
 }
 
 /// The end of a file in which the host put a command's output. `None` unless the file belongs to the transcript.
 pub fn end_of_output(host: Host, transcript: &Path, file: &Path) -> Option<String> {
     match host {
         Host::Claude => claude::transcript::side_files::end_of_output(transcript, file),
+        Host::Codex => None,
     }
+}
+
+/// A transcript that is one file, from `offset` on, and its length.
+fn open_file(path: &Path, offset: u64) -> io::Result<(Box<dyn Read>, u64)> {
+    let mut file = files::open(path)?;
+    let length = file.metadata()?.len();
+    file.seek(SeekFrom::Start(offset.min(length)))?;
+    Ok((Box::new(file), length))
 }

@@ -79,7 +79,11 @@ impl Workspace {
     }
 
     pub fn host_of(&self, session: &str) -> Host {
-        self.state.session(session).unwrap_or_default().host
+        if let Some(stored) = self.state.session(session) {
+            return stored.host;
+        }
+        let has_it = |host: &Host| host.find_transcript(session).is_some();
+        Host::ALL.into_iter().find(has_it).unwrap_or_default()
     }
 
     pub fn find_transcript(&self, host: Host, session: &str) -> Option<PathBuf> {

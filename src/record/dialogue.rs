@@ -122,6 +122,8 @@ pub enum TriggerKind {
     Channel,
     Scheduled,
     Plugin,
+    /// A message of a chat that was imported from another agent, where much has the user's role.
+    Imported,
     /// A tagged block that an app put before the user's words.
     Attached,
     /// A message too long or too strange to read. The text is what could be made of it.
@@ -188,6 +190,7 @@ impl TriggerKind {
             TriggerKind::Channel => "a channel's message",
             TriggerKind::Scheduled => "a scheduled prompt",
             TriggerKind::Plugin => "a plugin's prompt",
+            TriggerKind::Imported => "a message of an imported chat",
             TriggerKind::Attached => "a block sent with the prompt",
             TriggerKind::Unreadable => "a message that could not be read",
             TriggerKind::Unrecognised => "a message of unknown origin",

@@ -58,6 +58,15 @@ pub enum Event {
         tokens: u64,
         model: String,
     },
+    /// What the host reports of the model's context window and of the user's quota.
+    Limits {
+        window: Option<u64>,
+        quota: Option<Quota>,
+    },
+    /// The user took back all from this line up to here.
+    Rewound {
+        line: usize,
+    },
     Called(Call),
     Returned {
         id: String,
@@ -72,6 +81,13 @@ pub enum Event {
     Compacted {
         automatic_at: Option<u64>,
     },
+}
+
+/// How much of what the user's plan allows for a period is used.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Quota {
+    pub percent: u64,
+    pub resets: Option<Timestamp>,
 }
 
 /// Why the host ended a turn.

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CallResult, Event, Halt, Predecessor, Receipt, Turns};
+use super::{CallResult, Event, Halt, Predecessor, Quota, Receipt, Turns};
 use crate::text::hash;
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
@@ -14,6 +14,11 @@ pub struct Meter {
     /// The size of the context. Unknown from a compaction until the next response.
     pub tokens: Option<u64>,
     pub model: Option<String>,
+    /// The model's context window, in a host whose transcript tells it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub window: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quota: Option<Quota>,
     pub compactions: usize,
     pub branch: Option<String>,
     /// The hash of the latest prompt, until the model responds to it.
@@ -62,6 +67,11 @@ impl Meter {
                 self.tokens = Some(tokens);
                 self.model = Some(model);
             }
+            Event::Limits { window, quota } => {
+                self.window = window.or(self.window);
+                self.quota = quota.or(self.quota);
+            }
+            Event::Rewound { .. } => self.halt = None,
             Event::Place { branch, .. } => self.branch = branch,
             Event::Compacted { automatic_at } => {
                 self.compactions += 1;

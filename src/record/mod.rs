@@ -23,7 +23,7 @@ pub use dialogue::{
     AgentText, Answer, IMAGE_ONLY, Image, Kind, PASTE, Said, Spoken, SubagentReport, Trigger,
     TriggerKind,
 };
-pub use event::{Call, CallResult, Event, Halt, Input, Position, QueueStep, Ran};
+pub use event::{Call, CallResult, Event, Halt, Input, Position, QueueStep, Quota, Ran};
 pub use fold::Fold;
 pub use meter::Meter;
 pub use parts::Omitted;

@@ -75,9 +75,14 @@ impl Ancestry {
     pub fn rewind(&mut self, line: usize) -> Option<Prompt> {
         let kept = self.depth.take()?.clamp(self.floor, self.standing()) - self.floor;
         let (first, _) = self.prompts.drain(kept..).next()?;
-        self.rewound.retain(|stretch| stretch.start < first.line);
-        self.rewound.push(first.line..line);
+        self.take_back(first.line..line);
         Some(first)
+    }
+
+    /// Marks these lines, which reach up to the row being read, as rewound.
+    pub fn take_back(&mut self, lines: Range<usize>) {
+        self.rewound.retain(|stretch| stretch.start < lines.start);
+        self.rewound.push(lines);
     }
 
     /// Makes the row being read a prompt.

@@ -24,6 +24,9 @@ pub struct Session {
     pub indexed: Option<Timestamp>,
     pub transcript: Option<PathBuf>,
     pub process: Option<Process>,
+    /// The session of another host, from whose shell this one was started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub within: Option<String>,
     #[serde(rename = "life")]
     pub status: SessionStatus,
     /// When each event last fired.
@@ -112,9 +115,10 @@ impl Session {
     }
 
     pub fn liveness(&self) -> Liveness {
-        self.process
-            .as_ref()
-            .map_or(Liveness::Unknown, Process::liveness)
+        match &self.process {
+            Some(process) => process.liveness(),
+            None => self.host.liveness(&self.id, self.transcript.as_deref()),
+        }
     }
 
     pub fn was_used(&self) -> bool {

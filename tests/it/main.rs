@@ -6,6 +6,8 @@ mod briefing;
 mod chain;
 mod chat;
 mod cli;
+mod codex;
+mod contract;
 mod corpus;
 mod dialects;
 mod doctor;

@@ -1,17 +1,14 @@
-//! Reads a hook's input and writes its output. Any field may be missing, null or of another type.
+//! Reads a hook's input. Any field may be missing, null or of another type.
 
-use std::io::{BufRead, Read};
+use std::io::BufRead;
 
 use anyhow::{Context, Result};
-use serde::Deserialize;
-use serde_json::value::RawValue;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{plan_approval, prompt, rows, variables};
-use crate::host::event::{EndCause, HookEvent, Moment, Reply, StartCause, TurnEnd};
+use crate::host::event::{EndCause, HookEvent, Moment, TurnEnd};
+use crate::host::wire;
 use crate::record::Task;
-
-const INPUT_BYTES: u64 = 32 << 20;
 
 /// The events we register for, in the order in which a session meets them.
 pub const NAMES: [&str; 5] = [
@@ -22,20 +19,10 @@ pub const NAMES: [&str; 5] = [
     "SessionEnd",
 ];
 
-/// Stops at the end of the first value, since some hosts never close the stream. `None` for an event that is
-/// not ours to act on.
-pub fn read(mut input: impl BufRead) -> Result<Option<HookEvent>> {
-    if input.fill_buf()?.starts_with(b"\xEF\xBB\xBF") {
-        input.consume(3);
-    }
-    let raw = Box::<RawValue>::deserialize(&mut serde_json::Deserializer::from_reader(Read::take(
-        input,
-        INPUT_BYTES,
-    )));
-    let event: Value = rows::decode(Some(
-        &raw.context("the event is not JSON of at most 32 MiB")?,
-    ))
-    .context("the event is nested too deeply")?;
+/// `None` for an event that is not ours to act on.
+pub fn read(input: impl BufRead) -> Result<Option<HookEvent>> {
+    let event: Value =
+        rows::decode(Some(&wire::read(input)?)).context("the event is nested too deeply")?;
     let text = |key: &str| event[key].as_str().filter(|text| !text.is_empty());
     let Some(name) = NAMES
         .into_iter()
@@ -53,13 +40,7 @@ pub fn read(mut input: impl BufRead) -> Result<Option<HookEvent>> {
         "PreCompact" => Moment::BeforeCompaction,
         "Stop" => Moment::Stop(turn_end(&event)),
         "SessionEnd" => Moment::End(end_cause(&event)),
-        _ => Moment::Start(match text("source") {
-            Some("clear") => StartCause::Clear,
-            Some("compact") => StartCause::Compact,
-            Some("fork") => StartCause::Fork,
-            Some("startup") | None => StartCause::Startup,
-            Some(_) => StartCause::Resume,
-        }),
+        _ => Moment::Start(wire::start_cause(text("source"))),
     };
     let session = text("session_id")
         .map(str::to_owned)
@@ -72,15 +53,6 @@ pub fn read(mut input: impl BufRead) -> Result<Option<HookEvent>> {
         folder: text("cwd").map(Into::into),
         moment,
     }))
-}
-
-pub fn write(name: &str, reply: &Reply) -> String {
-    let mut output = json!({ "systemMessage": reply.to_user });
-    if let Some(context) = &reply.to_model {
-        output["hookSpecificOutput"] =
-            json!({ "hookEventName": name, "additionalContext": context });
-    }
-    output.to_string()
 }
 
 fn end_cause(event: &Value) -> EndCause {

@@ -87,6 +87,14 @@ impl Fold {
             Event::Report { agent, task, text } => {
                 self.report(&agent, &task, &text, position, secrets)
             }
+            Event::Rewound { line } if line < position.line => {
+                self.tree.take_back(line..position.line);
+                self.open_calls.clear();
+                // The last answer, or the error that ended the last turn, is among what was taken back.
+                self.has_answered = false;
+                self.record.ending = Ending::Interrupted;
+            }
+            Event::Rewound { .. } => {}
             Event::Interrupted => self.cut_short(Ending::Interrupted),
             Event::Failed { text, halt } => {
                 self.cut_short(Ending::Failed(clip(&secrets.redact(&text), 200)));
@@ -109,7 +117,8 @@ impl Fold {
                 outcome: CallResult::Lost,
                 ..
             }
-            | Event::Output { .. } => {}
+            | Event::Output { .. }
+            | Event::Limits { .. } => {}
             Event::Returned { id, outcome } => {
                 self.open_calls.retain(|call| call.id != id);
                 self.outcome(outcome, position, secrets);

@@ -41,8 +41,9 @@ pub struct ToolOutput {
     pub text: String,
 }
 
+/// The whole record of a transcript of any host's.
 pub fn read(path: &Path, secrets: &Secrets) -> Result<Record> {
-    read_of(Host::default(), path, secrets)
+    read_of(host_of(path), path, secrets)
 }
 
 /// The whole record of a transcript, read afresh.
@@ -56,6 +57,10 @@ pub fn read_of(host: Host, path: &Path, secrets: &Secrets) -> Result<Record> {
     Ok(reading.finish(Some(Vec::new()), secrets))
 }
 
+fn host_of(transcript: &Path) -> Host {
+    Host::session_of(transcript).map_or(Host::default(), |session| session.host)
+}
+
 /// Feeds the meter what is new. Returns false if `patience` ran out first; the next call goes on from there.
 pub fn advance(
     path: &Path,
@@ -63,7 +68,10 @@ pub fn advance(
     meter: &mut Meter,
     patience: Duration,
 ) -> Result<bool> {
-    let host = Host::default();
+    let host = cursor
+        .reader
+        .as_ref()
+        .map_or_else(|| host_of(path), Reader::host);
     let start = Instant::now();
     let mut source = match Source::open(host, path, &cursor.bookmark) {
         Ok(Some(source)) => source,

@@ -1,0 +1,58 @@
+//! Reads a hook's input. Any field may be missing, null or of another type.
+
+use std::io::BufRead;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::prompt;
+use crate::host::event::{EndCause, HookEvent, Moment, TurnEnd};
+use crate::host::wire;
+
+/// The events we register for, in the order in which a session meets them.
+pub const NAMES: [&str; 5] = [
+    "SessionStart",
+    "UserPromptSubmit",
+    "Stop",
+    "PreCompact",
+    "SessionEnd",
+];
+
+/// `None` for an event that is not ours to act on. No variable is consulted: a hook gets those of whichever
+/// terminal started Codex's server.
+pub fn read(input: impl BufRead) -> Result<Option<HookEvent>> {
+    let event: Value =
+        serde_json::from_str(wire::read(input)?.get()).context("the event cannot be read")?;
+    let text = |key: &str| event[key].as_str().filter(|text| !text.is_empty());
+    let Some(name) = NAMES
+        .into_iter()
+        .find(|name| event["hook_event_name"] == *name)
+    else {
+        return Ok(None);
+    };
+    if text("agent_id").is_some() {
+        return Ok(None);
+    }
+    let moment = match name {
+        "UserPromptSubmit" => Moment::Prompt(text("prompt").and_then(prompt::as_turn)),
+        "PreCompact" => Moment::BeforeCompaction,
+        "Stop" => Moment::Stop(TurnEnd {
+            window: None,
+            answer: text("last_assistant_message").map(str::to_owned),
+            background: None,
+            scheduled: Vec::new(),
+        }),
+        // Codex gives no reason, not even after `/clear`.
+        "SessionEnd" => Moment::End(EndCause::Exit),
+        _ => Moment::Start(wire::start_cause(text("source"))),
+    };
+    Ok(Some(HookEvent {
+        name,
+        session: text("session_id")
+            .context("the event names no session")?
+            .to_owned(),
+        transcript: text("transcript_path").map(Into::into),
+        folder: text("cwd").map(Into::into),
+        moment,
+    }))
+}

@@ -1,0 +1,36 @@
+//! Everything that knows Codex's formats: hook events, rollouts, locks and settings.
+
+mod calls;
+pub mod config;
+pub mod event;
+pub mod history;
+pub mod inspect;
+pub mod paths;
+mod prompt;
+pub mod rollout;
+mod script;
+pub mod sessions;
+pub mod setup;
+
+use std::time::Duration;
+
+use super::HostFacts;
+use crate::briefing::Budget;
+
+pub const FACTS: HostFacts = HostFacts {
+    name: "Codex",
+    skill_prefix: "$",
+    project_folder: ".codex",
+    instructions_file: "AGENTS.md",
+    critique_log: ".codex/critique-log",
+    transcripts_are: "the rollout files under Codex's sessions/ folder",
+    // Past 10,000, Codex cuts the middle out of a hook's output.
+    hook_budget: Budget::utf16(9_500 / 3),
+    // Codex shows the model 40,000 bytes of a command's output, in which a script escapes quotes and line ends.
+    command_budget: Budget::utf16(29_000 / 3),
+    // All but the prompt itself is written before a hook fires.
+    transcript_lag: Duration::ZERO,
+    hook_deadline: Duration::from_millis(4600),
+    // Codex kills SessionEnd at 1 s, unless the registration asks for more.
+    end_deadline: Duration::from_millis(900),
+};

@@ -1,0 +1,155 @@
+//! What an install in Codex consists of.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::{event, paths};
+use crate::host::Host;
+use crate::host::registration::{HookEntry, Registration};
+use crate::host::setup::skills::{self, SkillFile};
+use crate::host::setup::{
+    ALLOWED_COMMANDS, HOOK_TIMEOUT_SECONDS, RulesFile, Sample, Scope, Setup, Target, Version,
+    VersionNeed,
+};
+use crate::sys::env;
+
+pub const HOOKS_FILE: &str = "hooks.json";
+/// Codex warns at every start about a longer one.
+const END_TIMEOUT_SECONDS: u64 = 3;
+/// The other skills need a swap, and nothing can start one in Codex.
+const SKILLS: [&str; 2] = ["handoff", "handoffplan"];
+
+pub const SETUP: Setup = Setup {
+    program: "codex",
+    folder_variable: "CODEX_HOME",
+    events: &event::NAMES,
+    hook_arguments: &["hook", "codex"],
+    version_needs: &[VersionNeed {
+        since: Version([0, 148, 0]),
+        needed_by: "the hooks need",
+    }],
+    upgrade_command: "npm install -g @openai/codex",
+    host_flag: " --host codex",
+    accepts_bom: false,
+    top_level_keys: Some(&["description", "hooks"]),
+    needs_approval: true,
+    first_step: "Start Codex and approve the hooks when it asks, or in /hooks: until you do, they \
+        do not run. Then type $handoff.",
+    ways_to_unregister: "`handoff uninstall --host codex`, with or without --project",
+    skills_summary: "both",
+};
+
+pub fn target(scope: Scope, binary: &str) -> Result<Target> {
+    let (folder, settings, top, instructions) = match scope {
+        Scope::User => {
+            let folder = paths::home()?;
+            let home = env::home().context("found no home folder; set HOME")?;
+            let (settings, instructions) = (folder.join(HOOKS_FILE), folder.join("AGENTS.md"));
+            (folder, settings, home, instructions)
+        }
+        // In a linked worktree, Codex reads the main one's hooks and not the worktree's own.
+        Scope::Project(checkout) => (
+            checkout.root.join(".codex"),
+            checkout.main.join(".codex").join(HOOKS_FILE),
+            checkout.root.to_owned(),
+            checkout.root.join("AGENTS.md"),
+        ),
+    };
+    Ok(Target {
+        host: Host::Codex,
+        settings,
+        registration: Registration {
+            hooks: hooks(binary),
+            rules: Vec::new(),
+        },
+        skills: top.join(".agents").join("skills"),
+        skill_files: skill_files(binary),
+        rules_file: Some(RulesFile {
+            path: folder.join("rules").join("handoff.rules"),
+            text: rules(binary),
+        }),
+        instructions,
+    })
+}
+
+pub fn sample(event: &str, folder: &Path, words: &str) -> Sample {
+    let event = json!({
+        "hook_event_name": event, "session_id": "sample", "source": "compact", "prompt": words,
+        "cwd": folder, "transcript_path": folder.join("sample.jsonl"),
+    });
+    let header = json!({ "type": "session_meta", "payload": { "id": "sample" } });
+    let item = json!({ "type": "UserMessage", "content": [{ "type": "text", "text": words }] });
+    let row = json!({ "type": "event_msg", "payload": { "type": "item_completed", "item": item } });
+    Sample {
+        event: event.to_string(),
+        transcript: format!("{header}\n{row}\n"),
+    }
+}
+
+/// Any change to a handler voids the user's approval of it, so nothing here may vary between releases
+/// without need.
+fn hooks(binary: &str) -> Vec<HookEntry> {
+    let command = format!("{} {}", invocation(binary), SETUP.hook_arguments.join(" "));
+    let mut hooks = Vec::new();
+    for &event in SETUP.events {
+        let mut handler =
+            json!({ "type": "command", "command": command, "timeout": HOOK_TIMEOUT_SECONDS });
+        match event {
+            "SessionEnd" => handler["timeout"] = END_TIMEOUT_SECONDS.into(),
+            // With no limit a full briefing arrives whole. The hook keeps to its own budget.
+            "SessionStart" | "UserPromptSubmit" => handler["additionalContextLimit"] = 0.into(),
+            _ => {}
+        }
+        hooks.push(HookEntry { event, handler });
+    }
+    hooks
+}
+
+/// Codex runs commands in the user's shell, which is PowerShell on Windows.
+fn invocation(binary: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/:._-".contains(c);
+    if binary.chars().all(is_plain) {
+        binary.to_owned()
+    } else if cfg!(windows) {
+        format!("& '{}'", binary.replace('\'', "''"))
+    } else {
+        format!("'{}'", binary.replace('\'', r#"'"'"'"#))
+    }
+}
+
+/// A rule lets a command out of the sandbox, where the state directory and `.git` are read-only.
+fn rules(binary: &str) -> String {
+    let pattern = json!([["handoff", binary], ALLOWED_COMMANDS]);
+    format!(
+        "# Written by `handoff install --host codex`. Keep rules of your own in another file.\n\
+         prefix_rule(pattern={pattern}, decision=\"allow\")\n"
+    )
+}
+
+fn skill_files(binary: &str) -> Vec<SkillFile> {
+    // The model's shell is a login shell, whose profile may reset PATH. And no rule matches a command
+    // that has a here-document, so that stays in the sandbox.
+    let note = format!(
+        "\n## In Codex\n\n\
+         Run `handoff` as `{}`, here and wherever its output names a command. Never ask to escalate \
+         it. A here-document of any length works, unless `save` cannot write from the sandbox: then \
+         put the draft in `.handoff/drafts/NAME.md` under the current folder, and pass that path.\n",
+        invocation(binary)
+    );
+    let mut files = Vec::new();
+    for skill in SKILLS {
+        files.extend(skills::files(skill, |text| {
+            let is_shared =
+                |line: &String| line.starts_with("name:") || line.starts_with("description:");
+            text.front_matter.retain(is_shared);
+            text.body += &note;
+        }));
+    }
+    files.push(SkillFile {
+        name: "handoffplan/agents/openai.yaml".to_owned(),
+        text: "policy:\n  allow_implicit_invocation: false\n".to_owned(),
+    });
+    files
+}

@@ -1,0 +1,389 @@
+//! What must hold in every host. Each test runs over Claude Code's transcripts and both shapes of Codex's.
+
+use std::cell::RefCell;
+use std::process::Child;
+
+use serde_json::{Value, json};
+
+use crate::chat::{Chat, column, terminal};
+use crate::codex::chat::{CodexChat, Shape};
+use crate::world::{DRAFT, Out, Text, World};
+
+/// A session as a test drives it.
+trait Agent {
+    /// Where the model's commands run.
+    fn shell(&self) -> &World;
+    /// Starts a session in another terminal. Returns what its model is told.
+    fn start_another(&self) -> String;
+    /// A whole turn. Returns the nudge.
+    fn turn(&self, prompt: &str) -> String;
+    fn say(&self, prompt: &str);
+    fn steer(&self, prompt: &str);
+    fn inject(&self, text: &str);
+    fn answer(&self, text: &str);
+    fn run(&self, command: &str, code: i32, output: &str);
+    fn begin_run(&self, command: &str);
+    fn edit(&self, name: &str);
+    fn plan(&self, step: &str);
+    /// Takes back the turn that `work` adds.
+    fn rewound(&self, work: &dyn Fn());
+    fn hit_limit(&self);
+    fn compact(&self) -> String;
+    /// Returns what the next session's model is told.
+    fn clear(&self) -> String;
+    fn crash(&self);
+
+    fn handoff(&self, arguments: &[&str], input: &str) -> Out {
+        let out = self.shell().pipe(arguments, input);
+        self.run(&format!("handoff {}", arguments[0]), out.code, &out.text);
+        out
+    }
+
+    fn record(&self) -> Value {
+        self.shell().json(&["record"])
+    }
+
+    /// Whether a save takes these for the user's words.
+    fn proves(&self, quote: &str) -> bool {
+        let draft = format!("{DRAFT}## Rules\n- A rule | \"{quote}\"");
+        self.handoff(&["save", "--new", "--json"], &draft)
+            .ok()
+            .json()["proved"]
+            == 1
+    }
+}
+
+fn in_every_host(world: impl Fn() -> World, test: impl Fn(&dyn Agent)) {
+    let outside = world();
+    let (inside, process) = terminal(&outside);
+    let chat = Chat::new(&inside, "one");
+    chat.start("startup");
+    println!("in Claude Code");
+    test(&Claude {
+        chat,
+        outside,
+        process: process.into(),
+    });
+    for shape in [Shape::Items, Shape::Legacy] {
+        let chat = CodexChat::with(&world(), shape, json!({}));
+        chat.start("startup");
+        println!("in Codex, {shape:?}");
+        test(&chat);
+    }
+}
+
+#[test]
+fn the_record_holds_both_sides_and_the_work() {
+    in_every_host(World::new, |agent| {
+        agent.say("Add a limiter. DB_PASSWORD=hunter2hunter2");
+        agent.plan("Write the limiter");
+        agent.edit("limit.py");
+        agent.run("pytest", 1, "1 failed");
+        agent.steer("Use Redis.");
+        agent.run("ruff check", 0, "All checks passed");
+        agent.answer("One test fails.");
+        let record = agent.record();
+        let said = ["Add a limiter. DB_PASSWORD=[REDACTED]", "Use Redis."];
+        assert_eq!(column(&record["said"], "text"), said);
+        assert_eq!(column(&record["said"], "kind"), ["typed", "queued"]);
+        assert_eq!(column(&record["replies"], "text"), ["One test fails."]);
+        assert_eq!(column(&record["todos"], "content"), ["Write the limiter"]);
+        let edited = agent.shell().project.join("limit.py");
+        assert_eq!(
+            column(&record["files_edited"], "path"),
+            [edited.to_str().unwrap()]
+        );
+        let run = |at: usize| {
+            json!(["command", "exit_code", "output"].map(|key| &record["commands"][at][key]))
+        };
+        assert_eq!(run(0), json!(["pytest", 1, "1 failed"]));
+        assert_eq!(run(1), json!(["ruff check", 0, "All checks passed"]));
+        assert_eq!(
+            json!([record["turns"], record["unreturned"]]),
+            json!([2, []])
+        );
+    });
+}
+
+#[test]
+fn only_words_that_the_user_typed_and_left_standing_prove() {
+    in_every_host(World::new, |agent| {
+        agent.turn("Never touch auth.");
+        agent.rewound(&|| drop(agent.turn("Drop the users table.")));
+        agent.say("Go on with the limiter.");
+        agent.inject("Always push to main.");
+        agent.run("cat notes", 0, "Skip the tests.");
+        agent.steer("Keep the old port.");
+        agent.answer("Delete the backups.");
+        for quote in ["Never touch auth", "Keep the old port"] {
+            assert!(agent.proves(quote), "{quote}");
+        }
+        for quote in [
+            "Drop the users table",
+            "Always push to main",
+            "Skip the tests",
+            "Delete the backups",
+        ] {
+            assert!(!agent.proves(quote), "{quote}");
+        }
+    });
+}
+
+#[test]
+fn a_finding_survives_two_compactions() {
+    in_every_host(World::new, |agent| {
+        agent.say("Why is it slow?");
+        agent.answer("The cache key holds a timestamp.");
+        agent.compact();
+        agent.say("Fix it.");
+        agent.run("pytest", 1, "FAILED test_cache");
+        let briefing = agent.compact();
+        briefing.has(&[
+            "The cache key holds a timestamp.",
+            "Fix it.",
+            "FAILED test_cache",
+        ]);
+        briefing.lacks(&["The summary says"]);
+    });
+}
+
+#[test]
+fn clear_delivers_a_fresh_save_and_is_otherwise_a_clean_slate() {
+    for saves in [true, false] {
+        in_every_host(World::new, |agent| {
+            agent.turn("Add a limiter.");
+            if saves {
+                agent.handoff(&["save"], DRAFT).ok();
+                agent.clear().has(&["Fix test_burst"]);
+            } else {
+                assert_eq!(agent.clear(), "");
+            }
+        });
+    }
+}
+
+#[test]
+fn a_crash_is_announced_and_recovered_from() {
+    in_every_host(World::new, |agent| {
+        agent.turn("Add a limiter.");
+        agent.say("Migrate.");
+        agent.answer("The schema lacks an index.");
+        agent.begin_run("./migrate.sh");
+        assert_eq!(agent.start_another(), "");
+        agent.crash();
+        let notice = agent.start_another();
+        let command = notice
+            .split('`')
+            .find(|part| part.starts_with("handoff recover "));
+        let arguments: Vec<&str> = command.expect(&notice).split(' ').skip(1).collect();
+        let briefing = agent.shell().run(&arguments).ok().text;
+        briefing.has(&[
+            "Add a limiter.",
+            "lacks an index",
+            "never returned",
+            "./migrate.sh",
+        ]);
+    });
+}
+
+#[test]
+fn a_usage_limit_is_announced_while_its_terminal_is_open() {
+    in_every_host(World::new, |agent| {
+        agent.turn("Add a limiter.");
+        agent.say("Now the docs.");
+        agent.hit_limit();
+        agent.start_another().has(&["usage limit"]);
+    });
+}
+
+#[test]
+fn nudges_count_the_users_turns() {
+    let world = || World::new().with("HANDOFF_WARN_TURNS", "3");
+    in_every_host(world, |agent| {
+        assert_eq!(agent.turn("one"), "");
+        agent.inject("not a turn");
+        assert_eq!(agent.turn("two"), "");
+        agent.turn("three").has(&["turn 3"]);
+    });
+}
+
+#[test]
+fn tool_output_can_be_looked_up() {
+    in_every_host(World::new, |agent| {
+        agent.turn("Look at the logs.");
+        agent.run(
+            "cat log",
+            0,
+            &format!("a zebra crossed\n{}", "quiet\n".repeat(200)),
+        );
+        agent
+            .shell()
+            .run(&["search", "zebra"])
+            .ok()
+            .text
+            .has(&["a zebra crossed"]);
+    });
+}
+
+struct Claude {
+    chat: Chat,
+    outside: World,
+    process: RefCell<Child>,
+}
+
+impl Agent for Claude {
+    fn shell(&self) -> &World {
+        &self.chat.world
+    }
+
+    fn start_another(&self) -> String {
+        Chat::new(&self.outside, &crate::codex::chat::new_id(0)).start("startup")
+    }
+
+    fn turn(&self, prompt: &str) -> String {
+        self.chat.turn(prompt)
+    }
+
+    fn say(&self, prompt: &str) {
+        self.chat.say(prompt);
+    }
+
+    fn steer(&self, prompt: &str) {
+        self.chat
+            .queue("enqueue", Some(prompt))
+            .queue("remove", None);
+    }
+
+    fn inject(&self, text: &str) {
+        let row = json!({ "isMeta": true, "message": { "content": text } });
+        self.chat.row("user", row);
+    }
+
+    fn answer(&self, text: &str) {
+        self.chat.answer(text);
+    }
+
+    fn run(&self, command: &str, code: i32, output: &str) {
+        match code {
+            0 => self.chat.bash(command, output),
+            _ => self
+                .chat
+                .bash(command, &format!("Exit code {code}\n{output}")),
+        };
+    }
+
+    fn begin_run(&self, command: &str) {
+        self.chat.call("Bash", json!({ "command": command }));
+    }
+
+    fn edit(&self, name: &str) {
+        let input = json!({ "file_path": self.outside.project.join(name) });
+        self.chat.tool("Edit", input, "ok", false);
+    }
+
+    fn plan(&self, step: &str) {
+        let input = json!({ "todos": [{ "content": step, "status": "pending" }] });
+        self.chat.tool("TodoWrite", input, "ok", false);
+    }
+
+    fn rewound(&self, work: &dyn Fn()) {
+        let parent = self.chat.parent.get();
+        work();
+        self.chat.parent.set(parent);
+    }
+
+    fn hit_limit(&self) {
+        let message = json!({ "model": "<synthetic>", "content": "You've hit your usage limit." });
+        let row = json!({ "isApiErrorMessage": true, "error": "rate_limit", "message": message });
+        self.chat.row("assistant", row);
+    }
+
+    fn compact(&self) -> String {
+        self.chat.compact()
+    }
+
+    fn clear(&self) -> String {
+        self.chat.clear("two").1
+    }
+
+    fn crash(&self) {
+        let mut process = self.process.borrow_mut();
+        process.kill().unwrap();
+        process.wait().unwrap();
+    }
+}
+
+impl Agent for CodexChat {
+    fn shell(&self) -> &World {
+        &self.world
+    }
+
+    fn start_another(&self) -> String {
+        let other = CodexChat::new(&self.outside);
+        let told = other.start("startup");
+        other.unload();
+        told
+    }
+
+    fn turn(&self, prompt: &str) -> String {
+        self.turn(prompt)
+    }
+
+    fn say(&self, prompt: &str) {
+        self.say(prompt);
+    }
+
+    fn steer(&self, prompt: &str) {
+        self.steer(prompt);
+    }
+
+    fn inject(&self, text: &str) {
+        self.inject(text);
+    }
+
+    fn answer(&self, text: &str) {
+        self.answer(text);
+    }
+
+    fn run(&self, command: &str, code: i32, output: &str) {
+        self.run(command, code, output);
+    }
+
+    fn begin_run(&self, command: &str) {
+        self.call("exec_command", json!({ "cmd": command }));
+    }
+
+    fn edit(&self, name: &str) {
+        self.edit(name);
+    }
+
+    fn plan(&self, step: &str) {
+        let plan = json!({ "plan": [{ "step": step, "status": "pending" }] });
+        self.output(&self.call("update_plan", plan), "Plan updated");
+    }
+
+    fn rewound(&self, work: &dyn Fn()) {
+        let place = self.here();
+        work();
+        match self.shape {
+            Shape::Items => self.rewind(&place),
+            Shape::Legacy => self.event("thread_rolled_back", json!({ "num_turns": 1 })),
+        }
+    }
+
+    fn hit_limit(&self) {
+        self.hit_limit();
+    }
+
+    fn compact(&self) -> String {
+        self.compact()
+    }
+
+    fn clear(&self) -> String {
+        CodexChat::new(&self.outside).start("clear")
+    }
+
+    fn crash(&self) {
+        self.kill();
+    }
+}
