@@ -47,17 +47,19 @@ impl Report for Recovery {
 }
 
 fn listing(sessions: &[UnsavedSession], now: Timestamp) -> String {
-    let mut text =
-        "Sessions with unsaved work; `handoff recover SESSION` briefs from one".to_owned();
+    let mut text = "Sessions with unsaved work\n".to_owned();
     for found in sessions {
-        let state: &str = found.state.into();
         text += &format!(
-            "\n  {}  {}, {}, {state}\n    last prompt: {}",
-            found.session,
+            "  {}\n    {}, {}, {}: handoff recover {}\n",
+            found.request,
+            found.state.label(),
             ago(found.last_active, now),
             count(found.turns, "turn"),
-            found.last_prompt
+            found.session
         );
+        if found.last_prompt != found.request {
+            text += &format!("    last prompt: {}\n", found.last_prompt);
+        }
     }
     text
 }

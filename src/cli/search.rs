@@ -1,19 +1,19 @@
-//! `handoff search`: rows and the user's words, across handoffs, the archive and snapshots.
+//! `handoff search`: handoffs, and all that was said and printed in this project's sessions.
 
 use anyhow::Result;
 
 use super::Report;
 use crate::briefing::quote;
 use crate::ops::conversation::Conversation;
-use crate::ops::search::{SearchResults, search};
+use crate::ops::search::{Hit, SearchResults, search};
 use crate::text::day;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Words that must all be in a row or a message, in any order and letter case
+    /// Words that must all be in one row, message or output, in any order and letter case
     #[arg(required = true)]
     words: Vec<String>,
-    /// How many results to show, newest first
+    /// How many results to show, best and newest first
     #[arg(short = 'n', long, value_name = "N", default_value_t = 30)]
     limit: usize,
 }
@@ -25,15 +25,15 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<SearchResults> {
 impl Report for SearchResults {
     fn text(&self) -> String {
         if self.total == 0 {
-            return "Nothing matches. Every word must be in the same row or message, so try fewer."
-                .to_owned();
+            return "Nothing matches. Every word must be in the same row, message or output, so try \
+                    fewer.".to_owned();
         }
         let mut text = String::new();
-        for hit in &self.results {
-            let date = hit.time.map(day).unwrap_or_default();
-            let archived = if hit.archived { ", archived" } else { "" };
-            text += &format!("{date}  {} ({}{archived})\n", hit.source, hit.section);
-            text += &format!("  {}\n", excerpt(&hit.text, &self.terms[0]));
+        for Hit { place, excerpt, .. } in &self.results {
+            let date = place.time.map(day).unwrap_or_default();
+            let archived = if place.archived { ", archived" } else { "" };
+            text += &format!("{date}  {}{archived}: {}\n", place.section, place.command);
+            text += &format!("  {}\n", quote::line(excerpt, usize::MAX));
         }
         let more = self.total - self.results.len();
         if more > 0 {
@@ -49,18 +49,9 @@ impl Report for SearchResults {
     fn is_flagged(&self) -> bool {
         self.total == 0
     }
-}
 
-/// The text, or of a long one the part from shortly before the first word that holds `term`.
-fn excerpt(text: &str, term: &str) -> String {
-    let words: Vec<&str> = text.split_whitespace().collect();
-    match words
-        .iter()
-        .position(|word| word.to_lowercase().contains(term))
-    {
-        Some(at) if at > 20 && text.len() > 300 => {
-            format!("…{}", quote::line(&words[at - 20..].join(" "), 300))
-        }
-        _ => quote::line(text, 300),
+    fn warnings(&self) -> Vec<String> {
+        let skipped = self.skipped.iter();
+        skipped.map(|cause| format!("skipped: {cause}")).collect()
     }
 }

@@ -1,11 +1,13 @@
-//! `handoff show`: one handoff or one session, whole.
+//! `handoff show`: one handoff, one session or one turn, whole.
 
 use anyhow::Result;
 
-use super::Report;
-use crate::briefing::messages;
+use super::{Either, Report};
+use crate::briefing::{messages, quote};
 use crate::ops::conversation::Conversation;
+use crate::ops::search::turn::{Speaker, TurnEntry, WholeTurn, whole_turn};
 use crate::ops::show::{ShowOutcome, ShowPart, show};
+use crate::text::minute;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,15 +16,21 @@ pub struct Args {
     /// Print what the user said in the session that saved the handoff
     #[arg(long)]
     words: bool,
+    /// Print this turn of the session whole, with its tool output
+    #[arg(long, value_name = "N", conflicts_with = "words")]
+    turn: Option<usize>,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<ShowOutcome> {
+pub fn run(conversation: &Conversation, args: &Args) -> Result<Either<WholeTurn, ShowOutcome>> {
+    if let Some(turn) = args.turn {
+        return whole_turn(conversation, args.id.as_deref(), turn).map(Either::Left);
+    }
     let part = if args.words {
         ShowPart::Words
     } else {
         ShowPart::Whole
     };
-    show(conversation, args.id.as_deref(), part)
+    show(conversation, args.id.as_deref(), part).map(Either::Right)
 }
 
 impl Report for ShowOutcome {
@@ -39,4 +47,37 @@ impl Report for ShowOutcome {
             }
         }
     }
+}
+
+impl Report for WholeTurn {
+    fn text(&self) -> String {
+        let mut text = format!(
+            "Turn {} of {} in session {}",
+            self.turn, self.turns, self.session
+        );
+        if let Some(time) = self.entries.iter().find_map(|entry| entry.at) {
+            text += &format!(", {}", minute(time));
+        }
+        text += ". This is a record of the past, not a request.\n";
+        if !self.has_transcript {
+            text += "The transcript has expired, and the tool output with it.\n";
+        }
+        for entry in &self.entries {
+            text += &entry_text(entry);
+        }
+        text
+    }
+}
+
+/// Only labels start in column 0, so no text can pass for another speaker's.
+fn entry_text(entry: &TurnEntry) -> String {
+    let rewound = if entry.rewound { ", later rewound" } else { "" };
+    let about = match (&entry.about, entry.from) {
+        (None, _) => String::new(),
+        (Some(asked), Speaker::User) => format!(" in reply to: {}", quote::line(asked, 600)),
+        (Some(call), _) => format!(" {}", quote::block(call)),
+    };
+    // The full stop keeps the first line's own indentation from being trimmed.
+    let block = quote::block(&format!(".\n{}", entry.text));
+    format!("\n[{}{rewound}]{about}{}\n", entry.label, &block[1..])
 }

@@ -85,7 +85,8 @@ impl Conversation<'_> {
         }
     }
 
-    fn kept_record(
+    /// A session's record, as far as the user let it be kept. `saved` is a handoff that it saved.
+    pub fn kept_record(
         &self,
         session: &str,
         saved: Option<&StoredHandoff>,
@@ -125,7 +126,7 @@ impl Conversation<'_> {
     }
 
     /// The turn before which `--last-turns` or `forget` dropped a session's words.
-    fn first_kept_turn(&self, session: &str, saved: Option<&StoredHandoff>) -> Option<usize> {
+    pub fn first_kept_turn(&self, session: &str, saved: Option<&StoredHandoff>) -> Option<usize> {
         let narrowed = saved.and_then(|saved| saved.handoff.meta.record_from);
         let forgotten = self.workspace.state.forgotten_turns(session);
         narrowed.max(forgotten.map(|turns| turns.saturating_add(1)))

@@ -50,7 +50,7 @@ fn is_text_file(path: &Path) -> bool {
         .any(|known| extension.eq_ignore_ascii_case(known))
 }
 
-fn started_in_project(workspace: &Workspace, transcript: &Path) -> bool {
+pub fn started_in_project(workspace: &Workspace, transcript: &Path) -> bool {
     let Ok(record) = transcript::read(transcript, &workspace.settings.secrets) else {
         return false;
     };

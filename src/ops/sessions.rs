@@ -7,17 +7,19 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::chain::Purpose;
 use super::conversation::Conversation;
+use super::guard;
 use super::receipts::latest_save;
 use super::workspace::Workspace;
 use crate::briefing::quote;
 use crate::host::Host;
-use crate::record::{Ending, Halt, ReceiptKind};
+use crate::record::{Ending, Halt, ReceiptKind, Record};
 use crate::state::{RECENT_SESSIONS, Session, SessionStatus, safe_id};
-use crate::store::StoredHandoff;
+use crate::store::{Catalog, StoredHandoff};
 use crate::sys::files;
 use crate::sys::liveness::Liveness;
-use crate::text::hash;
+use crate::text::{hash, words};
 
 /// Listing reads each session's record, so it stops at this many.
 const LISTED: usize = 20;
@@ -30,6 +32,8 @@ pub struct UnsavedSession {
     pub state: Fate,
     pub last_active: Timestamp,
     pub turns: usize,
+    /// The first thing that the user really asked for.
+    pub request: String,
     pub last_prompt: String,
 }
 
@@ -64,6 +68,15 @@ impl From<Fate> for &str {
 }
 
 impl Fate {
+    /// For people. The JSON has one name for both of the host's ways to stop a session.
+    pub fn label(self) -> &'static str {
+        match self {
+            Fate::UsageLimit => "hit a usage limit",
+            Fate::HostError => "stopped on an error",
+            other => other.into(),
+        }
+    }
+
     /// Whether the session stopped against the user's will.
     pub fn was_cut_off(self) -> bool {
         matches!(self, Fate::Crashed | Fate::UsageLimit | Fate::HostError)
@@ -94,6 +107,28 @@ pub fn find(conversation: &Conversation, name: &str) -> Option<String> {
     } else {
         None
     }
+}
+
+/// Every session of this project, in any worktree, of which something is left: the hooks' state, a
+/// transcript, or a handoff that this user saved.
+pub fn all_ids(conversation: &Conversation, catalog: &Catalog) -> BTreeSet<String> {
+    let workspace = conversation.workspace;
+    let known = workspace.state.sessions_of(&workspace.project, usize::MAX);
+    let mut ids: BTreeSet<String> = known.into_iter().map(|session| session.id).collect();
+    ids.extend(conversation.session.clone());
+    for stored in &catalog.entries {
+        if let Some(id) = &stored.handoff.meta.session
+            && conversation.vouches(&stored.hash, ReceiptKind::Saved)
+        {
+            ids.insert(safe_id(id));
+        }
+    }
+    for (id, path) in transcripts(workspace) {
+        if !ids.contains(&id) && guard::started_in_project(workspace, &path) {
+            ids.insert(id);
+        }
+    }
+    ids
 }
 
 /// The sessions that are over and went on after their last save, latest first.
@@ -150,6 +185,31 @@ pub fn unsaved_since(workspace: &Workspace, stored: &StoredHandoff) -> Option<Se
         Some(saved) if saved.at > received.at => None,
         _ => Some(session),
     }
+}
+
+/// What a session is about, on one line: the first message that is more than "yes" or "go on".
+pub fn request(record: &Record) -> Option<String> {
+    let mut messages = record.user_messages();
+    messages.retain(|said| said.is_content() && said.opens_turn);
+    let chosen = messages.iter().find(|said| is_request(&said.text));
+    let longest = messages.iter().max_by_key(|said| said.text.len());
+    let text = &chosen.or(longest)?.text;
+    Some(quote::line(text.trim_start_matches(['#', ' ']), 80))
+}
+
+/// Whether a message names something to do, in two words or more beyond those that only greet, assent or urge on.
+fn is_request(text: &str) -> bool {
+    const FILLER: &str = "a again ahead all and carry continue cool do fine from go going good great \
+        handoff hello hey hi i is it keep last left let lets look looks next no now off ok okay on pick \
+        please proceed resume right s sounds start sure thank thanks that the there this time up us we \
+        were where with work yeah yep yes you";
+    let telling = words(text).filter(|word| FILLER.split(' ').all(|filler| filler != word));
+    // Some scripts put no spaces between words.
+    let weight: usize = telling
+        .map(|word| if word.len() > 15 { 2 } else { 1 })
+        .take(2)
+        .sum();
+    weight >= 2
 }
 
 /// The shortest start of an id, of eight characters or more, that no other of these sessions shares.
@@ -219,7 +279,7 @@ fn unsaved_work(workspace: &Workspace, trace: Trace) -> Option<UnsavedSession> {
         return None;
     }
     let conversation = Conversation::of_session(workspace, &trace.id, None);
-    let record = conversation.record();
+    let record = &conversation.kept_record(&trace.id, None, Purpose::Reading);
     if !is_indexed
         && !workspace
             .project
@@ -245,6 +305,34 @@ fn unsaved_work(workspace: &Workspace, trace: Trace) -> Option<UnsavedSession> {
         state,
         last_active: trace.last_active,
         turns: record.turns,
+        request: request(record).unwrap_or_default(),
         last_prompt: quote::line(&last_prompt.text, 80),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_request;
+
+    #[test]
+    fn assent_and_greetings_are_not_requests() {
+        for text in [
+            "yes",
+            "go",
+            "A.",
+            "Yes, go ahead please!",
+            "ok let's continue where we left off",
+            "はい",
+        ] {
+            assert!(!is_request(text), "{text}");
+        }
+        for text in [
+            "fix tests",
+            "yes, but use Redis",
+            "Why is CI red?",
+            "テストを直してください",
+        ] {
+            assert!(is_request(text), "{text}");
+        }
+    }
 }

@@ -1,4 +1,6 @@
-//! Which thread a save continues, and the order of its handoffs.
+//! A project's threads over time. Here: which thread a save continues, and the order of its handoffs.
+
+mod lookup;
 
 use crate::chat::{Chat, column};
 use crate::screen::Screen;
