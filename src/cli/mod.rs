@@ -35,7 +35,8 @@ use crate::ops::conversation::Conversation;
 use crate::ops::open::SessionChoice;
 use common::output::{self, Output};
 use common::{
-    Either, Report, SaveFlags, ThreadFlags, findings_text, onward_text, read_draft, section,
+    Either, Report, SaveFlags, ThreadFlags, findings_text, given_text, onward_text, read_draft,
+    section,
 };
 
 const HELP: &str = "\

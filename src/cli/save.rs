@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Either, Report, SaveFlags, findings_text, onward_text, read_draft};
+use super::{Either, Report, SaveFlags, findings_text, given_text, onward_text, read_draft};
 use crate::ops::conversation::Conversation;
 use crate::ops::save::plan::{self, SavedPlan};
 use crate::ops::save::{self, SaveOptions, SaveOutcome, SavedHandoff};
@@ -17,6 +17,9 @@ use crate::text::count;
 pub struct Args {
     /// The draft [default: stdin]
     file: Option<PathBuf>,
+    /// The draft itself, in place of a file
+    #[arg(long, conflicts_with = "file", allow_hyphen_values = true)]
+    text: Option<String>,
     /// Attach a plan to the handoff just saved
     #[arg(long)]
     plan: bool,
@@ -33,7 +36,10 @@ pub struct Args {
 pub type SaveReport = Either<SaveOutcome<SavedPlan>, SaveOutcome<SavedHandoff>>;
 
 pub fn run(conversation: &Conversation, args: Args) -> Result<SaveReport> {
-    let given = read_draft(conversation.workspace, args.file.as_deref())?;
+    let given = match &args.text {
+        Some(text) => given_text("<text>".to_owned(), text.as_bytes())?,
+        None => read_draft(conversation.workspace, args.file.as_deref())?,
+    };
     let options = SaveOptions {
         feeling: args.feeling,
         swap: args.swap,

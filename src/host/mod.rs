@@ -85,10 +85,7 @@ impl Host {
 
     /// A host whose model may be the one running this command.
     pub fn enclosing() -> Option<Host> {
-        Host::ALL.into_iter().find(|host| match host {
-            Host::Claude => claude::variables::is_inside(),
-            Host::Codex => codex::sessions::running().is_some(),
-        })
+        Some(Host::running_sessions().first()?.host)
     }
 
     /// The session that a transcript file is of.
@@ -203,6 +200,24 @@ impl Host {
         match self {
             Host::Claude => claude::compaction::point(usage, root),
             Host::Codex => codex::config::compaction_point(usage, root),
+        }
+    }
+
+    /// Where the host really compacts, when it tells the mod that it does so at `reported` tokens.
+    pub fn corrected_point(self, reported: u64) -> u64 {
+        match self {
+            Host::Claude => claude::compaction::with_percentage(reported),
+            Host::Codex => reported,
+        }
+    }
+
+    /// What keeps a briefing from replacing the conversation, if anything does.
+    pub fn swap_blocker(self) -> Option<&'static str> {
+        match self {
+            Host::Claude => {
+                claude::compaction::is_forbidden().then_some(claude::compaction::FORBID)
+            }
+            Host::Codex => Some(codex::FACTS.name),
         }
     }
 }

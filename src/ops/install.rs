@@ -51,6 +51,7 @@ pub fn install(request: &Request, options: &InstallOptions) -> Result<SetupRepor
         warn_if_tracked(&mut plan, &target, workspace);
     }
     binary.plan_copy(&mut plan);
+    plan.warnings.extend(target.caveat);
 
     let setup = request.host.setup();
     let (first_step, doctor) = (setup.first_step, setup.command("doctor"));

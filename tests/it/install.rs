@@ -1,5 +1,8 @@
 //! `install` and `uninstall`, and the two scripts.
 
+// On Windows no variable moves the home folder, where the skills for Codex go.
+#[cfg(unix)]
+mod codex;
 mod setups;
 
 use serde_json::{Value, json};

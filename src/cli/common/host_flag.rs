@@ -7,16 +7,11 @@ use crate::host::Host;
 #[derive(clap::Args)]
 pub struct HostFlag {
     /// The agent
-    #[arg(long, default_value = Host::default().setup().program, value_parser = parser())]
+    #[arg(long, default_value = Host::default().key(), value_parser = parser())]
     pub host: Host,
 }
 
 fn parser() -> impl TypedValueParser<Value = Host> {
-    let names = Host::ALL.map(|host| host.setup().program);
-    PossibleValuesParser::new(names).try_map(|name| {
-        let mut hosts = Host::ALL.into_iter();
-        hosts
-            .find(|host| host.setup().program == name)
-            .ok_or("no such host")
-    })
+    let keys = PossibleValuesParser::new(Host::ALL.map(Host::key));
+    keys.try_map(|key| Host::from_key(&key).ok_or("no such host"))
 }

@@ -30,7 +30,12 @@ pub fn read_draft(workspace: &Workspace, file: Option<&Path>) -> Result<GivenTex
             (bytes, "<stdin>".to_owned())
         }
     };
-    let text = text::decode(&bytes);
+    given_text(name, &bytes)
+}
+
+/// `name` is what findings call the draft.
+pub fn given_text(name: String, bytes: &[u8]) -> Result<GivenText> {
+    let text = text::decode(bytes);
     ensure!(
         !text.contains('\0'),
         "{name} is not text; save it as UTF-8 or UTF-16 Markdown"

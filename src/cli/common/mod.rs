@@ -6,6 +6,6 @@ pub mod output;
 mod saving;
 
 pub use host_flag::HostFlag;
-pub use input::read_draft;
+pub use input::{given_text, read_draft};
 pub use output::{Either, Report, findings_text, section};
 pub use saving::{SaveFlags, ThreadFlags, onward_text};

@@ -89,6 +89,10 @@ pub fn onward_text(onward: &Onward) -> String {
         SwapOutlook::Expected => "End the turn now, telling the user in one line that the handoff \
                                   will replace the conversation."
             .to_owned(),
+        SwapOutlook::Blocked(blocker) => format!(
+            "End the turn now, telling the user: {blocker} allows no swap, so type /clear, which \
+             gives the same result."
+        ),
         SwapOutlook::Uncertain => "End the turn now, telling the user: if the conversation is not \
                                    replaced by itself, type /clear, which gives the same result."
             .to_owned(),

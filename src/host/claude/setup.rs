@@ -80,6 +80,7 @@ pub fn target(scope: Scope, binary: &str) -> Result<Target> {
         skill_files: skill_files(binary),
         rules_file: None,
         instructions,
+        caveat: None,
     })
 }
 

@@ -9,13 +9,9 @@ use anyhow::{Context, Result};
 use super::paths;
 use crate::sys::{env, files};
 
+/// `CLAUDECODE` would not do as a sign of a session: an editor's extension sets it in the user's own terminal.
 pub fn session_id() -> Option<String> {
     env::var("CLAUDE_CODE_SESSION_ID")
-}
-
-/// Whether the model may be the one running this command.
-pub fn is_inside() -> bool {
-    session_id().is_some() || env::var("CLAUDECODE").is_some()
 }
 
 /// The host's process. It stays the same across `/clear` and differs between terminals.

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{event, paths};
 use crate::host::Host;
 use crate::host::registration::{HookEntry, Registration};
-use crate::host::setup::skills::{self, SkillFile};
+use crate::host::setup::skills::{self, SkillFile, SkillText};
 use crate::host::setup::{
     ALLOWED_COMMANDS, HOOK_TIMEOUT_SECONDS, RulesFile, Sample, Scope, Setup, Target, Version,
     VersionNeed,
@@ -20,6 +20,10 @@ pub const HOOKS_FILE: &str = "hooks.json";
 const END_TIMEOUT_SECONDS: u64 = 3;
 /// The other skills need a swap, and nothing can start one in Codex.
 const SKILLS: [&str; 2] = ["handoff", "handoffplan"];
+
+const QUOTING: &str = "Write an apostrophe as `'\"'\"'`, since any other way keeps the command in \
+    the sandbox. In PowerShell, write the draft to a new `.md` file in the drafts folder that `draft` \
+    names, and pass its path instead.";
 
 pub const SETUP: Setup = Setup {
     program: "codex",
@@ -71,6 +75,7 @@ pub fn target(scope: Scope, binary: &str) -> Result<Target> {
             text: rules(binary),
         }),
         instructions,
+        caveat: caveat(binary),
     })
 }
 
@@ -109,8 +114,7 @@ fn hooks(binary: &str) -> Vec<HookEntry> {
 
 /// Codex runs commands in the user's shell, which is PowerShell on Windows.
 fn invocation(binary: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/:._-".contains(c);
-    if binary.chars().all(is_plain) {
+    if !needs_quotes(binary) {
         binary.to_owned()
     } else if cfg!(windows) {
         format!("& '{}'", binary.replace('\'', "''"))
@@ -119,33 +123,73 @@ fn invocation(binary: &str) -> String {
     }
 }
 
-/// A rule lets a command out of the sandbox, where the state directory and `.git` are read-only.
+fn needs_quotes(binary: &str) -> bool {
+    let is_plain = |c: char| c.is_alphanumeric() || "/:._-@+".contains(c);
+    !binary.chars().all(is_plain)
+}
+
+/// No rule matches a program whose name is quoted.
+fn caveat(binary: &str) -> Option<String> {
+    if !needs_quotes(binary) || env::find_program("handoff").is_some() {
+        return None;
+    }
+    Some(format!(
+        "{binary} needs quotes in a shell, so Codex keeps it in its sandbox, where a save from a \
+         subfolder fails; add its folder to PATH in your login profile"
+    ))
+}
+
+/// The rule lets our commands out of the sandbox, where the state directory, `.git` and all above the
+/// session's folder are read-only. Without `host_executable`, it would let out any file named `handoff`.
 fn rules(binary: &str) -> String {
-    let pattern = json!([["handoff", binary], ALLOWED_COMMANDS]);
+    let (paths, commands) = (json!([binary]), json!(ALLOWED_COMMANDS));
     format!(
         "# Written by `handoff install --host codex`. Keep rules of your own in another file.\n\
-         prefix_rule(pattern={pattern}, decision=\"allow\")\n"
+         host_executable(name=\"handoff\", paths={paths})\n\
+         prefix_rule(pattern=[\"handoff\", {commands}], decision=\"allow\")\n"
     )
 }
 
+/// Keeps the front matter that Codex reads, and puts the commands in forms that the rule matches.
+fn adapt(skill: &mut SkillText, binary: &str) {
+    let is_read = |line: &String| line.starts_with("name:") || line.starts_with("description:");
+    skill.front_matter.retain(is_read);
+    // The model's shell is a login shell, whose profile may reset PATH.
+    let (program, finding) = if needs_quotes(binary) {
+        (
+            "handoff",
+            format!(
+                "If `handoff` is not on PATH, run it as `{}`",
+                invocation(binary)
+            ),
+        )
+    } else {
+        (binary, format!("Run `handoff` as `{binary}`, unquoted"))
+    };
+    let mut body = String::new();
+    for line in skill.body.lines() {
+        let text = line.trim_start();
+        body += &line[..line.len() - text.len()];
+        // No rule matches a command that has a here-document.
+        match text {
+            "# Handoff" | "# Handoff with a plan" => {
+                body += &format!("{text}\n\n{finding}, also where its output names a command. ");
+                body += "It needs no escalation.";
+            }
+            "handoff save <<'HANDOFF_END'" => body += &format!("{program} save --text '"),
+            "HANDOFF_END" => body += "'",
+            _ if text.starts_with("Where that form would") => body += QUOTING,
+            _ => body += text,
+        }
+        body.push('\n');
+    }
+    skill.body = body;
+}
+
 fn skill_files(binary: &str) -> Vec<SkillFile> {
-    // The model's shell is a login shell, whose profile may reset PATH. And no rule matches a command
-    // that has a here-document, so that stays in the sandbox.
-    let note = format!(
-        "\n## In Codex\n\n\
-         Run `handoff` as `{}`, here and wherever its output names a command. Never ask to escalate \
-         it. A here-document of any length works, unless `save` cannot write from the sandbox: then \
-         put the draft in `.handoff/drafts/NAME.md` under the current folder, and pass that path.\n",
-        invocation(binary)
-    );
     let mut files = Vec::new();
     for skill in SKILLS {
-        files.extend(skills::files(skill, |text| {
-            let is_shared =
-                |line: &String| line.starts_with("name:") || line.starts_with("description:");
-            text.front_matter.retain(is_shared);
-            text.body += &note;
-        }));
+        files.extend(skills::files(skill, |text| adapt(text, binary)));
     }
     files.push(SkillFile {
         name: "handoffplan/agents/openai.yaml".to_owned(),

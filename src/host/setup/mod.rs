@@ -79,6 +79,8 @@ pub struct Target {
     pub rules_file: Option<RulesFile>,
     /// The file of standing instructions, which can take our snippet.
     pub instructions: PathBuf,
+    /// What will not work as well as it could, and how to mend that.
+    pub caveat: Option<String>,
 }
 
 pub struct RulesFile {

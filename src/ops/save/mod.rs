@@ -83,6 +83,8 @@ pub enum SwapOutlook {
     /// The mod was seen in this session, so it will replace the conversation.
     Expected,
     Uncertain,
+    /// By this setting or host.
+    Blocked(&'static str),
 }
 
 /// A draft on its way to the store.
@@ -300,6 +302,8 @@ impl Onward {
         };
         let swap = if !swap {
             SwapOutlook::NotAsked
+        } else if let Some(blocker) = conversation.host.swap_blocker() {
+            SwapOutlook::Blocked(blocker)
         } else if has_mod() == Some(true) {
             SwapOutlook::Expected
         } else {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::world::{Out, Text, World, tree};
+use crate::world::{BINARY, Out, Text, World, feed, tree};
 
 const HOOKS: &str = "../codex/hooks.json";
 const RULES: &str = "../codex/rules/handoff.rules";
@@ -23,12 +23,13 @@ fn hooks(world: &World) -> Value {
 }
 
 #[test]
-#[cfg(unix)]
 fn what_the_user_is_shown() {
     let (world, mut screen) = (world(), crate::screen::Screen::default());
     world.write("../codex/config.toml", "");
     let first = world.run(&["install"]).ok();
-    first.text.has(&["Codex is here too: `handoff install --host codex` sets it up."]);
+    first
+        .text
+        .has(&["Codex is here too: `handoff install --host codex` sets it up."]);
     screen.run(&world, "install --host codex --dry-run");
     screen.run(&world, "install --host codex");
     screen.run(&world, "install");
@@ -46,7 +47,10 @@ fn hooks_are_appended_and_never_approved_and_the_bytes_come_back() {
     let before = tree(&world.home);
     run(&world, "install --agents-md").ok();
     let installed = hooks(&world);
-    assert_eq!(installed["hooks"]["Stop"][0]["hooks"][0]["command"], "other");
+    assert_eq!(
+        installed["hooks"]["Stop"][0]["hooks"][0]["command"],
+        "other"
+    );
     assert_eq!(installed.as_object().unwrap().len(), 2);
     assert_eq!(world.read("../codex/config.toml"), "model = 'mine'");
     world.read("../codex/AGENTS.md").has(&["`$handoff`"]);
@@ -56,15 +60,20 @@ fn hooks_are_appended_and_never_approved_and_the_bytes_come_back() {
 }
 
 #[test]
-#[cfg(unix)]
 fn the_skills_hold_nothing_of_claude_codes() {
     let world = world();
     run(&world, "install").ok();
     for (_, text) in tree(&world.home.join(".agents/skills/handoffplan")) {
-        text.lacks(&["allowed-tools", "Bash(", "disable-model", "CLAUDE"]);
+        text.lacks(&[
+            "allowed-tools",
+            "Bash(",
+            "disable-model",
+            "CLAUDE",
+            "HANDOFF_END",
+        ]);
     }
     let skill = world.read("../.agents/skills/handoff/SKILL.md");
-    skill.has(&[crate::world::BINARY]).lacks(&["allowed-tools", "CLAUDE"]);
+    crate::screen::pin(&world, "setup-codex-skill", &skill);
 }
 
 #[test]
@@ -76,8 +85,25 @@ fn an_upgrade_moves_no_hook_and_an_uninstall_says_when_it_must() {
     run(&world, "install").ok();
     assert_eq!(hooks(&world)["hooks"]["Stop"][1], group("later"));
     world.read(HOOKS).lacks(&["old place"]);
-    run(&world, "uninstall").exits(0).has(&["a Stop hook of yours moves up"]);
-    assert_eq!(hooks(&world), json!({ "hooks": { "Stop": [group("later")] } }));
+    run(&world, "uninstall")
+        .exits(0)
+        .has(&["a Stop hook of yours moves up"]);
+    assert_eq!(
+        hooks(&world),
+        json!({ "hooks": { "Stop": [group("later")] } })
+    );
+}
+
+#[test]
+fn a_path_that_no_rule_can_match_is_warned_of() {
+    let world = world();
+    let program = world.home.join("tools/handoff");
+    world.copy_program(BINARY.as_ref(), &program);
+    let mut command = world.command(&program);
+    let said = Out::of(feed(command.args(["install", "--host=codex"]), ""));
+    said.exits(0).has(&["needs quotes", "PATH"]);
+    let command = &hooks(&world)["hooks"]["Stop"][0]["hooks"][0]["command"];
+    assert_eq!(*command, format!("'{}' hook codex", program.display()));
 }
 
 #[test]
@@ -85,8 +111,12 @@ fn edited_rules_are_never_lost() {
     let world = world();
     run(&world, "install").ok();
     world.write(RULES, "# mine");
-    run(&world, "doctor").exits(1).has(&["FAIL  permission rules"]);
-    run(&world, "install").exits(2).has(&["--host codex --force"]);
+    run(&world, "doctor")
+        .exits(1)
+        .has(&["FAIL  permission rules"]);
+    run(&world, "install")
+        .exits(2)
+        .has(&["--host codex --force"]);
     run(&world, "install --force").ok();
     assert_eq!(world.read("../codex/rules/handoff.moved-aside-1"), "# mine");
     world.write(RULES, "# mine again");
@@ -104,7 +134,9 @@ fn what_codex_rejects_is_told_at_install_and_by_doctor() {
         let world = world();
         world.write(HOOKS, text);
         run(&world, "install").exits(0).has(&[cause]);
-        run(&world, "doctor").exits(1).has(&["FAIL  settings", cause]);
+        run(&world, "doctor")
+            .exits(1)
+            .has(&["FAIL  settings", cause]);
         run(&world, "uninstall").ok();
         assert_eq!(world.read(HOOKS), text);
     }
@@ -116,10 +148,14 @@ fn a_project_install_is_hidden_from_git_and_needs_a_trusted_project() {
     run(&world, "install --project").ok();
     assert!(world.has(".codex/hooks.json") && world.has(".agents/skills/handoff"));
     assert_eq!(world.git("status --porcelain"), "");
-    run(&world, "doctor").exits(1).has(&["only in a trusted project"]);
+    run(&world, "doctor")
+        .exits(1)
+        .has(&["only in a trusted project"]);
     run(&world, "uninstall --project").ok();
 
     world.write(".codex/hooks.json", THEIRS);
     world.commit("Share a hook");
-    run(&world, "install --project").exits(0).has(&["git tracks .codex/hooks.json"]);
+    run(&world, "install --project")
+        .exits(0)
+        .has(&["git tracks .codex/hooks.json"]);
 }
