@@ -9,7 +9,7 @@ use crate::briefing::quote;
 use crate::host::reader::LINE_BYTES;
 use crate::ops::conversation::Conversation;
 use crate::ops::record::record_of_file;
-use crate::record::{Kind, Record, Run, Said, Spoken};
+use crate::record::{Answer, Kind, Record, Run, Said, Spoken};
 use crate::text::{count, head};
 
 pub fn run(conversation: &Conversation, file: Option<PathBuf>) -> Result<Record> {
@@ -45,7 +45,7 @@ impl Report for Record {
 
 fn entry(spoken: Spoken) -> String {
     let (who, text) = match spoken {
-        Spoken::User(said) => (format!("turn {}{}", said.turn, how(said.kind)), words(said)),
+        Spoken::User(said) => (format!("turn {}{}", said.turn, how(said)), words(said)),
         Spoken::Agent(reply) if reply.ends_turn => ("agent".to_owned(), reply.text.clone()),
         Spoken::Agent(reply) => ("agent, at work".to_owned(), reply.text.clone()),
         Spoken::Report(report) if report.task.is_empty() => {
@@ -65,16 +65,22 @@ fn entry(spoken: Spoken) -> String {
     format!("{mark}[{who}] {}", quote::block(&head(&text, 600)))
 }
 
-fn how(kind: Kind) -> &'static str {
-    match kind {
+fn how(said: &Said) -> String {
+    let how = match said.kind {
         Kind::Typed | Kind::Slash => "",
         Kind::Queued => ", while the agent worked",
         Kind::Undelivered => ", queued and not seen to arrive",
         Kind::Answer => ", answering",
-        Kind::RejectionNote => ", rejecting a call",
+        Kind::RejectionNote => ", refusing",
         Kind::ApprovalNote => ", approving",
         Kind::Shell => ", a shell command",
         Kind::Plan => ", an approved plan",
+    };
+    match (said.kind, &said.asked) {
+        (Kind::RejectionNote | Kind::ApprovalNote, Some(call)) => {
+            format!("{how} {}", quote::code(call, 80))
+        }
+        _ => how.to_owned(),
     }
 }
 
@@ -82,11 +88,16 @@ fn words(said: &Said) -> String {
     if said.answers.is_empty() {
         return said.text_with_images();
     }
-    let answers: Vec<String> = said
-        .answers
-        .iter()
-        .map(|answer| format!("\"{}\": {}", answer.question, answer.answer))
-        .collect();
+    let mut answers = Vec::new();
+    for Answer {
+        question,
+        answer,
+        picked,
+    } in &said.answers
+    {
+        let how = if *picked { " (picked)" } else { "" };
+        answers.push(format!("\"{question}\": {answer}{how}"));
+    }
     answers.join("\n")
 }
 

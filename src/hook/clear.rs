@@ -58,7 +58,7 @@ fn carry_out_plan(hook: &Hook, session: &Session, planning: &Session) -> Option<
             .state
             .or_log(workspace.state.receipts().add(&session.id, &receipt));
     }
-    let snapshot = workspace.snapshot(&planning.id, || earlier.record().clone());
+    let snapshot = workspace.snapshot(&planning.id, || earlier.recent_record().clone());
     let occasion = "from the session in which the user approved the plan that follows";
     let briefing = earlier.brief_session(snapshot, earlier.handoff_receipt().as_ref(), occasion);
     reply(

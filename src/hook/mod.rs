@@ -11,7 +11,7 @@ mod start;
 mod stop;
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use jiff::SignedDuration;
@@ -27,6 +27,8 @@ use crate::sys::liveness::Process;
 const GIT_DEADLINE: Duration = Duration::from_secs(2);
 /// How long to spend on a transcript's unread part. The next event goes on from there.
 const CATCH_UP: Duration = Duration::from_millis(800);
+/// How long to spend on records. The rest of a hook's time is for storing them, for drift and for the briefing.
+const READING: Duration = Duration::from_millis(2500);
 const RELIST: SignedDuration = SignedDuration::from_mins(10);
 
 /// One event, and where it fired.
@@ -78,9 +80,11 @@ impl Hook {
             _ => state.session(&session).map(|session| session.root),
         };
         let project = project_of(&folder, home.or_else(|| host.launch_dir()));
+        let mut workspace = Workspace::open(project, folder, state, GIT_DEADLINE);
+        workspace.read_until = Some(Instant::now() + READING);
         Ok(Self {
             host,
-            workspace: Workspace::open(project, folder, state, GIT_DEADLINE),
+            workspace,
             name: event.name,
             is_start: matches!(event.moment, Moment::Start(_)),
             session,

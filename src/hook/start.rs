@@ -130,7 +130,7 @@ fn close(hook: &Hook, previous: &Session, cause: StartCause) -> Result<Session> 
 /// A resumed session has all of its history but for what was still in the queue.
 fn undelivered(hook: &Hook, session: &Session) -> Option<Reply> {
     let conversation = hook.conversation(session);
-    let record = conversation.record();
+    let record = conversation.recent_record();
     let waiting: Vec<_> = record.said.iter().filter(|said| said.waiting).collect();
     if waiting.is_empty() {
         return None;

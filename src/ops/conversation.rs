@@ -4,12 +4,13 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Error, Result, bail};
 
 use super::workspace::Workspace;
 use crate::host::{Host, HostSession};
 use crate::record::Record;
-use crate::state::{safe_id, transcript};
+use crate::state::safe_id;
+use crate::state::transcript::{self, Extent, Keeper};
 use crate::text::clip;
 
 pub struct Conversation<'a> {
@@ -19,7 +20,8 @@ pub struct Conversation<'a> {
     pub session: Option<String>,
     pub transcript: Option<PathBuf>,
     pub role: Role,
-    reading: OnceCell<Reading>,
+    whole: OnceCell<SessionRecord>,
+    recent: OnceCell<SessionRecord>,
 }
 
 /// How we came by a conversation, which decides how far it is believed.
@@ -33,7 +35,7 @@ pub enum Role {
     Observed,
 }
 
-struct Reading {
+struct SessionRecord {
     record: Record,
     /// Why the transcript could not be read.
     failure: Option<String>,
@@ -58,7 +60,8 @@ impl<'a> Conversation<'a> {
             session,
             transcript,
             role,
-            reading: OnceCell::new(),
+            whole: OnceCell::new(),
+            recent: OnceCell::new(),
         }
     }
 
@@ -77,20 +80,21 @@ impl<'a> Conversation<'a> {
         Self {
             session: self.session.clone(),
             transcript: self.transcript.clone(),
-            reading: OnceCell::new(),
+            whole: OnceCell::new(),
+            recent: OnceCell::new(),
             ..*self
         }
     }
 
-    /// The session's record, with what its last snapshot and its hooks know besides. A transcript that
-    /// cannot be read costs only its own part.
+    /// All of the session's record, with what its hooks know besides. A transcript that cannot be read costs
+    /// only its own part.
     pub fn record(&self) -> &Record {
-        &self.reading().record
+        &self.whole().record
     }
 
-    /// The part of the record that a briefing can show.
+    /// The part of the record that a briefing can show. Its cost does not grow with the session.
     pub fn recent_record(&self) -> &Record {
-        self.record()
+        &self.recent.get_or_init(|| self.load(Extent::Recent)).record
     }
 
     /// The record, for a command that must not go on without it. `None` if there is no transcript.
@@ -98,52 +102,73 @@ impl<'a> Conversation<'a> {
         if self.transcript.is_none() {
             return Ok(None);
         }
-        match &self.reading().failure {
+        match &self.whole().failure {
             Some(failure) => bail!("{failure}"),
             None => Ok(Some(self.record())),
         }
     }
 
-    fn reading(&self) -> &Reading {
-        self.reading.get_or_init(|| self.read())
+    fn whole(&self) -> &SessionRecord {
+        self.whole.get_or_init(|| self.load(Extent::Whole))
     }
 
-    fn read(&self) -> Reading {
+    fn load(&self, extent: Extent) -> SessionRecord {
         let state = &self.workspace.state;
-        let (mut record, failure) = match self.read_transcript() {
-            Ok(record) => (record, None),
-            Err(error) => (Record::default(), Some(format!("{error:#}"))),
+        let session = self.session.as_ref().and_then(|id| state.session(id));
+        let (mut record, failure) = match &self.session {
+            // A file that a flag named stays out of the state directory, which hooks brief from.
+            Some(id) if self.role != Role::Named => self.load_kept(id, extent),
+            _ => self.read_afresh(),
         };
+        let failure = failure.map(|error| format!("{error:#}"));
         // A command reports the failure itself.
         if let Some(failure) = &failure
             && self.role == Role::Observed
         {
             crate::state::log::append(state, failure);
         }
-        if let Some(id) = &self.session {
-            if let Some(earlier) = state.snapshot(id) {
-                record.restore(earlier.record);
-            }
-            if let Some(session) = state.session(id) {
-                session.complete(&mut record);
-            }
+        if let Some(session) = session {
+            session.complete(&mut record, &self.workspace.settings.secrets);
         }
-        Reading { record, failure }
+        SessionRecord { record, failure }
     }
 
-    fn read_transcript(&self) -> Result<Record> {
-        let Some(path) = &self.transcript else {
-            return Ok(Record::default());
+    /// Only a hook starts keeping a record, since it is pruned and forgotten with the state that hooks keep.
+    fn load_kept(&self, id: &str, extent: Extent) -> (Record, Option<Error>) {
+        let Workspace {
+            state,
+            settings,
+            read_until,
+            ..
+        } = self.workspace;
+        let file = state.record_file(id);
+        let is_kept = file.exists() || (read_until.is_some() && state.session(id).is_some());
+        let keeper = Keeper {
+            file,
+            host: self.host,
+            secrets: &settings.secrets,
+            may_store: is_kept && settings.privacy_fault.is_none(),
+            deadline: *read_until,
         };
-        // The host creates the file only after the first prompt.
-        if self.role == Role::Observed && !path.exists() {
-            return Ok(Record::default());
+        let snapshot = || Some(state.snapshot(id)?.record);
+        let loaded = keeper.load(self.transcript.as_deref(), extent, snapshot);
+        if let Some(error) = loaded.unstored {
+            crate::state::log::append(state, &format!("{error:#}"));
         }
-        let record = transcript::read(path, &self.workspace.settings.secrets)?;
-        if self.role == Role::Named {
-            ensure_transcript(self.host, &record, path)?;
-        }
-        Ok(record)
+        (loaded.record, loaded.unread)
+    }
+
+    fn read_afresh(&self) -> (Record, Option<Error>) {
+        let Some(path) = &self.transcript else {
+            return (Record::default(), None);
+        };
+        let read = transcript::read_of(self.host, path, &self.workspace.settings.secrets);
+        let record = match read {
+            Ok(record) => record,
+            Err(error) => return (Record::default(), Some(error)),
+        };
+        let failure = ensure_transcript(self.host, &record, path).err();
+        (record, failure)
     }
 }
 

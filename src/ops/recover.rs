@@ -82,12 +82,13 @@ pub fn briefing<'a>(
     {
         guard::allow_transcript(workspace, path)?;
     }
-    let mut snapshot = workspace.snapshot(id, || past.record().clone());
+    let mut snapshot = workspace.snapshot(id, || past.recent_record().clone());
     for path in workspace
         .store
         .private_paths(&format!("snapshots/{id}.json"))
     {
-        if let Ok(Some(earlier)) = files::read_json::<Snapshot>(&path) {
+        if let Ok(Some(mut earlier)) = files::read_json::<Snapshot>(&path) {
+            earlier.record.redact(&workspace.settings.secrets);
             snapshot.record.restore(earlier.record);
         }
     }

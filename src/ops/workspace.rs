@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -16,7 +16,7 @@ use crate::snapshot::Branch;
 use crate::snapshot::Snapshot;
 use crate::state::{ReceiptFolder, Session, StateDir};
 use crate::store::{Store, StoredHandoff};
-use crate::sys::env;
+use crate::sys::{env, files};
 use crate::text::{clip, printable};
 use crate::tracker;
 
@@ -29,6 +29,8 @@ pub struct Workspace {
     pub store: Store,
     pub git: Git,
     pub now: Timestamp,
+    /// In a hook, when to stop reading transcripts and deliver what there is.
+    pub read_until: Option<Instant>,
     user_receipts: OnceCell<ReceiptFolder>,
     project_receipts: OnceCell<Vec<ReceiptFolder>>,
     branch: OnceCell<Option<Branch>>,
@@ -47,6 +49,7 @@ impl Workspace {
             store: Store::new(&project, settings.dir.as_deref()),
             git: Git::new(&project, git_deadline),
             now: Timestamp::now(),
+            read_until: None,
             folder,
             user_receipts: OnceCell::new(),
             project_receipts: OnceCell::new(),
@@ -159,6 +162,7 @@ impl Workspace {
         }
     }
 
+    /// Stores a snapshot, unless a later release stored the one that is there.
     pub fn keep(snapshot: &Snapshot, path: &Path) -> Result<()> {
         let Snapshot {
             session,
@@ -174,6 +178,11 @@ impl Workspace {
             git: git.clone(),
             tasks: tasks.clone(),
         };
-        crate::sys::files::write(path, crate::sys::files::to_json(&stored)?)
+        if let Err(error) = files::read_json::<serde::de::IgnoredAny>(path)
+            && error.is::<files::Newer>()
+        {
+            return Err(error);
+        }
+        files::write(path, files::to_json(&stored)?)
     }
 }

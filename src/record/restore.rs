@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 
-use super::{Ending, Kind, Record, Spoken};
+use super::{AgentText, Ending, Kind, Record, Spoken};
 use crate::secrets::{REDACTED, Secrets};
 
 impl Record {
@@ -44,10 +44,36 @@ impl Record {
         }
     }
 
+    /// Adds the end of the turn's answer, which a hook was told, if the transcript does not have it yet.
+    pub fn add_answer(&mut self, answer: String) {
+        let end = answer.trim_start_matches('…');
+        let last = self
+            .replies
+            .iter()
+            .rfind(|reply| reply.ends_turn && reply.turn == self.turns);
+        // Then something other than the user has set the agent to work since.
+        if last.is_some_and(|reply| reply.text.ends_with(end)) {
+            return;
+        }
+        self.replies.push(AgentText {
+            text: answer.clone(),
+            line: self.lines.total + 1,
+            turn: self.turns,
+            ends_turn: true,
+            ..AgentText::default()
+        });
+        self.last_answer = Some(answer);
+        self.ending = Ending::Answered;
+    }
+
     /// Restores words that an earlier reading had and the transcript has since lost.
     pub fn restore(&mut self, earlier: Record) {
         if self.lines.messages == 0 {
             *self = earlier;
+            return;
+        }
+        // What this record leaves out was not lost.
+        if !self.omitted.is_empty() {
             return;
         }
         let mut lost = self.lost_since(earlier);

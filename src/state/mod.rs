@@ -89,6 +89,11 @@ impl StateDir {
         self.or_log(advanced) == Some(true)
     }
 
+    /// Where the reading of a session's transcript is kept.
+    pub fn record_file(&self, id: &str) -> PathBuf {
+        self.0.join("records").join(format!("{id}.json"))
+    }
+
     pub fn snapshot_file(&self, id: &str) -> PathBuf {
         self.0.join("snapshots").join(format!("{id}.json"))
     }
@@ -99,11 +104,13 @@ impl StateDir {
 
     /// Every file about a session, receipts aside.
     pub fn files_of(&self, id: &str) -> Vec<PathBuf> {
-        vec![
+        let mut files = vec![
             self.snapshot_file(id),
             self.session_file(id),
             self.lock_file(id),
-        ]
+        ];
+        files.extend(transcript::Keeper::files(&self.record_file(id)));
+        files
     }
 
     /// For a failure that should cost only its own part of the work.

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::transcript::Keeper;
 use super::{KEEP, StateDir, safe_id};
 use crate::record::ReceiptKind;
 use crate::snapshot::Snapshot;
@@ -29,7 +30,7 @@ impl StateDir {
         for project in self.projects() {
             self.or_log(project.retain_sessions(|id| self.session_file(id).exists()));
         }
-        for folder in ["sessions", "snapshots"] {
+        for folder in ["sessions", "snapshots", "records"] {
             files::sweep(&self.0.join(folder));
         }
         // What the user saved stays trusted until they have it forgotten. Other receipts go with what they
@@ -54,6 +55,7 @@ impl StateDir {
                 && self.session(&id).is_some_and(|session| session.id == id)
             {
                 paths.extend([path, self.lock_file(&id)]);
+                paths.extend(Keeper::files(&self.record_file(&id)));
             }
         }
         paths

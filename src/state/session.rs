@@ -10,6 +10,7 @@ use super::transcript::Cursor;
 use crate::host::Host;
 use crate::nudge::NudgesGiven;
 use crate::record::{Ending, Meter, Receipt, Record, Task};
+use crate::secrets::Secrets;
 use crate::swap::Swap;
 use crate::sys::liveness::{Liveness, Process};
 use crate::text;
@@ -126,7 +127,7 @@ impl Session {
     }
 
     /// Adds to a record what hooks were told and the transcript may lack.
-    pub fn complete(&self, record: &mut Record) {
+    pub fn complete(&self, record: &mut Record, secrets: &Secrets) {
         if !record.unreturned.is_empty() {
             return;
         }
@@ -134,14 +135,16 @@ impl Session {
             && answer.turn == record.turns
             && record.ending == Ending::Working
         {
-            record.last_answer = Some(answer.value.clone());
-            record.ending = Ending::Answered;
+            record.add_answer(secrets.redact(&answer.value));
         }
         if let Some(running) = &self.background
             && running.turn == record.turns
             && record.ending == Ending::Answered
         {
             record.background.clone_from(&running.value);
+            for task in &mut record.background {
+                task.what = secrets.redact(&task.what);
+            }
         }
     }
 }

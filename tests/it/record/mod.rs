@@ -2,6 +2,7 @@
 
 mod authorship;
 mod both_sides;
+mod kept;
 
 use serde_json::{Value, json};
 
