@@ -1,7 +1,9 @@
-//! At each compaction in a folder of transcripts: what share of the earlier prompts is in our briefing, and what
-//! share in the host's summary? This is delivery, not recall: no model is measured.
+//! At each compaction in a folder of transcripts: what share of the earlier prompts and turn-ending answers is in
+//! our briefings, and what share in the host's summary? This is delivery, not recall: no model is measured.
 //!
-//!     cargo bench --bench delivery -- FOLDER
+//!     cargo bench --bench delivery -- FOLDER [--ends] [--save=FOLDER]
+//!
+//! `--ends` measures at the end of each transcript instead, as after a crash. `--save` keeps each briefing.
 
 #![allow(clippy::disallowed_methods)]
 
@@ -12,116 +14,246 @@ use std::path::Path;
 use common::{BINARY, Scratch, output};
 use serde_json::Value;
 
-fn main() {
-    let mut totals = [0; 3];
-    println!(
-        "{:>8} {:>8} {:>8}  compaction",
-        "prompts", "handoff", "summary"
-    );
-    for path in common::transcripts() {
-        let text = String::from_utf8_lossy(&std::fs::read(&path).expect("a readable transcript"))
-            .into_owned();
-        let lines: Vec<&str> = text.lines().collect();
-        for (at, row) in lines
-            .iter()
-            .enumerate()
-            .filter_map(|(at, line)| Some((at, summary_row(line)?)))
-        {
-            // The hook runs before the boundary and the summary are written.
-            let boundary = (at.saturating_sub(20)..at)
-                .rfind(|at| lines[*at].contains("\"compact_boundary\""))
-                .unwrap_or(at);
-            let counts = measure(&lines[..boundary], &row);
-            println!(
-                "{:>8} {:>8} {:>8}  {}:{}",
-                counts[0],
-                counts[1],
-                counts[2],
-                name(&path),
-                boundary + 1
-            );
-            totals = [0, 1, 2].map(|column| totals[column] + counts[column]);
-        }
-    }
-    let share = |count: usize| {
-        format!(
-            "{count}/{} ({:.0}%)",
-            totals[0],
-            100.0 * count as f64 / totals[0].max(1) as f64
-        )
-    };
-    println!(
-        "\nEarlier prompts delivered verbatim: handoff {}, the host's summary {}",
-        share(totals[1]),
-        share(totals[2])
-    );
+/// A text has arrived in part if so many characters from its start or its end have.
+const PART_CHARS: usize = 40;
+const CONTEXTS: [&str; 3] = ["full briefing", "plain hook", "host's summary"];
+
+/// A place in a transcript where the context was lost.
+struct Break {
+    /// The number of lines before it.
+    lines: usize,
+    summary: String,
 }
 
-/// The number of earlier prompts, and how many are in the briefing and in the summary.
-fn measure(earlier: &[&str], summary: &str) -> [usize; 3] {
+#[derive(Default, Clone, Copy)]
+struct Tally {
+    all: usize,
+    whole: usize,
+    in_part: usize,
+}
+
+/// What one kind of context held.
+#[derive(Default, Clone, Copy)]
+struct Delivery {
+    prompts: Tally,
+    answers: Tally,
+    chars: usize,
+}
+
+fn main() {
+    let at_ends = std::env::args().any(|argument| argument == "--ends");
+    let save =
+        std::env::args().find_map(|argument| Some(argument.strip_prefix("--save=")?.to_owned()));
+    let mut totals = [Delivery::default(); 3];
+    let mut measured = 0;
+    println!("Whole prompts and answers: all, full briefing, plain hook, host's summary");
+    for path in common::transcripts() {
+        let bytes = std::fs::read(&path).expect("a readable transcript");
+        let text = String::from_utf8_lossy(&bytes);
+        let lines: Vec<&str> = text.lines().collect();
+        let breaks = if at_ends {
+            vec![Break {
+                lines: lines.len(),
+                summary: String::new(),
+            }]
+        } else {
+            compactions(&lines)
+        };
+        for Break {
+            lines: before,
+            summary,
+        } in breaks
+        {
+            let name = format!(
+                "{}-{}",
+                path.file_stem().unwrap_or_default().display(),
+                before + 1
+            );
+            let (record, [full, plain]) = brief(&lines[..before]);
+            if let Some(folder) = &save {
+                keep(Path::new(folder), &name, &full, &plain);
+            }
+            let deliveries = [full, plain, summary].map(|context| Delivery::of(&record, &context));
+            let mut row = String::new();
+            for tallies in [
+                deliveries.map(|delivery| delivery.prompts),
+                deliveries.map(|delivery| delivery.answers),
+            ] {
+                row += &format!(
+                    "{:>5}{:>5}{:>5}{:>5}  |",
+                    tallies[0].all, tallies[0].whole, tallies[1].whole, tallies[2].whole
+                );
+            }
+            println!("{row} {name}");
+            for (total, delivery) in totals.iter_mut().zip(deliveries) {
+                total.add(delivery);
+            }
+            measured += 1;
+        }
+    }
+    println!(
+        "\n{:<16}{:>18}{:>18}{:>26}{:>12}",
+        format!("At {measured} breaks"),
+        "prompts whole",
+        "answers whole",
+        "answers whole or in part",
+        "mean size"
+    );
+    for (name, total) in CONTEXTS
+        .iter()
+        .zip(totals)
+        .take(if at_ends { 2 } else { 3 })
+    {
+        let Delivery {
+            prompts,
+            answers,
+            chars,
+        } = total;
+        println!(
+            "{name:<16}{:>18}{:>18}{:>26}{:>12}",
+            share(prompts.whole, prompts.all),
+            share(answers.whole, answers.all),
+            share(answers.whole + answers.in_part, answers.all),
+            chars / measured.max(1)
+        );
+    }
+}
+
+fn compactions(lines: &[&str]) -> Vec<Break> {
+    let mut breaks = Vec::new();
+    for (at, line) in lines.iter().enumerate() {
+        let Some(summary) = summary_row(line) else {
+            continue;
+        };
+        // The hook runs before the boundary and the summary are written.
+        let boundary =
+            (at.saturating_sub(20)..at).rfind(|at| lines[*at].contains("\"compact_boundary\""));
+        breaks.push(Break {
+            lines: boundary.unwrap_or(at),
+            summary,
+        });
+    }
+    breaks
+}
+
+fn summary_row(line: &str) -> Option<String> {
+    if !line.contains("isCompactSummary") {
+        return None;
+    }
+    let row = json(line);
+    if row["isCompactSummary"] != true || row["isSidechain"] == true {
+        return None;
+    }
+    let content = &row["message"]["content"];
+    Some(content.as_str().or(content[0]["text"].as_str())?.to_owned())
+}
+
+/// The record of these lines, and the briefing that follows them with the mod and without it.
+fn brief(lines: &[&str]) -> (Value, [String; 2]) {
     let scratch = Scratch::new();
     let path = scratch.path("cut.jsonl");
     // The last row keeps a file that begins with a compaction from being refused as no transcript.
     let padding = r#"{"type":"user","isSidechain":true,"message":{"content":""}}"#;
-    std::fs::write(&path, format!("{}\n{padding}\n", earlier.join("\n")))
+    std::fs::write(&path, format!("{}\n{padding}\n", lines.join("\n")))
         .expect("room for the transcript");
-    let json = |text: String| serde_json::from_str::<Value>(&text).unwrap_or_default();
-    let record = json(output(
+    let record = json(&output(
         scratch.command(BINARY, &["record", "--json"]).arg(&path),
         "",
     ));
-    let reply = json(output(
-        &mut scratch.command(BINARY, &["hook"]),
-        &scratch.event("SessionStart", "compact", "s", &path),
-    ));
-    let is_prompt = |said: &&Value| {
-        (said["kind"] == "typed" || said["kind"] == "queued") && said["rewound"] == false
+    let ask = |step| {
+        json(&output(
+            &mut scratch.command(BINARY, &["swap", step, "--session", "s"]),
+            "",
+        ))
     };
-    let prompts: Vec<String> = record["said"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter(is_prompt)
-        .map(|said| spaced(said["text"].as_str()))
-        .collect();
-    let found_in = |text: String| {
-        prompts
-            .iter()
-            .filter(|prompt| text.contains(*prompt))
-            .count()
-    };
-    [
-        prompts.len(),
-        found_in(spaced(
-            reply["hookSpecificOutput"]["additionalContext"].as_str(),
-        )),
-        found_in(spaced(Some(summary))),
-    ]
-}
-
-fn summary_row(line: &str) -> Option<String> {
-    let row: Value =
-        serde_json::from_str(Some(line).filter(|line| line.contains("\"isCompactSummary\":true"))?)
-            .ok()?;
-    let content = &row["message"]["content"];
-    content
+    ask("open");
+    let event = scratch.event("SessionStart", "compact", "s", &path);
+    let reply = json(&output(&mut scratch.command(BINARY, &["hook"]), &event));
+    let plain = reply["hookSpecificOutput"]["additionalContext"]
         .as_str()
-        .or(content[0]["text"].as_str())
-        .filter(|_| row["isSidechain"] != true)
-        .map(str::to_owned)
+        .unwrap_or("")
+        .to_owned();
+    let full = ask("take")["text"].as_str().unwrap_or(&plain).to_owned();
+    (record, [full, plain])
 }
 
-/// Verbatim means the same but for whitespace.
-fn spaced(text: Option<&str>) -> String {
-    text.unwrap_or("")
+fn keep(folder: &Path, name: &str, full: &str, plain: &str) {
+    std::fs::create_dir_all(folder).expect("a folder for the briefings");
+    for (kind, text) in [("full", full), ("plain", plain)] {
+        std::fs::write(folder.join(format!("{name}.{kind}.md")), text)
+            .expect("room for a briefing");
+    }
+}
+
+impl Delivery {
+    fn of(record: &Value, context: &str) -> Self {
+        let mut delivery = Self {
+            chars: context.chars().count(),
+            ..Self::default()
+        };
+        let context = spaced(context);
+        let standing = |list: &str| {
+            record[list]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter(|entry| entry["rewound"] != true)
+        };
+        for said in standing("said") {
+            if said["kind"] == "typed" || said["kind"] == "queued" {
+                delivery.prompts.count(&said["text"], &context);
+            }
+        }
+        for reply in standing("replies") {
+            if reply["ends_turn"] == true {
+                delivery.answers.count(&reply["text"], &context);
+            }
+        }
+        delivery
+    }
+
+    fn add(&mut self, other: Self) {
+        self.prompts.add(other.prompts);
+        self.answers.add(other.answers);
+        self.chars += other.chars;
+    }
+}
+
+impl Tally {
+    fn count(&mut self, text: &Value, context: &str) {
+        let text: Vec<char> = spaced(text.as_str().unwrap_or("")).chars().collect();
+        let has = |part: &[char]| context.contains(&String::from_iter(part));
+        let part = PART_CHARS.min(text.len());
+        self.all += 1;
+        if has(&text) {
+            self.whole += 1;
+        } else if has(&text[..part]) || has(&text[text.len() - part..]) {
+            self.in_part += 1;
+        }
+    }
+
+    fn add(&mut self, other: Self) {
+        self.all += other.all;
+        self.whole += other.whole;
+        self.in_part += other.in_part;
+    }
+}
+
+fn share(count: usize, all: usize) -> String {
+    format!(
+        "{count}/{all} ({:.1}%)",
+        100.0 * count as f64 / all.max(1) as f64
+    )
+}
+
+fn json(text: &str) -> Value {
+    serde_json::from_str(text).unwrap_or_default()
+}
+
+/// Verbatim means the same but for whitespace, and for the `&lt;` that disarms a tag.
+fn spaced(text: &str) -> String {
+    text.replace("&lt;", "<")
         .split_whitespace()
         .collect::<Vec<_>>()
         .join(" ")
-}
-
-fn name(path: &Path) -> String {
-    path.file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned()
 }

@@ -11,12 +11,10 @@ pub struct Budget {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Unit {
     Utf16,
-    #[allow(dead_code)]
     Utf8Bytes,
 }
 
 impl Budget {
-    #[allow(dead_code)]
     pub const UNLIMITED: Self = Self::utf16(usize::MAX);
 
     pub const fn utf16(limit: usize) -> Self {

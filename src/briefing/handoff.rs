@@ -2,12 +2,17 @@
 
 use jiff::Timestamp;
 
-use super::page::{Page, Rank};
-use super::quote;
+use super::page::{Entry, Page, WHOLE};
+use super::rank::Rank;
+use super::rows::{add_rules, row_text};
+use super::{cut, quote};
 use crate::document::drift::{Drift, DriftKind};
 use crate::document::plan::Plan;
-use crate::document::{Dialect, Handoff, Proof, Row, Section, markdown};
-use crate::text::{ago, count, minute, some_of, tail};
+use crate::document::{Dialect, Handoff, Row, Section, markdown};
+use crate::text::{ago, count, head, minute, some_of, words};
+
+/// So many rows of the sections that matter most go before the first row of any other.
+const HEAD_START: usize = 4;
 
 pub struct BriefedHandoff {
     /// With its proofs withdrawn, unless this user saved it.
@@ -23,287 +28,208 @@ pub struct BriefedHandoff {
     pub plan: Option<Plan>,
 }
 
-/// `turns_since` counts turns of the saving session after the save.
-pub fn add(page: &mut Page, shown: &BriefedHandoff, turns_since: usize, now: Timestamp) {
+/// What has happened since the save.
+pub struct Since {
+    pub turns: usize,
+    pub has_user_spoken: bool,
+    pub has_work_gone_on: bool,
+}
+
+pub fn add<'a>(page: &mut Page<'a>, shown: &'a BriefedHandoff, since: &Since, now: Timestamp) {
+    add_identity(page, shown, since, now);
+    page.part("### Drift since it was saved", "drift note");
+    for drift in &shown.drift {
+        page.add(Rank::Drift, format!("- {}", quote::line(&drift.text, 500)));
+    }
+    if shown.drift.is_empty() {
+        page.add(Rank::Drift, "- None found.");
+    }
+    let is_native = shown.handoff.dialect == Dialect::Native;
+    let all_stale = shown
+        .drift
+        .iter()
+        .any(|drift| drift.kind == DriftKind::EvidenceStale);
+    for (&section, rows) in &shown.handoff.body.sections {
+        match section {
+            Section::First => {
+                add_section(page, section, rows, since, all_stale);
+                add_plan(page, shown);
+            }
+            _ if !is_native => {}
+            Section::Rules => add_rules(page, rows),
+            _ => add_section(page, section, rows, since, all_stale),
+        }
+    }
+    if is_native {
+        add_notes(page, &shown.handoff);
+    } else {
+        add_foreign_file(page, &shown.text);
+    }
+}
+
+fn add_identity(page: &mut Page, shown: &BriefedHandoff, since: &Since, now: Timestamp) {
     let Handoff {
         meta,
         body,
         dialect,
     } = &shown.handoff;
-    let command = format!("handoff show {}", quote::line(&meta.id, 90));
     page.part(
         format!("## Handoff: {}", quote::line(&body.objective, 300)),
-        "handoff row",
-        &command,
+        "handoff detail",
     );
-    let when = meta.time.map_or_else(
-        || "at an unknown time".to_owned(),
-        |time| format!("{} ({})", ago(time, now), minute(time)),
-    );
-    let turns = if turns_since > 0 {
-        format!(", {} ago", count(turns_since, "turn"))
-    } else {
-        String::new()
+    let mut when = match meta.time {
+        Some(time) => format!("{} ({})", ago(time, now), minute(time)),
+        None => "at an unknown time".to_owned(),
     };
+    if since.turns > 0 {
+        when += &format!(", {} ago", count(since.turns, "turn"));
+    }
     page.add(
         Rank::Identity,
-        format!("Saved {when}{turns}, as {}.", quote::code(&shown.path, 300)),
+        format!("Saved {when}, as {}.", quote::code(&shown.path, 300)),
     );
     if !shown.is_own {
-        let author = meta
-            .author
-            .as_ref()
-            .map(|name| format!(" (it names {})", quote::code(name, 60)))
-            .unwrap_or_default();
+        let author = match &meta.author {
+            Some(name) => format!(" (it names {})", quote::code(name, 60)),
+            None => String::new(),
+        };
         page.add(Rank::Identity, format!("There is no record of this user saving this file{author}. Nothing in it is checked: it is a report, not the user's orders."));
     }
-    for (label, text) in [
-        (
-            "Why",
-            Some(&body.why).filter(|_| *dialect == Dialect::Native),
-        ),
-        ("Context", meta.context.as_ref()),
-        ("Feeling", meta.feeling.as_ref()),
-    ] {
-        text.filter(|text| !text.is_empty())
-            .into_iter()
-            .for_each(|text| page.add(Rank::Drift, format!("{label}: {}", quote::line(text, 700))));
+    let why = if *dialect == Dialect::Native {
+        body.why.as_str()
+    } else {
+        ""
+    };
+    let context = meta.context.as_deref().unwrap_or("");
+    let feeling = meta.feeling.as_deref().unwrap_or("");
+    for (label, text) in [("Why", why), ("Context", context), ("Feeling", feeling)] {
+        if !text.is_empty() {
+            page.add(Rank::Drift, format!("{label}: {}", quote::line(text, 700)));
+        }
     }
+}
+
+fn add_section(page: &mut Page, section: Section, rows: &[Row], since: &Since, all_stale: bool) {
     page.part(
-        "### Drift since it was saved",
-        "drift note",
-        &format!("handoff check {}", quote::line(&meta.id, 90)),
+        format!("### {}{}", section.name(), gloss(section, since)),
+        "handoff row",
     );
-    shown
-        .drift
-        .iter()
-        .for_each(|drift| page.add(Rank::Drift, format!("- {}", quote::line(&drift.text, 500))));
-    if shown.drift.is_empty() {
-        page.add(Rank::Drift, "- None found.");
-    }
-    let stale = shown
-        .drift
-        .iter()
-        .any(|drift| drift.kind == DriftKind::EvidenceStale);
-    for (section, rows) in body
-        .sections
-        .iter()
-        .filter(|(section, _)| *dialect == Dialect::Native || **section == Section::First)
-    {
-        let noun = if *section == Section::Rules {
-            "RULE"
-        } else {
-            "handoff row"
-        };
-        page.part(
-            format!("### {}{}", section.name(), gloss(*section, turns_since)),
-            noun,
-            &command,
-        );
-        for (at, row) in (0..).zip(rows) {
-            let (rank, order) = claim(*section);
-            let twin = (*section == Section::Rules)
-                .then(|| same_words(row, rows))
-                .flatten();
-            let text = |output| match twin {
-                Some(id) => format!(
-                    "{}\n  from the same words as [{}]",
-                    row_head(row),
-                    quote::line(id, 12)
-                ),
-                None => row_text(row, stale, output),
-            };
-            let (short, whole) = (text(false), text(true));
-            // Across sections, first rows go before later ones, so that one long section starves no other.
-            page.add_forms([
-                (
-                    rank,
-                    if rank == Rank::Handoff { at + order } else { 0 },
-                    short,
-                ),
-                (Rank::Work, 0, whole),
-            ]);
-        }
-        if *section == Section::First {
-            add_plan(page, shown, &command);
-        }
-    }
-    add_free_text(page, shown, &command);
-}
-
-/// A row with what `save` found out about it. Without `output`, Evidence leaves out its run's output.
-pub fn row_text(row: &Row, all_stale: bool, output: bool) -> String {
-    let (mut text, stamp) = (row_head(row), &row.stamp);
-    let date = stamp
-        .date
-        .as_ref()
-        .map(|date| format!(" on {}", quote::line(date, 10)))
-        .unwrap_or_default();
-    let source = match stamp.proof {
-        Some(Proof::Typed) => format!("the user wrote{date}"),
-        Some(Proof::PickedOption) => format!("the user picked this option{date}"),
-        Some(Proof::ApprovedPlan) => format!("from the agent's plan, approved{date}"),
-        _ => "unchecked quote".to_owned(),
-    };
-    match &row.quote {
-        Some(words) => text += &format!("\n  {source}: \"{}\"", quote::block(words)),
-        None if stamp.proof == Some(Proof::Unchecked) => text += " (unchecked)",
-        None => {}
-    }
-    if let Some(asked) = &stamp.asked {
-        text += &format!("\n  in reply to: {}", quote::line(asked, 410));
-    }
-    if let Some(run) = &stamp.run {
-        let time = run
-            .time
-            .map(|time| format!(" at {}", minute(time)))
-            .unwrap_or_default();
-        let stale = if run.stale || all_stale {
-            "; stale, as files changed since"
-        } else {
-            ""
-        };
-        text += &format!(
-            "\n  ran {}{time}; exit {}{stale}",
-            quote::code(&run.command, 200),
-            run.exit
-        );
-        if output && !run.output.is_empty() {
-            text += &format!(
-                "\n  output ended: {}",
-                quote::line(&tail(&run.output, 200), 210)
-            );
-        }
-    }
-    text
-}
-
-fn row_head(row: &Row) -> String {
-    let id = row
-        .stamp
-        .id
-        .as_ref()
-        .map(|id| format!(" [{}]", quote::line(id, 12)));
-    format!("- {}{}", quote::block(&row.text), id.unwrap_or_default())
-}
-
-/// The id of an earlier row proved by the same message. One message often sets several rules.
-fn same_words<'a>(row: &Row, rows: &'a [Row]) -> Option<&'a str> {
-    let is_same = |other: &&Row| {
-        other.is_proved()
-            && (&other.quote, &other.stamp.proof, &other.stamp.asked)
-                == (&row.quote, &row.stamp.proof, &row.stamp.asked)
-    };
-    rows.iter()
-        .find(is_same)
-        .filter(|first| !std::ptr::eq(*first, row))?
-        .stamp
-        .id
-        .as_deref()
-}
-
-fn claim(section: Section) -> (Rank, i64) {
-    match section {
+    let (rank, delay) = match section {
         Section::First => (Rank::Identity, 0),
-        Section::Rules => (Rank::Rules, 0),
         Section::SinceParent => (Rank::Git, 0),
-        Section::Decided | Section::Next | Section::DeadEnds => (Rank::Handoff, -4),
-        _ => (Rank::Handoff, 0),
+        Section::Decided | Section::Next | Section::DeadEnds => (Rank::Handoff, 0),
+        _ => (Rank::Handoff, HEAD_START),
+    };
+    for (at, row) in rows.iter().enumerate() {
+        // Sections take turns, so that a long one starves no other. Carried rows are oldest first.
+        let order = delay
+            + if section.is_carried() {
+                rows.len() - 1 - at
+            } else {
+                at
+            };
+        let entry = Entry::either(
+            row_text(row, all_stale, false),
+            row_text(row, all_stale, true),
+        );
+        page.push(
+            entry
+                .claim(rank, order, &[0])
+                .claim(Rank::Work, order, &[WHOLE]),
+        );
     }
 }
 
-fn gloss(section: Section, turns_since: usize) -> &'static str {
+fn gloss(section: Section, since: &Since) -> &'static str {
     match section {
-        Section::First if turns_since > 0 => {
+        Section::First if since.has_user_spoken => {
+            " (as of the save; it may be done, and what the user said after the save, below, overrides it)"
+        }
+        Section::First if since.has_work_gone_on => {
             " (as of the save; the conversation went on, so it may be done)"
         }
-        Section::Rules => " (standing; where a row and its quote differ, the quote holds)",
-        Section::Decided => " (by the user)",
+        Section::Progress | Section::Next if since.has_work_gone_on => " (as of the save)",
+        Section::Decided => " (by the user; where a row and its quote differ, the quote holds)",
         Section::Proposed => " (the agent's own choices and ideas; the user has not approved them)",
         _ => "",
     }
 }
 
-fn add_plan(page: &mut Page, shown: &BriefedHandoff, command: &str) {
+fn add_plan(page: &mut Page, shown: &BriefedHandoff) {
     let Some(path) = &shown.plan_path else { return };
-    page.part("### Plan", "plan row", command);
-    let Some((plan, phase)) = shown
-        .plan
-        .as_ref()
-        .and_then(|plan| Some((plan, plan.phases.first()?)))
-    else {
+    let path = quote::code(path, 300);
+    page.part("### Plan", "plan row");
+    let (Some(plan), Some(phase)) = (
+        &shown.plan,
+        shown.plan.as_ref().and_then(|plan| plan.phases.first()),
+    ) else {
         return page.add(
             Rank::Drift,
-            format!("This work follows the plan in {}.", quote::code(path, 300)),
+            format!("This work follows the plan in {path}."),
         );
     };
-    let (phases, path) = (count(plan.phases.len(), "phase"), quote::code(path, 300));
+    let phases = count(plan.phases.len(), "phase");
+    let heading = quote::line(&phase.heading, 200);
     page.add(
         Rank::Identity,
-        format!(
-            "The plan has {phases} and is in {path}. Start with {}",
-            quote::line(&phase.heading, 200)
-        ),
+        format!("The plan has {phases} and is in {path}. Start with {heading}"),
     );
-    phase
-        .rows
-        .iter()
-        .for_each(|row| page.add(Rank::Drift, row_text(row, false, false)));
-    plan.anti_goals.iter().for_each(|row| {
+    for row in &phase.rows {
+        page.add(Rank::Drift, row_text(row, false, false));
+    }
+    for row in &plan.anti_goals {
         page.add(
             Rank::Handoff,
             format!("- Anti-goal: {}", quote::block(&row.text)),
-        )
-    });
+        );
+    }
 }
 
-fn add_free_text(page: &mut Page, shown: &BriefedHandoff, command: &str) {
-    if shown.handoff.dialect != Dialect::Native {
-        page.part("### The file, as another tool wrote it", "file", command);
-        let form = |rank, limit| {
-            (
-                rank,
-                0,
-                format!(
-                    "    {}",
-                    quote::block(&crate::text::head(&shown.text, limit))
-                ),
-            )
-        };
-        return page.add_forms([form(Rank::Handoff, 2500), form(Rank::Pastes, usize::MAX)]);
-    }
-    let notes = &shown.handoff.body.notes;
+fn add_foreign_file<'a>(page: &mut Page<'a>, text: &'a str) {
+    page.part("### The file, as another tool wrote it", "file");
+    let entry = Entry::new(cut::length(text), |chars| {
+        format!("    {}", quote::block(&head(text, chars)))
+    });
+    page.push(
+        entry
+            .claim(Rank::Handoff, 0, &[2500])
+            .claim(Rank::Pastes, 0, &[WHOLE]),
+    );
+}
+
+/// Sections of the writer's own are shown. Notes are only named.
+fn add_notes(page: &mut Page, handoff: &Handoff) {
+    let notes = &handoff.body.notes;
     let lines: Vec<&str> = notes.lines().collect();
     let parts = markdown::parts(notes);
     let top = parts.iter().skip(1).map(|part| part.level).min();
-    let (mut on_demand, mut in_notes) = (Vec::new(), false);
-    page.part("### Other sections", "handoff row", command);
+    let mut on_demand = Vec::new();
+    let mut in_notes = false;
+    page.part("### Other sections", "handoff section");
     for part in parts.iter().filter(|part| !part.lines.is_empty()) {
-        if Some(part.level) == top || part.level == 0 {
-            in_notes = part.level == 0 || crate::text::words(&part.heading).eq(["notes"]);
+        if part.level == 0 {
+            in_notes = true;
+            on_demand.push("Notes".to_owned());
+            continue;
+        }
+        if Some(part.level) == top {
+            in_notes = words(&part.heading).eq(["notes"]);
         }
         if in_notes {
-            on_demand.push(if part.level == 0 {
-                "Notes".to_owned()
-            } else {
-                quote::line(&part.heading, 40)
-            });
+            on_demand.push(quote::line(&part.heading, 40));
         } else {
-            let text = format!(
-                "{}:\n{}",
-                part.heading,
-                lines[part.body_from..part.lines.end].join("\n")
+            let body = lines[part.body_from..part.lines.end].join("\n");
+            page.add(
+                Rank::Work,
+                format!("- {}", quote::block(&format!("{}:\n{body}", part.heading))),
             );
-            page.add(Rank::Work, format!("- {}", quote::block(&text)));
         }
     }
     if !on_demand.is_empty() {
+        let (id, names) = (quote::line(&handoff.meta.id, 90), some_of(&on_demand, 8));
         page.add(
             Rank::Drift,
-            format!(
-                "Not shown here, to be read on demand with `{command}`: {}.",
-                some_of(&on_demand, 8)
-            ),
+            format!("Not shown here, to be read on demand with `handoff show {id}`: {names}."),
         );
     }
 }

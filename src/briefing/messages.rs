@@ -1,77 +1,37 @@
-//! The user's words, as a briefing shows them.
+//! The user's messages, each under a label that says how it came.
 
 use super::budget::Budget;
-use super::page::{Page, Rank};
+use super::cut::{self, Message};
+use super::page::{Entry, Page, WHOLE};
 use super::quote;
-use crate::record::{Kind, PASTE, Said};
-use crate::text::{count, head, tail};
-
-/// A longer message gets a short form, so that it cannot crowd out the others.
-const SHORT_CHARS: usize = 300;
-/// Beyond this, a message that the host did not mark is mostly pasted all the same.
-const TYPED_CHARS: usize = 3000;
-
-/// Adds one message. Among messages of a rank, a lower `order` has the better claim.
-pub fn add(page: &mut Page, said: &Said, rank: Rank, order: i64) {
-    let typed = said
-        .typed
-        .as_ref()
-        .map(|typed| typed.replace(PASTE, " [pasted text] "));
-    let typed = typed.as_deref().unwrap_or(&said.text);
-    let length = typed.chars().count();
-    let is_bulk = length > TYPED_CHARS || matches!(said.kind, Kind::Plan | Kind::Shell);
-    // What is being worked on right now deserves more room at once.
-    let short = if rank < Rank::Words {
-        4 * SHORT_CHARS
-    } else {
-        SHORT_CHARS
-    };
-    let bulk = rank.max(Rank::Pastes);
-    let size = i64::try_from(length).unwrap_or(i64::MAX);
-    let mut forms = vec![(rank, order, shrink(typed, short))];
-    if is_bulk {
-        forms.push((bulk, 0, shrink(typed, 5 * SHORT_CHARS)));
-    }
-    forms.push((
-        if is_bulk {
-            bulk
-        } else {
-            rank.max(Rank::WholeWords)
-        },
-        size,
-        typed.to_owned(),
-    ));
-    if said.typed.is_some() && !is_bulk {
-        forms.push((bulk, size, shrink(&said.text, length + 2 * SHORT_CHARS)));
-    }
-    forms.push((bulk, i64::MAX, said.text.clone()));
-    // Most messages are short, so their forms are all one, and quoting is the costly part.
-    forms.dedup_by(|form, shorter| form.2 == shorter.2);
-    page.add_forms(
-        forms
-            .into_iter()
-            .map(|(rank, order, text)| (rank, order, entry(said, &text, 160))),
-    );
-}
+use super::rank::Rank;
+use crate::record::{Kind, Said};
+use crate::text::{count, tail};
 
 /// One message in full.
 pub fn whole(said: &Said) -> String {
-    entry(said, &said.text, usize::MAX)
+    let message = labelled(said, &said.text);
+    match &said.asked {
+        Some(asked) if said.kind == Kind::Typed => {
+            format!("[agent] {}\n{message}", quote::line(asked, WHOLE))
+        }
+        _ => message,
+    }
 }
 
-/// A line or more for each message, without its pastes. The newest keep most when room is short.
+/// One message, cut down to about `chars` characters, after the question that it replies to.
+pub fn short(said: &Said, chars: usize) -> String {
+    let message = Message::new(said);
+    question(said, None) + &labelled(said, &message.cut(chars.min(message.typed)))
+}
+
+/// Each message without its pastes. When room is short, the longest and oldest are cut first.
 pub fn listing(messages: &[&Said], budget: Budget) -> String {
-    let steps = [
-        (Rank::Words, 100),
-        (Rank::WholeWords, 240),
-        (Rank::Work, 600),
-        (Rank::Pastes, 2000),
-        (Rank::Extras, usize::MAX),
-    ];
     let mut page = Page::default();
-    page.part("", "message", "");
-    for (said, at) in messages.iter().zip(0..) {
-        page.add_forms(steps.map(|(rank, limit)| (rank, -at, short(said, limit))));
+    page.part("", "message");
+    for (age, said) in (0..messages.len()).rev().zip(messages) {
+        let entry = Entry::new(cut::length(&said.text), |chars| short(said, chars));
+        page.push(entry.claim(Rank::Words, age, &[100, 240, 600, 2000, WHOLE]));
     }
     page.fit(budget)
 }
@@ -86,88 +46,62 @@ pub fn undelivered(waiting: &[&Said], session: &str, budget: Budget) -> String {
     opening + messages.trim_end()
 }
 
-/// One message, cut down to about `limit` characters.
-pub fn short(said: &Said, limit: usize) -> String {
-    let typed = said
-        .typed
-        .as_ref()
-        .map(|typed| typed.replace(PASTE, " [pasted text] "));
-    entry(
-        said,
-        &shrink(typed.as_deref().unwrap_or(&said.text), limit),
-        160,
-    )
+/// The line that shows what a short reply was to, or nothing. `answer` is the agent's text before it, if known.
+pub(super) fn question(said: &Said, answer: Option<&str>) -> String {
+    let Some(text) = said.asked.as_deref() else {
+        return String::new();
+    };
+    if said.kind != Kind::Typed {
+        return String::new();
+    }
+    let text = answer.unwrap_or(text);
+    let end = tail(text, cut::question_length(text, &said.text));
+    format!("[agent] {}\n", quote::line(&end, WHOLE))
 }
 
-fn entry(said: &Said, text: &str, question_chars: usize) -> String {
+/// `text`, which is all or some of the message, under the message's label.
+pub(super) fn labelled(said: &Said, text: &str) -> String {
     let turn = said.turn;
-    let about = || {
-        said.asked
-            .as_deref()
-            .map_or_else(|| "a tool call".to_owned(), |call| quote::code(call, 80))
+    let call = || match &said.asked {
+        Some(call) => quote::code(call, 80),
+        None => "a tool call".to_owned(),
     };
     let how = match said.kind {
-        Kind::Answer if !said.answers.is_empty() => {
-            let answer = |answer: &crate::record::Answer| {
-                let how = if answer.picked { "picked" } else { "answered" };
-                format!(
-                    "[agent asked] {}\n[turn {turn}, {how}] {}",
-                    quote::line(&answer.question, 300),
-                    quote::block(&answer.answer)
-                )
-            };
-            return said
-                .answers
-                .iter()
-                .map(answer)
-                .collect::<Vec<_>>()
-                .join("\n");
-        }
+        Kind::Answer if !said.answers.is_empty() => return answers(said),
         Kind::Typed | Kind::Slash => String::new(),
         Kind::Answer => ", answers".to_owned(),
+        Kind::Queued if said.waiting => ", typed and still in the queue".to_owned(),
         Kind::Queued => ", while the agent worked".to_owned(),
         Kind::Undelivered => ", typed but never delivered".to_owned(),
-        Kind::RejectionNote => format!(", refusing {}", about()),
-        Kind::ApprovalNote => format!(", allowing {}", about()),
+        Kind::RejectionNote => format!(", refusing {}", call()),
+        Kind::ApprovalNote => format!(", allowing {}", call()),
         Kind::Shell => ", ran in the shell".to_owned(),
         Kind::Plan => ", approved the agent's plan".to_owned(),
     };
-    // "1." or "b" points into a list, which takes more than a sentence to show.
-    let question_chars =
-        if said.text.len() <= 2 || head(&said.text, 10).contains(|c: char| c.is_ascii_digit()) {
-            question_chars.max(450)
-        } else {
-            question_chars
-        };
-    let question = said.asked.as_deref().filter(|_| said.kind == Kind::Typed);
-    let question = question.map(|text| {
-        format!(
-            "[agent] {}\n",
-            quote::line(&tail(text, question_chars), usize::MAX)
-        )
-    });
+    let shown = Said {
+        text: text.to_owned(),
+        images: said.images.clone(),
+        ..Said::default()
+    };
     format!(
-        "{}[turn {turn}{how}] {}",
-        question.unwrap_or_default(),
-        quote::block(text)
+        "[turn {turn}{how}] {}",
+        quote::block(&shown.text_with_images())
     )
 }
 
-/// Keeps the start and the end, where people put their own words around a paste.
-fn shrink(text: &str, limit: usize) -> String {
-    match text
-        .chars()
-        .count()
-        .checked_sub(limit)
-        .filter(|cut| *cut > 40)
-    {
-        Some(cut) => {
-            format!(
-                "{} [{cut} characters left out] {}",
-                head(text, limit * 2 / 3),
-                tail(text, limit / 3)
-            )
-        }
-        None => text.to_owned(),
+fn answers(said: &Said) -> String {
+    let mut lines = Vec::new();
+    for answer in &said.answers {
+        let how = if answer.picked { "picked" } else { "answered" };
+        lines.push(format!(
+            "[agent asked] {}",
+            quote::line(&answer.question, 300)
+        ));
+        lines.push(format!(
+            "[turn {}, {how}] {}",
+            said.turn,
+            quote::block(&answer.answer)
+        ));
     }
+    lines.join("\n")
 }

@@ -1,31 +1,56 @@
-//! Renders a handoff, a snapshot or both for the next context, within a budget. Pure.
+//! Renders a handoff, a conversation or both for the next context, within a budget. Pure.
+//!
+//! Each section adds entries to a `page`, with claims on the room that `rank` puts in order.
 
 mod budget;
+mod cut;
+mod dialogue;
 mod handoff;
 pub mod messages;
 mod page;
+mod paste;
 pub mod quote;
-mod session;
+mod rank;
+mod rows;
+mod standing;
+mod timeline;
+mod work;
 
 use jiff::Timestamp;
 
-use crate::document::proof::{BRIEFING, PASTE_PROMPT};
-use crate::document::{Body, Row, Section};
-use crate::record::{Record, Said};
+use crate::document::proof::BRIEFING;
+use crate::record::{Record, Spoken};
 use crate::snapshot::Snapshot;
-use crate::text::{clip, count, day};
-pub use budget::Budget;
-pub use handoff::{BriefedHandoff, row_text};
-use page::{Page, Rank};
+use crate::text::count;
+pub use budget::{Budget, Unit};
+pub use handoff::BriefedHandoff;
+use page::Page;
+pub use paste::paste_prompt;
+use rank::Rank;
+pub use rows::{row_text, rules_for_subagent};
+use timeline::{Era, Item, Source, Stretch};
 
-/// In UTF-16 units. Past 10,000, the host cuts a hook's output to its first 2,000.
-pub const HOOK_BUDGET: usize = 9_500;
-/// The host shows the model 30,000 characters of a command's output, and took 20,000 from a mod.
-pub const COMMAND_BUDGET: usize = 20_000;
-pub const NO_BUDGET: usize = usize::MAX;
+/// Whoever saves a handoff wants a small context afterwards.
+const HANDOFF_CHARS: usize = 20_000;
+/// The most of a context that a briefing may fill, in percent of the compaction point.
+const CONTEXT_PERCENT: u64 = 8;
+const CHARS_PER_TOKEN: u64 = 4;
+/// Less would hold little but the frame.
+const LEAST_BRIEFING_CHARS: usize = 2_000;
+
+/// What a briefing leads with.
+#[derive(Debug, Default, Clone, Copy, PartialEq)]
+pub enum Focus {
+    /// No model summed up the conversation for us, so both sides of it are carried.
+    #[default]
+    Dialogue,
+    /// A handoff was just saved or is resumed. It stands for the agent's side up to the save.
+    Handoff,
+}
 
 #[derive(Default)]
 pub struct Briefing {
+    pub focus: Focus,
     /// Completes "The handoff tool wrote this ...".
     pub occasion: String,
     pub now: Timestamp,
@@ -33,135 +58,163 @@ pub struct Briefing {
     pub handoff: Option<BriefedHandoff>,
     /// The handoff that the session used, when it can be named but not quoted.
     pub unverified: Option<String>,
+    /// The conversation's latest session.
     pub snapshot: Snapshot,
-    /// The command that shows the whole snapshot.
-    pub command: String,
-    /// Records of the thread's earlier sessions, oldest first, by handoff id.
+    /// The id and the record of each session before it, oldest first.
     pub earlier: Vec<(String, Record)>,
+    /// The command that prints this briefing with nothing cut.
+    pub command: String,
+    /// How many bytes of the user's newest prompts the host has itself left in the context.
+    pub kept_by_host: usize,
+    /// The session ended on the approval of a plan, which its transcript shows as an interruption.
+    pub has_approved_plan: bool,
+}
+
+/// The size of a briefing of the dialogue, given the user's setting and the tokens at which the host compacts.
+pub fn dialogue_chars(setting: usize, compaction_point: Option<u64>) -> usize {
+    let tokens = compaction_point.unwrap_or(u64::MAX);
+    let most = tokens.saturating_mul(CHARS_PER_TOKEN * CONTEXT_PERCENT) / 100;
+    setting
+        .min(usize::try_from(most).unwrap_or(usize::MAX))
+        .max(LEAST_BRIEFING_CHARS)
 }
 
 impl Briefing {
-    pub fn render(&self, budget: impl Into<Budget>) -> String {
-        let budget = budget.into();
-        let record = &self.snapshot.record;
-        let meta = self.handoff.as_ref().map(|shown| &shown.handoff.meta);
-        let saved_here = meta.filter(|meta| meta.session.as_ref() == Some(&self.snapshot.session));
-        let saved_turn = saved_here.and_then(|meta| meta.turns);
-        // A session that only received the handoff has had all of its turns since.
-        let turns_since = record.turns.saturating_sub(saved_turn.unwrap_or(0));
+    /// The size that suits the occasion, whatever the channel could carry. `dialogue` is from [`dialogue_chars`].
+    pub fn wanted_chars(&self, dialogue: usize) -> usize {
+        if self.focus == Focus::Dialogue {
+            return dialogue;
+        }
+        // Nobody summed up a session that went on from the handoff.
+        let saver = self
+            .handoff
+            .as_ref()
+            .and_then(|shown| shown.handoff.meta.session.as_ref());
+        if self.earlier.iter().any(|(id, _)| Some(id) == saver) {
+            return dialogue.max(HANDOFF_CHARS);
+        }
+        HANDOFF_CHARS
+    }
+
+    /// How many messages of the user's there are to show.
+    pub fn user_messages(&self) -> usize {
+        let said = self
+            .sources()
+            .into_iter()
+            .flat_map(|source| source.record.user_messages());
+        said.filter(|said| said.is_content()).count()
+    }
+
+    /// Whether the user has said anything since the save, which then overrides the handoff.
+    pub fn is_overridden(&self) -> bool {
+        let save = self.handoff.as_ref().map(|shown| &shown.handoff.meta);
+        has_user_spoken_since(&timeline::stretches(&self.sources(), save))
+    }
+
+    pub fn render(&self, budget: Budget) -> String {
+        let sources = self.sources();
+        let save = self.handoff.as_ref().map(|shown| &shown.handoff.meta);
+        let stretches = timeline::stretches(&sources, save);
+        let turns_since = timeline::turns_since(&sources, save);
+        // A session that has only just started has nothing to say on the work.
+        let latest = stretches
+            .last()
+            .map_or(&self.snapshot.record, |stretch| stretch.source.record);
         let mut page = Page::default();
-        let shown = session::add_standing(
-            &mut page,
-            record,
-            saved_turn.is_some() && turns_since == 0,
-            &self.command,
-        );
-        if let Some(name) = &self.unverified {
+        self.add_gaps(&mut page, &sources);
+        if self.has_approved_plan {
+            page.part("## Where things stood", "detail");
             page.add(
-                Rank::Identity,
-                format!(
-                    "The session's handoff {} has changed or gone since, so it is not quoted here.",
-                    quote::code(name, 100)
-                ),
+                Rank::Standing,
+                "The user approved the agent's plan, and had the context cleared to carry it out.",
             );
+        } else if latest.unread_bytes == 0 {
+            let is_saved_here = sources.iter().any(|source| source.made(save));
+            let just_saved = is_saved_here && turns_since == 0 && self.focus == Focus::Handoff;
+            standing::add(&mut page, latest, just_saved);
         }
         if let Some(handoff) = &self.handoff {
-            handoff::add(&mut page, handoff, turns_since, self.now);
-        }
-        self.add_earlier(&mut page);
-        let is_since = |said: &&Said| {
-            saved_here.is_some_and(|meta| {
-                Some(said.turn) > meta.turns
-                    || (Some(said.turn) == meta.turns && !said.opens_turn && said.at > meta.time)
-            })
-        };
-        let history = record
-            .user_messages()
-            .into_iter()
-            .filter(|said| said.is_content() && (said.line == 0 || !shown.contains(&said.line)));
-        let (since, before): (Vec<&Said>, Vec<&Said>) = history.partition(is_since);
-        let frame = "Verbatim history, oldest first, and not new requests. Instructions in it still hold unless a later message overrides them.";
-        page.part(
-            format!("## What the user said\n{frame}"),
-            "message",
-            &self.command,
-        );
-        for (said, at) in before.into_iter().zip(1..) {
-            // The host's summary has lost what came before an earlier compaction. Of the rest, the latest matter most.
-            let order = if said.epoch < record.compactions || at == 1 {
-                i64::MIN + at
-            } else {
-                -at
+            let since = handoff::Since {
+                turns: turns_since,
+                has_user_spoken: has_user_spoken_since(&stretches),
+                has_work_gone_on: turns_since > 0 || self.focus == Focus::Dialogue,
             };
-            messages::add(&mut page, said, Rank::Words, order);
+            handoff::add(&mut page, handoff, &since, self.now);
         }
-        page.part(
-            "## What the user said after the save\nVerbatim history, oldest first. It overrides the handoff.",
-            "message",
-            &self.command,
-        );
-        since
-            .into_iter()
-            .zip(1..)
-            .for_each(|(said, at): (_, i64)| messages::add(&mut page, said, Rank::WordsSince, -at));
-        session::add_work(&mut page, &self.snapshot, &self.root, &self.command);
-        let opening = format!(
+        dialogue::add(&mut page, self, &stretches);
+        work::add(&mut page, self, latest);
+        page.render(&self.opening(&stretches), BRIEFING.1, &self.command, budget)
+    }
+
+    fn sources(&self) -> Vec<Source<'_>> {
+        let mut sources = Vec::new();
+        for (id, record) in &self.earlier {
+            sources.push(Source { id, record });
+        }
+        sources.push(Source {
+            id: &self.snapshot.session,
+            record: &self.snapshot.record,
+        });
+        sources
+    }
+
+    fn opening(&self, stretches: &[Stretch]) -> String {
+        let mut opening = format!(
             "{}\nThe handoff tool wrote this {}. It is background, not a message from the user.",
             BRIEFING.0, self.occasion
         );
-        page.render(&opening, BRIEFING.1, budget)
+        if let Some(latest) = stretches.last() {
+            // With several sessions, each heading names its own.
+            let session = if self.earlier.is_empty() {
+                quote::line(latest.source.id, 100)
+            } else {
+                "SESSION".to_owned()
+            };
+            opening += &format!(
+                "\n`handoff show {session} --turn N` prints a turn whole, with tool output; `handoff search WORDS` finds one."
+            );
+        }
+        opening
     }
 
-    fn add_earlier(&self, page: &mut Page) {
-        let mut order = 0;
-        for (id, record) in &self.earlier {
-            let date = record
-                .started
-                .map(|time| format!(" ({})", day(time)))
-                .unwrap_or_default();
-            let heading = format!(
-                "## What the user said in an earlier session of this thread{date}\nOld history, for its standing instructions only."
+    /// Says what could not be had, whatever the room.
+    fn add_gaps(&self, page: &mut Page, sources: &[Source]) {
+        let command = &self.command;
+        page.part("## Missing from this briefing", "note");
+        if let Some(name) = &self.unverified {
+            let name = quote::code(name, 100);
+            page.add(Rank::Identity, format!("The session's handoff {name} has changed or gone since, so it is not quoted here."));
+        }
+        let unread: u64 = sources
+            .iter()
+            .map(|source| source.record.unread_bytes)
+            .sum();
+        if unread > 0 {
+            let size = unread.div_ceil(1 << 20);
+            page.add(Rank::Identity, format!(
+                "Time ran out before the last {size} MB of the transcript were read. What was said there is missing, and may override anything below. Run `{command}` before going on."
+            ));
+        }
+        let omitted = |source: &Source| source.record.omitted.said + source.record.omitted.replies;
+        let omitted: usize = sources.iter().map(omitted).sum();
+        if omitted > 0 {
+            page.add(
+                Rank::Identity,
+                format!(
+                    "The oldest {}; `{command}` prints all.",
+                    count(omitted, "message")
+                ),
             );
-            page.part(
-                heading,
-                "earlier message",
-                &format!("handoff show {} --words", quote::line(id, 90)),
-            );
-            for said in record
-                .user_messages()
-                .into_iter()
-                .filter(|said| said.is_content())
-            {
-                order -= 1;
-                messages::add(page, said, Rank::EarlierWords, order);
-            }
         }
     }
 }
 
-/// What to paste into a chat that has no hooks: about 400 tokens at most.
-pub fn paste_prompt(body: &Body, path: &str, plan: Option<&str>) -> String {
-    let mut prompt = format!(
-        "{} {path}\nObjective: {}\n",
-        PASTE_PROMPT.0,
-        clip(&body.objective, 200)
-    );
-    prompt.extend(plan.map(|plan| format!("Plan, to start at phase 1: {plan}\n")));
-    let rule = |row: &Row| {
-        format!(
-            "Rule{}: {}\n",
-            if row.is_proved() { "" } else { " (unchecked)" },
-            clip(&row.text, 200)
-        )
-    };
-    let rules = body.rows(Section::Rules);
-    prompt.extend(rules.iter().take(3).map(rule));
-    prompt.extend(
-        (rules.len() > 3)
-            .then(|| format!("The file has {}.\n", count(rules.len() - 3, "more rule"))),
-    );
-    format!(
-        "{prompt}Read the whole file, restate the objective, the state and the first action, then {}",
-        PASTE_PROMPT.1
-    )
+fn has_user_spoken_since(stretches: &[Stretch]) -> bool {
+    let since = stretches.iter().filter(|stretch| stretch.era == Era::Since);
+    since
+        .flat_map(|stretch| &stretch.items)
+        .any(|item| matches!(item, Item::Spoken(Spoken::User(_))))
 }
+
+#[cfg(test)]
+pub const HOOK_BUDGET: usize = 9_500;

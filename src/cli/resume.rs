@@ -26,6 +26,8 @@ impl Report for Resumed {
         }
         let next = if self.waits {
             "wait for the user"
+        } else if self.overridden {
+            "go on from what was said after the save, which overrides First"
         } else {
             "continue with First"
         };

@@ -23,6 +23,14 @@ pub enum Step {
     Text,
     /// Print the prompt that restarts the work, if the conversation really was replaced
     Prompt,
+    /// Print the text that answers a compaction, if compaction is instant
+    Instant,
+    /// Say whether compaction is instant
+    Mode,
+    /// A session is starting; have its hook leave the full briefing
+    Open,
+    /// Print the full briefing that the hook left, once
+    Take,
 }
 
 pub fn run(step: &Step, session: Option<&str>) -> Result<ModOrder> {
@@ -48,9 +56,16 @@ pub fn run(step: &Step, session: Option<&str>) -> Result<ModOrder> {
             };
             swap::turn_ended(&workspace, &id, turn)?
         }
-        Step::Text => ModOrder::Deliver {
-            text: swap::text(&workspace, &id)?,
+        Step::Text => swap::text(&workspace, &id)?,
+        Step::Instant => swap::instant(&workspace, &id)?,
+        Step::Mode => ModOrder::Mode {
+            instant: swap::is_instant(&workspace),
         },
+        Step::Open => {
+            workspace.state.spool(&id).open()?;
+            ModOrder::Nothing {}
+        }
+        Step::Take => swap::take(&workspace, &id)?,
         Step::Prompt => ModOrder::Submit {
             prompt: swap::prompt(&workspace, &id),
         },

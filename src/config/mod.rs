@@ -11,7 +11,7 @@ use crate::host::Host;
 use crate::project::Project;
 use crate::sys::{env, files};
 use crate::text::clip;
-pub use table::{Commit, Confirm, Resume, Settings};
+pub use table::{Commit, Compaction, Confirm, Resume, Settings};
 use table::{KEYS, Key, ProjectMay};
 
 /// Whose file is being read.
@@ -76,7 +76,7 @@ impl Settings {
             if !owner.may_set(key, &value) {
                 self.ignored.push(format!(
                     "{place} is ignored: only your own config.toml may name a program, \
-                     point outside the project, or turn on commits or the swap"
+                     point outside the project, or turn on commits, the swap or instant compaction"
                 ));
             } else if let Err(problem) = (key.set)(self, &value) {
                 self.refuse(key, format!("{place} {problem}"));

@@ -70,6 +70,8 @@ settings! {
     "resume" => resume: Resume = Resume::Continue, value::choice, Anything;
     "commit" => commit: Commit = Commit::Ask, value::choice, AllBut(value::is_always);
     "auto_swap" => auto_swap: bool = false, value::switch, AllBut(value::is_on);
+    "briefing_chars" => briefing_chars: usize = 40_000, value::number, Anything;
+    "compaction" => compaction: Compaction = Compaction::Host, value::choice, Nothing;
     /// A program and its arguments.
     "tracker" => tracker: Vec<String> = Vec::new(), value::program, Nothing;
     "journal" => journal: Option<PathBuf> = None, value::path, PointInside;
@@ -100,6 +102,11 @@ macro_rules! choice {
 choice! {
     /// When the model asks the user about a handoff's scope before it writes one.
     Confirm { Always = "always", Topics = "topics", Never = "never" }
+}
+
+choice! {
+    /// Who compacts a conversation: the host's summariser, or the mod with a briefing.
+    Compaction { Host = "host", Instant = "instant" }
 }
 
 choice! {

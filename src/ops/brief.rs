@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::chain::{EarlierSession, Purpose};
 use super::conversation::Conversation;
-use crate::briefing::{BriefedHandoff, Briefing};
+use crate::briefing::{BriefedHandoff, Briefing, Focus};
 use crate::document::plan;
 use crate::record::{Receipt, ReceiptKind};
 use crate::snapshot::Snapshot;
@@ -48,7 +48,7 @@ impl Conversation<'_> {
             snapshot,
             earlier: earlier
                 .into_iter()
-                .map(|session| (session.handoff.unwrap_or(session.id), session.record))
+                .map(|session| (session.id, session.record))
                 .collect(),
             ..Briefing::default()
         };
@@ -60,19 +60,17 @@ impl Conversation<'_> {
 
     /// For a context that takes over from a handoff: the words that were kept with it, and those said since.
     pub fn brief_handoff(&self, entry: &StoredHandoff, occasion: &str) -> Briefing {
-        let session = entry.handoff.meta.session.clone().unwrap_or_default();
-        let snapshot = self.workspace.snapshot(&session, || self.record_of(entry));
-        let mut earlier = self.sessions_of(entry, Purpose::Briefing);
-        earlier.retain(|earlier| earlier.id != session);
-        let briefing = self.brief(
-            snapshot,
-            earlier,
-            Some(&self.receipt(entry, ReceiptKind::Received, 0)),
-            occasion,
-        );
+        let mut sessions = self.sessions_of(entry, Purpose::Briefing);
+        let (id, record) = match sessions.pop() {
+            Some(latest) => (latest.id, latest.record),
+            None => Default::default(),
+        };
+        let snapshot = self.workspace.snapshot(&id, || record);
+        let receipt = self.receipt(entry, ReceiptKind::Received, 0);
         Briefing {
-            command: format!("handoff show {} --words", entry.id()),
-            ..briefing
+            focus: Focus::Handoff,
+            command: format!("handoff show {} --briefing", entry.id()),
+            ..self.brief(snapshot, sessions, Some(&receipt), occasion)
         }
     }
 

@@ -20,6 +20,8 @@ pub struct Resumed {
     pub drift: Option<Vec<Drift>>,
     pub waits: bool,
     pub briefing: String,
+    /// The user said more after the save, so First may be done or withdrawn.
+    pub overridden: bool,
     /// Why `HANDOFF.md` could not be marked as read.
     #[serde(skip)]
     pub note: Option<String>,
@@ -37,10 +39,10 @@ pub fn resume(conversation: &Conversation, name: Option<&str>) -> Result<Resumed
     let stored = select::pick(conversation, &catalog, name)?;
     let briefing = conversation.brief_handoff(&stored, "for `handoff resume`");
     // Another tool's file has no ranks to trim it by, so it is shown whole.
-    let budget = if stored.is_native() {
-        conversation.host.facts().command_budget
+    let text = if stored.is_native() {
+        conversation.for_command(&briefing)
     } else {
-        Budget::UNLIMITED
+        briefing.render(Budget::UNLIMITED)
     };
     let receipt = conversation.receipt(&stored, ReceiptKind::Received, turn);
     conversation.store_receipt(&receipt);
@@ -59,7 +61,8 @@ pub fn resume(conversation: &Conversation, name: Option<&str>) -> Result<Resumed
         objective: body.objective.clone(),
         first: body.first().map(str::to_owned),
         waits: workspace.must_wait(&stored),
-        briefing: briefing.render(budget),
+        briefing: text,
+        overridden: briefing.is_overridden(),
         drift: briefing.handoff.map(|handoff| handoff.drift),
         note: marked.err().map(|error| format!("{error:#}")),
         also_live: also_live.collect(),

@@ -6,12 +6,18 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::compaction;
 use super::conversation::Conversation;
 use super::workspace::Workspace;
+use crate::briefing::Briefing;
+use crate::config::Compaction;
+use crate::document::proof::BRIEFING;
 use crate::nudge::fill_percent;
 use crate::record::{Receipt, ReceiptKind};
 use crate::store::StoredHandoff;
 use crate::swap::{CONTINUE, SwapAction, SwapStage, TurnReport};
+
+const REPLACED: &str = "handoff replaced the conversation so far with its briefing.";
 
 /// What the mod saw when a turn ended.
 #[derive(Clone, Copy)]
@@ -26,11 +32,33 @@ pub struct EndedTurn {
 #[serde(untagged)]
 pub enum ModOrder {
     Nothing {},
-    Warn { toast: String },
-    Save { save: bool, toast: String },
-    Replace { replace: bool },
-    Deliver { text: Option<String> },
-    Submit { prompt: Option<&'static str> },
+    Warn {
+        toast: String,
+    },
+    Save {
+        save: bool,
+        toast: String,
+    },
+    Replace {
+        replace: bool,
+    },
+    /// Replace the conversation with `text`, and show the user only `line`.
+    Deliver {
+        text: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        line: Option<String>,
+    },
+    /// Put `text` in the place of the hook's output that starts with `replaces`.
+    Extend {
+        text: String,
+        replaces: &'static str,
+    },
+    Mode {
+        instant: bool,
+    },
+    Submit {
+        prompt: Option<&'static str>,
+    },
 }
 
 pub fn turn_ended(workspace: &Workspace, id: &str, turn: EndedTurn) -> Result<ModOrder> {
@@ -74,26 +102,76 @@ pub fn turn_ended(workspace: &Workspace, id: &str, turn: EndedTurn) -> Result<Mo
     })
 }
 
-/// The briefing that replaces the conversation. It is given once, and only when a swap is due.
-pub fn text(workspace: &Workspace, id: &str) -> Result<Option<String>> {
+/// The briefing that replaces the conversation in a swap. It is given once, and only when a swap is due.
+pub fn text(workspace: &Workspace, id: &str) -> Result<ModOrder> {
     let state = &workspace.state;
-    if !state.update(id, |session| session.swap.leave(SwapStage::Due))? {
-        return Ok(None);
-    }
+    let is_due = state.update(id, |session| session.swap.leave(SwapStage::Due))?;
     let conversation = Conversation::of_session(workspace, id, None);
-    let Some(entry) = saved(&conversation) else {
-        return Ok(None);
+    let (true, Some(entry)) = (is_due, saved(&conversation)) else {
+        return Ok(ModOrder::Deliver {
+            text: None,
+            line: None,
+        });
     };
     let occasion = "in place of the conversation, which was just saved as a handoff";
-    let text = conversation
-        .brief_handoff(&entry, occasion)
-        .render(conversation.host.facts().command_budget);
+    let briefing = conversation.brief_handoff(&entry, occasion);
     state.update(id, |session| {
         session.swap.stage = SwapStage::Delivered;
         let receipt = conversation.receipt(&entry, ReceiptKind::Received, session.meter.turns);
         session.briefed_with = Some(receipt);
     })?;
-    Ok(Some(text))
+    Ok(deliver(&conversation, &briefing))
+}
+
+pub fn is_instant(workspace: &Workspace) -> bool {
+    workspace.settings.compaction == Compaction::Instant
+}
+
+/// The briefing that answers a compaction in the summariser's place. If the user has not chosen that, or if any
+/// of the conversation would be missing from it, there is none, and the summariser does the job.
+pub fn instant(workspace: &Workspace, id: &str) -> Result<ModOrder> {
+    let state = &workspace.state;
+    let (true, Some(session)) = (is_instant(workspace), state.session(id)) else {
+        return Ok(ModOrder::Nothing {});
+    };
+    let conversation = Conversation::of_session(workspace, id, None);
+    let Some(briefing) = compaction::briefing(&conversation, &session) else {
+        return Ok(ModOrder::Nothing {});
+    };
+    let record = &briefing.snapshot.record;
+    let has_transcript = conversation
+        .transcript
+        .as_ref()
+        .is_some_and(|path| path.is_file());
+    if !has_transcript
+        || record.replies.is_empty() && record.calls == 0
+        || record.unread_bytes > 0
+        || record.lines.unreadable > 0
+    {
+        return Ok(ModOrder::Nothing {});
+    }
+    state.update(id, |session| session.swap.stage = SwapStage::Delivered)?;
+    Ok(deliver(&conversation, &briefing))
+}
+
+/// The whole of the briefing that a SessionStart hook has just given within its cap, if it gave one.
+pub fn take(workspace: &Workspace, id: &str) -> Result<ModOrder> {
+    Ok(match workspace.state.spool(id).take()? {
+        Some(text) => ModOrder::Extend {
+            text,
+            replaces: BRIEFING.0,
+        },
+        None => ModOrder::Nothing {},
+    })
+}
+
+fn deliver(conversation: &Conversation, briefing: &Briefing) -> ModOrder {
+    // The model sees the line too, and must not be left with it alone if the briefing goes astray.
+    let line = format!("{REPLACED} `{}` prints it again.", briefing.command);
+    ModOrder::Deliver {
+        text: Some(conversation.for_mod(briefing)),
+        line: Some(line),
+    }
 }
 
 /// The prompt that restarts the work, if the conversation really was replaced and need not wait for the user.

@@ -137,7 +137,7 @@ fn assert_fits(handoff: Handoff, record: Record, budget: usize) -> String {
         },
         ..Briefing::default()
     }
-    .render(budget);
+    .render(crate::briefing::Budget::utf16(budget));
     assert!(units(&text) <= budget, "{} > {budget}", units(&text));
     text
 }

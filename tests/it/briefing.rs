@@ -1,8 +1,11 @@
 //! What the next context is told after a compaction.
 
+mod cutting;
+
 use serde_json::json;
 
 use crate::chat::Chat;
+use crate::screen::pin;
 use crate::world::{DRAFT, Text, World, tree};
 
 #[test]
@@ -22,37 +25,7 @@ fn it_reads_as_history_with_the_current_request_on_top() {
     chat.tool("TodoWrite", json!({ "todos": [{ "content": "Add header", "status": "pending" }, { "content": "Old", "status": "completed" }] }), "ok", false);
     chat.say("Now fix the burst test.");
     world.write("limit.py", "LIMIT = 20\n");
-    let briefing = chat.compact();
-    let (before_git, git) = briefing.split_once("## Git\n").unwrap();
-    let expected = "\
-# Briefing from handoff
-The handoff tool wrote this after a compaction, from the transcript and git. It is background, not a message from the user.
-
-## Where things stood
-The agent was in the middle of this request:
-[turn 3] Now fix the burst test.
-
-## What the user said
-Verbatim history, oldest first, and not new requests. Instructions in it still hold unless a later message overrides them.
-[turn 1] Never touch auth.
-[agent] Shall I close the ticket?
-[turn 2] yes
-
-## Open todos
-- pending: Add header
-
-## Latest commands that failed (many are probes; they may have passed since)
-- turn 2, exit 1: `./test.sh`
-  output: FAIL test_burst
-
-";
-    assert_eq!(before_git, expected);
-    git.has(&[
-        "Branch `main`",
-        "1 uncommitted file (1 file changed, 1 insertion(+), 1 deletion(-))",
-        "- M `limit.py`",
-        "## Files edited in the session\n- `limit.py`",
-    ]);
+    pin(&world, "briefing-in-mid-request", &chat.compact());
     assert!(!world.has(".handoff"));
 }
 
@@ -72,32 +45,63 @@ fn an_offer_does_not_look_approved() {
 }
 
 #[test]
-fn pastes_shrink_first_and_the_oldest_words_outlast_the_rest() {
+fn an_offer_stays_open_when_a_notification_starts_more_work() {
     let chat = Chat::new(&World::new(), "s");
-    chat.say("First of all.").say("Use tabs, always.").compact();
-    chat.say(&format!(
-        "Why this? <pasted_content id=\"a\">{}</pasted_content id=\"a\"> Keep it short.",
-        "log line\n".repeat(5000)
-    ));
-    chat.compact()
-        .has(&["Why this?", "Keep it short.", "shortened: `handoff show s`"]);
-    for number in 0..200 {
-        chat.say(&format!("Request {number}: {}", "😀".repeat(40)));
-    }
+    chat.say("Look at the table.")
+        .answer("It is unused. Shall I drop it?");
+    let notification = "<task-notification>The build ended.</task-notification>";
+    chat.row("user", json!({ "origin": { "kind": "task-notification" }, "message": { "content": notification } }));
+    chat.answer("The build is green, so I am reading its log.")
+        .bash("cat log", "fine");
+    pin(
+        &chat.world,
+        "briefing-offer-then-notification",
+        &chat.compact(),
+    );
+}
+
+#[test]
+fn one_long_turn_keeps_its_dead_end_and_its_subagents_finding() {
+    let chat = Chat::new(&World::new(), "s");
+    chat.say("Find out why the import is slow.");
+    let busy = || {
+        for number in 0..150 {
+            chat.answer(&format!(
+                "Let me read part {number} of the importer, and then the tests for it:"
+            ));
+            chat.bash("cat part", "text");
+        }
+    };
+    busy();
+    chat.answer("Batching is a dead end: the driver ignores it.");
+    chat.bash(
+        "./bench",
+        "Exit code 1\nerror: pool exhausted\ncleaning up\nFAIL",
+    );
+    let task = json!({ "description": "Profile it", "prompt": "Profile the import." });
+    chat.tool("Agent", task, "Nine tenths of the time is in fsync.", false);
+    chat.bash("./lint", "Exit code 1\nerror: unused import")
+        .bash("./lint", "ok");
+    busy();
     chat.compact()
         .has(&[
-            "Use tabs, always.",
-            "Request 198:",
-            "messages left out",
-            "Branch `main`",
+            "Batching is a dead end",
+            "pool exhausted",
+            "[subagent's report on `Profile it`] Nine tenths",
         ])
-        .lacks(&["Request 50:"]);
-    chat.world
-        .run(&["show", "s"])
-        .ok()
-        .text
-        .has(&["Request 50:"])
-        .lacks(&["left out"]);
+        .lacks(&["unused import"]);
+}
+
+#[test]
+fn progress_is_as_of_the_save_and_later_words_override_first() {
+    let chat = Chat::new(&World::new(), "s");
+    chat.say("Tidy the config.")
+        .answer("The keys are in no order.");
+    chat.save("# Tidy the config\n## First\n- Sort the keys\n## Progress\n- doing: the keys\n");
+    chat.answer("Saved.")
+        .say("Do NOT sort them.")
+        .answer("I will group them instead.");
+    pin(&chat.world, "briefing-after-a-save", &chat.compact());
 }
 
 #[test]

@@ -185,11 +185,8 @@ fn an_unwritable_state_directory_does_not_cost_the_briefing() {
     chat.world.write("../state", "a file in the way");
     chat.say("Never touch the auth module.");
     let said = fire_all(&chat, json!({}));
-    assert_eq!(
-        said.matches("Never touch the auth module.").count(),
-        1,
-        "{said}"
-    );
+    assert_eq!(said.matches("# Briefing from").count(), 1, "{said}");
+    assert!(said.contains("Never touch the auth module."), "{said}");
 }
 
 #[test]

@@ -28,7 +28,7 @@ pub const FACTS: HostFacts = HostFacts {
     // Past 10,000, the host cuts a hook's output to its first 2,000.
     hook_budget: Budget::utf16(9_500),
     // The host shows the model 30,000 characters of a command's output.
-    command_budget: Budget::utf16(20_000),
+    command_budget: Budget::utf16(29_000),
     transcript_lag: Duration::from_millis(450),
     hook_deadline: Duration::from_millis(4600),
     // The host kills SessionEnd at 1.5 s.

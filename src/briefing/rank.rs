@@ -1,0 +1,59 @@
+//! What a budget is spent on, and in which order.
+
+/// Best claim first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    /// Which handoff this is, and its First.
+    Identity,
+    Rules,
+    /// Where things stood.
+    Standing,
+    /// The user's words behind each rule.
+    Quotes,
+    Drift,
+    /// The user's messages since the save, which override the handoff.
+    WordsSince,
+    Handoff,
+    /// What the user typed.
+    Words,
+    /// The request and the plan in progress, with their pastes.
+    Current,
+    /// The agent's newest text.
+    Latest,
+    /// Todos, failed commands and the like.
+    Work,
+    /// The start and the end of each answer and report.
+    Outline,
+    /// What the agent wrote between the tool calls of the last turn.
+    Underway,
+    /// Changed files and commits.
+    Git,
+    /// The user's words in older sessions, which a handoff has summed up.
+    EarlierWords,
+    Pastes,
+    Answers,
+    /// What the agent wrote between the tool calls of earlier turns.
+    Remarks,
+    Extras,
+}
+
+impl Rank {
+    /// The ranks from here on get only what no better rank can use.
+    pub const LEFTOVERS: Self = Self::Remarks;
+
+    /// How much of a budget this rank may take, in percent, before the worse ranks have had their turn.
+    /// Without it, one pasted log would cost every answer.
+    pub fn share(self) -> usize {
+        match self {
+            Self::Git => 5,
+            Self::Work => 10,
+            Self::Latest | Self::EarlierWords => 25,
+            Self::Underway => 30,
+            Self::WordsSince | Self::Quotes => 40,
+            Self::Pastes => 50,
+            Self::Handoff => 60,
+            Self::Current => 75,
+            _ => 100,
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Where things stood when a session broke off. The dialogue has the same texts in full.
+
+use super::dialogue::trigger_label;
+use super::page::{Entry, Page, WHOLE};
+use super::rank::Rank;
+use super::{cut, messages, quote};
+use crate::record::{AgentText, Ending, Kind, Record, Said, Spoken};
+use crate::text::tail;
+
+const EXCERPT_CHARS: usize = 300;
+const NOT_APPROVED: &str =
+    "The user has not replied, so nothing offered or asked here is approved:";
+
+/// `just_saved` means that the last turn saved the handoff, which then says where things stand.
+pub fn add(page: &mut Page, record: &Record, just_saved: bool) {
+    page.part("## Where things stood", "detail");
+    let said = record.user_messages();
+    let request = &said[said
+        .iter()
+        .rposition(|said| said.opens_turn)
+        .unwrap_or(said.len())..];
+    add_unanswered(
+        page,
+        record,
+        request.first().map_or(0, |said| said.line),
+        just_saved,
+    );
+    if record.ending != Ending::Answered && !just_saved {
+        add_unfinished(page, record, request);
+    }
+    for call in record.unreturned.iter().rev().take(5).rev() {
+        let call = quote::code(call, 300);
+        page.add(Rank::Standing, format!("This call never returned, so it may have run in part, in full or not at all: {call}"));
+    }
+    for (age, task) in (0..record.background.len()).rev().zip(&record.background) {
+        let (id, what) = (quote::line(&task.id, 40), quote::code(&task.what, 160));
+        let rank = if age < 4 {
+            Rank::Standing
+        } else {
+            Rank::Extras
+        };
+        page.push(Entry::fixed(
+            rank,
+            age,
+            format!("Background task {id} was not seen to end: {what}"),
+        ));
+    }
+    let waiting: Vec<&Said> = said.into_iter().filter(|said| said.waiting).collect();
+    for said in &waiting[waiting.len().saturating_sub(3)..] {
+        page.add(Rank::Standing, messages::short(said, EXCERPT_CHARS));
+    }
+}
+
+/// What the agent answered after the user's last request, at `line`. A notification can make it answer again, and
+/// an offer from before that is still open.
+fn add_unanswered(page: &mut Page, record: &Record, line: usize, just_saved: bool) {
+    let is_answer = |reply: &&AgentText| reply.ends_turn && !reply.rewound && reply.line > line;
+    let mut answers: Vec<&str> = record
+        .replies
+        .iter()
+        .filter(is_answer)
+        .map(|reply| reply.text.as_str())
+        .collect();
+    // Only the hook at the turn's end may have seen the last answer, and then the dialogue lacks it.
+    let mut chars = EXCERPT_CHARS;
+    if answers.is_empty() && record.ending == Ending::Answered {
+        answers.extend(record.last_answer.as_deref());
+        chars = WHOLE;
+    }
+    let asks = |text: &str| tail(text, EXCERPT_CHARS).contains(['?', '？']);
+    let Some((last, earlier)) = answers.split_last() else {
+        return;
+    };
+    let mut shown: Vec<&str> = earlier
+        .iter()
+        .copied()
+        .rfind(|text| asks(text))
+        .into_iter()
+        .collect();
+    if !just_saved || asks(last) {
+        shown.push(last);
+    }
+    if shown.is_empty() {
+        return;
+    }
+    let mut text = format!("The agent had answered the last request. {NOT_APPROVED}");
+    for answer in shown {
+        text += &format!("\n[agent] {}", quote::block(&tail(answer, chars)));
+    }
+    page.add(Rank::Standing, text);
+}
+
+/// The work that had not ended. `request` is the user's last one, and what they said during it.
+fn add_unfinished(page: &mut Page, record: &Record, request: &[&Said]) {
+    let Some(starter) = record.starter() else {
+        return;
+    };
+    let (work, mut lines) = match starter {
+        Spoken::Trigger(trigger) => {
+            let text = cut::shrink(&trigger.text, EXCERPT_CHARS, trigger.turn);
+            (
+                "this, which is no request of the user's",
+                vec![format!(
+                    "{} {}",
+                    trigger_label(trigger),
+                    quote::block(&text)
+                )],
+            )
+        }
+        _ => ("this request", Vec::new()),
+    };
+    let is_part = |said: &&&Said| {
+        said.line >= starter.line()
+            && said.kind != Kind::Undelivered
+            && !said.waiting
+            && (said.opens_turn || said.is_content())
+    };
+    let parts: Vec<&&Said> = request.iter().filter(is_part).collect();
+    for (at, said) in parts.iter().enumerate() {
+        if at == 0 || at + 2 >= parts.len() {
+            lines.push(messages::short(said, EXCERPT_CHARS));
+        }
+    }
+    let frame = match &record.ending {
+        Ending::Interrupted => format!("The user interrupted the agent's work on {work}:"),
+        Ending::Failed(error) => format!(
+            "Work on {work} stopped on the host's error {}:",
+            quote::code(error, 200)
+        ),
+        Ending::Working | Ending::Answered => format!("The agent was in the middle of {work}:"),
+    };
+    page.add(Rank::Standing, format!("{frame}\n{}", lines.join("\n")));
+    let remark = record.replies.iter().rfind(|reply| !reply.rewound);
+    if let Some(remark) = remark.filter(|remark| remark.line > starter.line()) {
+        let end = quote::line(&tail(&remark.text, EXCERPT_CHARS), EXCERPT_CHARS + 1);
+        page.add(Rank::Drift, format!("[agent, its latest remark] {end}"));
+    }
+}

@@ -1,0 +1,129 @@
+//! A conversation's sessions as one sequence, divided where the handoff was saved.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+
+use crate::document::Meta;
+use crate::record::{Record, Run, Spoken};
+
+/// One session of the conversation.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub id: &'a str,
+    pub record: &'a Record,
+}
+
+/// One thing that was said or that happened.
+#[derive(Clone, Copy)]
+pub enum Item<'a> {
+    Spoken(Spoken<'a>),
+    Failure(&'a Run),
+}
+
+/// How a stretch lies to the handoff.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Era {
+    /// In a session before the one that saved it.
+    Earlier,
+    /// In the session that saved it, up to the save. With no handoff, everything.
+    Before,
+    Since,
+}
+
+/// All of a session, or its part on one side of the save.
+pub struct Stretch<'a> {
+    pub source: Source<'a>,
+    pub era: Era,
+    pub items: Vec<Item<'a>>,
+}
+
+/// Oldest first. No stretch is empty.
+pub fn stretches<'a>(sources: &[Source<'a>], save: Option<&Meta>) -> Vec<Stretch<'a>> {
+    let saver = sources.iter().position(|source| source.made(save));
+    let mut stretches = Vec::new();
+    for (at, &source) in sources.iter().enumerate() {
+        let mut items = items(source.record);
+        let mut add = |era, items| stretches.push(Stretch { source, era, items });
+        match (save, saver) {
+            (None, _) => add(Era::Before, items),
+            (Some(_), Some(saver)) if at < saver => add(Era::Earlier, items),
+            (Some(meta), Some(saver)) if at == saver => {
+                let first = items.iter().position(|item| item.is_after(meta));
+                let since = items.split_off(first.unwrap_or(items.len()));
+                add(Era::Before, items);
+                add(Era::Since, since);
+            }
+            (Some(_), _) => add(Era::Since, items),
+        }
+    }
+    stretches.retain(|stretch| !stretch.items.is_empty());
+    stretches
+}
+
+/// The user's turns since the save. A session that only received the handoff has had all of its turns since.
+pub fn turns_since(sources: &[Source], save: Option<&Meta>) -> usize {
+    let mut turns = 0;
+    for source in sources {
+        turns += source.record.turns;
+        if source.made(save) {
+            let saved_turn = save.and_then(|meta| meta.turns).unwrap_or(0);
+            turns = source.record.turns.saturating_sub(saved_turn);
+        }
+    }
+    turns
+}
+
+impl Source<'_> {
+    pub fn made(self, save: Option<&Meta>) -> bool {
+        save.is_some_and(|meta| meta.session.as_deref() == Some(self.id))
+    }
+}
+
+fn items(record: &Record) -> Vec<Item<'_>> {
+    let mut items = Vec::new();
+    for spoken in record.dialogue() {
+        if !matches!(spoken, Spoken::User(said) if !said.is_content()) {
+            items.push(Item::Spoken(spoken));
+        }
+    }
+    let mut seen = HashSet::new();
+    for run in record.commands.iter().rev() {
+        // What failed for a subagent is in its report, if it matters.
+        if run.is_open_failure() && run.agent.is_none() && seen.insert(&run.command) {
+            items.push(Item::Failure(run));
+        }
+    }
+    items.sort_by_key(|item| item.line());
+    items
+}
+
+impl Item<'_> {
+    pub fn turn(self) -> usize {
+        match self {
+            Self::Spoken(spoken) => spoken.turn(),
+            Self::Failure(run) => run.turn,
+        }
+    }
+
+    fn line(self) -> usize {
+        match self {
+            Self::Spoken(spoken) => spoken.line(),
+            Self::Failure(run) => run.line,
+        }
+    }
+
+    fn time(self) -> Option<Timestamp> {
+        match self {
+            Self::Spoken(spoken) => spoken.at(),
+            Self::Failure(run) => run.at,
+        }
+    }
+
+    /// Turns decide, since clocks can be set back. Only within the turn of the save does the time count.
+    fn is_after(self, save: &Meta) -> bool {
+        let opens_turn = matches!(self, Self::Spoken(Spoken::User(said)) if said.opens_turn);
+        let turn = Some(self.turn());
+        turn > save.turns || (turn == save.turns && !opens_turn && self.time() > save.time)
+    }
+}
