@@ -9,6 +9,7 @@ mod reply;
 mod rules;
 #[cfg(test)]
 mod tests;
+mod tie;
 mod value;
 mod vendors;
 

@@ -56,6 +56,20 @@ pub fn is_about(word: &str) -> bool {
     is_listed(ABOUT, word)
 }
 
+/// Whether a name is a secret's and nothing more: `DB_PASSWORD_PROD`, but not `USE_TOKEN` or `SECRET_BACKEND`.
+pub fn is_plainly_secret(name: &str) -> bool {
+    const SWITCHES: &str = "use require skip enable disable allow has is no show hide";
+    const STAGES: &str =
+        "prod production dev development test staging stage local old new main admin root";
+    let parts = parts(name);
+    let is_stage = |part: &&String| is_listed(STAGES, part) || part.parse::<u8>().is_ok();
+    let last = parts.iter().rfind(|part| !is_stage(part));
+    parts
+        .first()
+        .is_some_and(|first| !is_listed(SWITCHES, first))
+        && last.is_some_and(|last| judge_part(last, "").is_some())
+}
+
 /// Whether a name is written like an environment variable.
 pub fn is_variable(name: &str) -> bool {
     !name.contains(|c: char| c.is_ascii_lowercase())
@@ -67,8 +81,7 @@ pub fn is_listed(list: &str, word: &str) -> bool {
 }
 
 fn judge_part(part: &str, previous: &str) -> Option<Label> {
-    const PASSES: &str =
-        "pass pw pword passcode passphrase sshpass dbpass storepass keypass requirepass masterauth";
+    const PASSES: &str = "pass passwords pw pword passcode passphrase sshpass dbpass storepass keypass requirepass masterauth";
     let part = part.trim_end_matches(|c: char| c.is_ascii_digit());
     if part == "pass" && is_listed("multi single first second one two render", previous) {
         return None;

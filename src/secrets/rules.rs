@@ -25,7 +25,7 @@ macro_rules! argument {
     };
 }
 
-const RULES: [Rule; 15] = [
+const RULES: [Rule; 16] = [
     Rule {
         kind: "a JWT",
         cues: &["eyj"],
@@ -177,6 +177,15 @@ const RULES: [Rule; 15] = [
             r#"(?:"([^"\n]+)"|'([^'\n]+)')"#
         ),
         accept: is_given,
+    },
+    Rule {
+        kind: "a password beside a user's name",
+        cues: &["auth=(", "auth(", "login(", "--password-stdin"],
+        pattern: concat!(
+            r#"(?i)(?:auth=?|login)\( *["'][^"'\n]+["'], *["']([^"'\n]+)["']"#,
+            r#"|\becho +(?:-n +)?["']?([^\s"']+)["']? *\|[^\n|]*--password-stdin"#
+        ),
+        accept: |value| look(value) >= Look::Numbered,
     },
 ];
 

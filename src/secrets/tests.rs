@@ -102,6 +102,15 @@ the password for the staging database is §
 Password for admin: §
 I changed the password to §
 the new secret is now §
+my password's §
+requests.get(url, auth=("admin", "§"))
+echo § | docker login -u me --password-stdin
+password -> §
+_Password:_ §
+password = """§"""
+secret_key = b"§"
+<property name="password">§</property>
+the password is as follows: §
 "#;
 
 /// Each line is left as it is.
@@ -202,6 +211,10 @@ fields = ["password", "address2"]
 proxy = "socks5://<user>:<password>@proxy1"
 alt="1Password" height="32"
 self.passphrase = passphrase
+USE_TOKEN=always
+SECRET_BACKEND=vault
+the password is "weak", says the meter
+fixed the token refresh in 0103432bf91921602ec60d2f8674b3e1fee10916
 author: someone1984
 path: build/x86_64
 "#;
@@ -254,6 +267,12 @@ fn odd_values_go_whole() {
         ("PASSWORD_HASH=§", "$2b$12$q1W2e3R4t5Y6"),
         ("secret: |\n  §\nnext", "q1W2e3R4t5\n  Y6u7I8o9P0"),
         ("Cookie: §\nnext", "sid=abcdef; b=2"),
+        (
+            "the admin password (staging) would be §.",
+            "q1W2e3R4t5Y6u7I8o9",
+        ),
+        ("gh secret set TOKEN --body §", "q1W2e3R4t5Y6u7I8o9"),
+        ("DB_PASSWORD_PROD=§", "swordfish"),
         ("mapsKey: §", "q1W2e3R4t5Y6u7I8o9"),
         ("postgres://app:§@db", "p@ss1word"),
         ("https://hooks.slack.com/workflows/§", "T01/A02/34/q1W2e3R4"),

@@ -21,7 +21,7 @@ const WORDS: &str = "true false null none nil undefined string str text bool boo
     required optional mandatory read write env token secret password passphrase passwd pass pwd key apikey value option argument \
     instead missing expired invalid valid empty blank unset set include same-origin omit await redacted hidden masked \
     hashed encrypted unknown unchanged todo tbd example placeholder yes no off default auto same wrong incorrect \
-    correct changed rotated removed updated done fixed enabled disabled inherit varchar secretstr";
+    correct changed rotated removed updated done fixed enabled disabled inherit varchar secretstr weak strong";
 /// Technical terms that mix letters and digits. What follows them may be digits alone.
 const TERMS: &str = "argon bcrypt scrypt pbkdf sha md base utf aes rsa hs rs es ed x oauth pkcs ipv http tls uuid \
     uuidv int uint u i f v chacha blake crc iso rfc win ec k s latin cp secp nistp curve python node";
