@@ -3,7 +3,6 @@
 use anyhow::Result;
 
 use super::Report;
-use crate::document::drift::{Drift, DriftKind};
 use crate::ops::check::{CheckedHandoff, check};
 use crate::ops::conversation::Conversation;
 use crate::text::count;
@@ -19,7 +18,10 @@ impl Report for CheckedHandoff {
         for drift in &self.drift {
             text += &format!("  {}\n", drift.text);
         }
-        if self.drift.is_empty() {
+        for gap in &self.not_compared {
+            text += &format!("  {gap}\n");
+        }
+        if self.drift.is_empty() && self.not_compared.is_empty() {
             text += "  No drift found.\n";
         }
         if self.stale_when_saved > 0 {
@@ -40,7 +42,6 @@ impl Report for CheckedHandoff {
     }
 
     fn is_flagged(&self) -> bool {
-        let is_change = |drift: &Drift| drift.kind != DriftKind::NotCompared;
-        self.drift.iter().any(is_change) || !self.findings.is_empty()
+        !self.drift.is_empty() || !self.findings.is_empty()
     }
 }

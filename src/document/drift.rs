@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::evidence::Freshness;
-use super::{Dialect, FileStamp, Handoff, Section, fields};
+use super::{Dialect, FileStamp, Handoff, Meta, Section, fields};
 use crate::snapshot::{Branch, History};
 use crate::text::{clip, count, some_of};
 
@@ -24,11 +24,17 @@ pub struct Observed {
     pub files: HashMap<String, Option<FileStamp>>,
     pub work: WorkSince,
     /// The files that differ from `base`, if git can tell.
-    pub differing: Option<Vec<String>>,
+    pub differing: Option<Vec<WorkFile>>,
     /// HEAD has moved, and nothing is uncommitted.
     pub is_committed: bool,
     pub edited: bool,
     pub superseded_by: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct WorkFile {
+    pub name: String,
+    pub hash: String,
 }
 
 /// How the project's files stand to when the handoff was saved, committed or not.
@@ -172,7 +178,7 @@ fn work(handoff: &Handoff, now: &Observed, reported: &[String], drift: &mut Vec<
         && now.work != WorkSince::Same
     {
         for name in then {
-            let remains = differing.iter().any(|file| covers(name, file));
+            let remains = differing.iter().any(|file| covers(name, &file.name));
             if !remains && !reported.contains(name) {
                 gone.push(name.clone());
             }
@@ -193,7 +199,7 @@ fn work(handoff: &Handoff, now: &Observed, reported: &[String], drift: &mut Vec<
         drift.push(Drift::new(DriftKind::EvidenceStale, text));
     } else if now.work == WorkSince::Changed {
         let is_explained = !gone.is_empty() || !reported.is_empty();
-        drift.extend(changed_work(then, now, reported, is_explained));
+        drift.extend(changed_work(&handoff.meta, now, reported, is_explained));
     }
     if let WorkSince::Unknown(reason) = &now.work
         && !matches!(now.history, History::NoAnswer)
@@ -204,33 +210,35 @@ fn work(handoff: &Handoff, now: &Observed, reported: &[String], drift: &mut Vec<
     }
 }
 
+/// `is_explained` says that another line has reported a change to some file.
 fn changed_work(
-    then: &[String],
+    meta: &Meta,
     now: &Observed,
     reported: &[String],
     is_explained: bool,
 ) -> Option<Drift> {
+    let then = &meta.uncommitted;
     if now.is_committed && then.is_empty() {
         return None;
     }
-    let mut others: Vec<String> = now.differing.clone().unwrap_or_default();
-    others.retain(|file| !reported.contains(file));
-    if others.is_empty() && is_explained && now.differing.is_some() {
-        return None;
+    let mut changed = Vec::new();
+    for file in now.differing.iter().flatten() {
+        let has_changed = match then.iter().position(|name| covers(name, &file.name)) {
+            Some(at) => meta
+                .uncommitted_hashes
+                .get(at)
+                .is_some_and(|hash| *hash != file.hash),
+            // A full list may have left it out.
+            None => then.len() < NAMED_FILES,
+        };
+        if has_changed && !reported.contains(&file.name) {
+            changed.push(file.name.clone());
+        }
     }
-    // Only a file that was not uncommitted then is known to have changed.
-    others.retain(|file| then.len() < NAMED_FILES && !then.iter().any(|name| covers(name, file)));
-    let text = match (others.as_slice(), is_explained) {
-        ([], true) => "Other files may have changed too.".to_owned(),
-        ([], false) if then.is_empty() => "Files changed since the save.".to_owned(),
-        ([], false) => format!(
-            "Work that was uncommitted has changed, among: {}.",
-            codes(then, 5)
-        ),
-        _ => format!(
-            "Files changed since the save, among them {}.",
-            codes(&others, 5)
-        ),
+    let text = match changed.as_slice() {
+        [] if is_explained => return None,
+        [] => "Files changed since the save.".to_owned(),
+        _ => format!("Changed since the save: {}.", codes(&changed, 5)),
     };
     Some(Drift::new(DriftKind::WorkChanged, text))
 }

@@ -91,7 +91,11 @@ pub struct Meta {
     pub branch: Option<String>,
     pub head: Option<String>,
     pub uncommitted: Vec<String>,
-    /// A hash of every file that differed from `head`. Committing them leaves it the same.
+    /// A short hash of each file in `uncommitted`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uncommitted_hashes: Vec<String>,
+    /// A hash of every file that differed from `head`, which committing them leaves the same. Empty if
+    /// they could not be read.
     pub tree: Option<String>,
     pub session: Option<String>,
     pub transcript: Option<String>,

@@ -24,7 +24,9 @@ const FILTERING: [&str; 3] = ["status", "diff-index", "hash-object"];
 pub struct Git {
     pub(super) root: PathBuf,
     pub(super) is_repository: bool,
-    /// What is left for all calls together, so that a hung git is waited for once.
+    /// How long all calls together may take.
+    pub patience: Duration,
+    /// What is left of that, so that a hung git is waited for once.
     time_left: Arc<Mutex<Duration>>,
     no_filters: OnceLock<Result<Vec<String>, String>>,
 }
@@ -34,6 +36,7 @@ impl Git {
         Self {
             root: project.root.clone(),
             is_repository: project.git_dir.is_some(),
+            patience: deadline,
             time_left: Arc::new(Mutex::new(deadline)),
             no_filters: OnceLock::new(),
         }
@@ -44,6 +47,7 @@ impl Git {
         Self {
             root: root.to_owned(),
             is_repository: true,
+            patience: self.patience,
             time_left: Arc::clone(&self.time_left),
             no_filters: OnceLock::new(),
         }

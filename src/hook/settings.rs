@@ -61,7 +61,7 @@ pub fn tell(reply: Option<Reply>, news: Option<String>) -> Option<Reply> {
         },
         None => Reply {
             to_model: None,
-            to_user: news,
+            to_user: format!("handoff: {news}"),
         },
     })
 }

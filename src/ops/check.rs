@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::conversation::Conversation;
 use super::select;
-use crate::document::drift::Drift;
+use crate::document::drift::{Drift, DriftKind};
 use crate::document::lint::{self, Finding};
 use crate::document::{Dialect, Section, parse};
 use crate::text::ago;
@@ -17,6 +17,9 @@ pub struct CheckedHandoff {
     pub time: Option<Timestamp>,
     pub age: Option<String>,
     pub drift: Vec<Drift>,
+    /// What `drift` says nothing about.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_compared: Vec<String>,
     /// Only a file in the schema dialect has any, since no `save` has checked it.
     pub findings: Vec<Finding>,
     /// How many Evidence rows were.
@@ -37,12 +40,17 @@ pub fn check(conversation: &Conversation, name: Option<&str>) -> Result<CheckedH
     }
     let evidence = stored.handoff.body.rows(Section::Evidence).iter();
     let stale = evidence.filter(|row| row.stamp.run.as_ref().is_some_and(|run| run.stale));
+    let (gaps, drift): (Vec<Drift>, _) = workspace
+        .drift(&stored)
+        .into_iter()
+        .partition(|drift| drift.kind == DriftKind::NotCompared);
     let time = stored.handoff.meta.time;
     Ok(CheckedHandoff {
         id: stored.id().to_owned(),
         time,
         age: time.map(|time| ago(time, workspace.now)),
-        drift: workspace.drift(&stored),
+        drift,
+        not_compared: gaps.into_iter().map(|gap| gap.text).collect(),
         findings,
         stale_when_saved: stale.count(),
         short_path: workspace.project.name(&stored.path),

@@ -8,6 +8,7 @@ use super::chain::Purpose;
 use super::conversation::Conversation;
 use super::lineage::{self, Parent, ThreadChoice};
 use super::select::AtShell;
+use super::workspace::Workspace;
 use crate::document::Section;
 use crate::document::patterns::{self, Recurrence};
 use crate::record::{Record, Said};
@@ -34,7 +35,7 @@ pub fn sources(conversation: &Conversation, thread: &ThreadChoice) -> Result<Dra
         parent,
         record,
         patterns: pattern_candidates(conversation),
-        drafts_folder: store.private(&workspace.project.root, "drafts").ok(),
+        drafts_folder: drafts_folder(workspace).ok(),
     })
 }
 
@@ -42,13 +43,17 @@ pub fn sources(conversation: &Conversation, thread: &ThreadChoice) -> Result<Dra
 /// removes the file afterwards.
 pub fn stage(conversation: &Conversation, draft: &str) -> Result<PathBuf> {
     let workspace = conversation.workspace;
-    let folder = workspace.store.private(&workspace.project.root, "drafts")?;
+    let folder = drafts_folder(workspace)?;
     // A draft is not yet redacted, so one that a killed host left behind must not stay.
     files::sweep(&folder);
     let name = format!("{}{:08x}.md", files::TEMP_PREFIX, fastrand::u32(..));
     let path = folder.join(name);
     files::write(&path, draft)?;
     Ok(path)
+}
+
+fn drafts_folder(workspace: &Workspace) -> Result<PathBuf> {
+    workspace.writing_own_files(|| workspace.store.private(&workspace.project.root, "drafts"))
 }
 
 pub fn template() -> String {

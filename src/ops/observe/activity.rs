@@ -17,7 +17,7 @@ use crate::sys::files;
 const NOTE_FOLDER: &str = "locks";
 const NOTE: &str = "own-change.json";
 
-/// A save changes the top folder, by writing `HANDOFF.md`. This note lets a later save see past that.
+/// Making `.handoff/` or `HANDOFF.md` changes the top folder. This note lets a later save see past that.
 #[derive(Serialize, Deserialize)]
 struct OwnChange {
     /// The folder's change time before our writes.
@@ -58,10 +58,13 @@ impl Workspace {
 
     /// Runs writes of ours that may change the top folder, and notes that the change was ours.
     pub fn writing_own_files<T>(&self, write: impl FnOnce() -> T) -> T {
+        let unchanged = self.top_changed();
         let before = self.top_changed_by_others();
         let result = write();
-        // Without the note, Evidence from before this save is unknown in the next, which is safe.
-        let _ = self.note_own_change(before);
+        // Without the note, Evidence from before these writes is unknown, which is safe.
+        if self.top_changed() != unchanged {
+            let _ = self.note_own_change(before);
+        }
         result
     }
 

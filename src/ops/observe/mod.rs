@@ -60,7 +60,10 @@ impl Workspace {
         let work = self.work(meta.head.as_deref())?;
         meta.tree = Some(work.stamp());
         if in_git {
-            meta.uncommitted = self.names_in(&work).take(NAMED_FILES).collect();
+            for file in self.files_of(&work).take(NAMED_FILES) {
+                meta.uncommitted.push(file.name);
+                meta.uncommitted_hashes.push(file.hash);
+            }
         }
         Ok(())
     }
@@ -143,7 +146,7 @@ impl Workspace {
             None => WorkSince::Unknown("this handoff holds only their names".to_owned()),
         };
         if in_git {
-            now.differing = Some(self.names_in(&work).collect());
+            now.differing = Some(self.files_of(&work).collect());
         }
         if now.work == WorkSince::Changed && !matches!(now.history, History::Same) {
             let head = self.git.head()?;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
@@ -15,7 +15,6 @@ use crate::sys::files;
 
 /// Outside git the project can be a whole home folder.
 const ENTRIES_OUTSIDE_GIT: usize = 20_000;
-const PATIENCE: Duration = Duration::from_secs(5);
 
 /// One folder of the project.
 pub struct Folder {
@@ -48,9 +47,14 @@ pub fn is_no_work(workspace: &Workspace, path: &Path) -> bool {
         || (project::is_checkout(path) && workspace.project.is_sibling(path))
 }
 
+/// Going through the files gets half of the time that git has, which is less in a hook.
+pub fn deadline(workspace: &Workspace) -> Instant {
+    Instant::now() + workspace.git.patience / 2
+}
+
 pub fn walk(workspace: &Workspace, mut visit: impl FnMut(Folder)) -> Result<()> {
     let in_git = workspace.project.git_dir.is_some();
-    let start = Instant::now();
+    let deadline = deadline(workspace);
     let mut ignored = HashSet::new();
     let mut entries = 0;
     let mut pending = vec![workspace.project.root.clone()];
@@ -79,7 +83,7 @@ pub fn walk(workspace: &Workspace, mut visit: impl FnMut(Folder)) -> Result<()> 
             entries += 1;
             let has_room = in_git || entries <= ENTRIES_OUTSIDE_GIT;
             ensure!(
-                has_room && start.elapsed() < PATIENCE,
+                has_room && Instant::now() < deadline,
                 "the project has too many files"
             );
         }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use super::walk::{is_no_work, walk};
-use crate::document::drift::WorkSince;
+use super::walk::{deadline, is_no_work, walk};
+use crate::document::drift::{WorkFile, WorkSince};
 use crate::git::Content;
 use crate::ops::workspace::Workspace;
 use crate::sys::files::{self, Allowance};
@@ -14,6 +15,7 @@ use crate::text::{clip, hash, printable};
 
 /// Starts a stamp. One without it is from format 1, which hashed each file's bytes as they lay on disk.
 const VERSION: &str = "2:";
+const SHORT_HASH: usize = 8;
 
 /// The files that differ from a commit. Outside git, all files.
 pub struct Work {
@@ -37,10 +39,16 @@ impl Workspace {
         })
     }
 
-    /// The names of the work's files, as a handoff stores them.
-    pub fn names_in(&self, work: &Work) -> impl Iterator<Item = String> {
-        let stored = |name: &String| clip(&printable(&self.settings.secrets.redact(name)), 300);
-        work.files.keys().map(stored)
+    /// The work's files, as a handoff names them.
+    pub fn files_of(&self, work: &Work) -> impl Iterator<Item = WorkFile> {
+        work.files.iter().map(|(name, (_, content))| WorkFile {
+            name: clip(&printable(&self.settings.secrets.redact(name)), 300),
+            hash: match content {
+                Content::Known(id) => hash(id)[..SHORT_HASH].to_owned(),
+                Content::Gone => "gone".to_owned(),
+                Content::Unread => "unread".to_owned(),
+            },
+        })
     }
 
     fn all_files(&self, allowance: &mut Allowance) -> Result<BTreeMap<PathBuf, Content>> {
@@ -53,7 +61,9 @@ impl Workspace {
                     .map(|(path, _)| (path, Content::Unread)),
             );
         })?;
+        let deadline = deadline(self);
         for (path, content) in &mut all {
+            ensure!(Instant::now() < deadline, "reading them took too long");
             if let Ok(target) = path.read_link() {
                 *content = Content::Known(target.display().to_string());
             } else if allowance.admits(path)
