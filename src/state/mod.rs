@@ -9,6 +9,7 @@ mod project;
 mod prune;
 mod receipts;
 mod session;
+mod spare;
 pub mod transcript;
 
 use std::path::PathBuf;
@@ -18,7 +19,7 @@ use anyhow::Result;
 
 use crate::snapshot::Snapshot;
 use crate::sys::env;
-use crate::sys::files::{self, WriteOptions};
+use crate::sys::files;
 pub use project::ProjectState;
 pub use receipts::ReceiptFolder;
 pub use session::{AtTurnEnd, SeenStart, Session, SessionStatus, safe_id};
@@ -64,11 +65,7 @@ impl StateDir {
         // The version was read as an unknown key, and `to_json` writes it anew.
         session.other.remove("format");
         let result = change(&mut session);
-        let options = WriteOptions {
-            skip_sync: true,
-            ..WriteOptions::default()
-        };
-        options.write(&path, files::to_json(&session)?)?;
+        spare::rewrite_json(&path, &self.spare_file(id), &files::to_json(&session)?)?;
         Ok(result)
     }
 
@@ -107,6 +104,7 @@ impl StateDir {
         let mut files = vec![
             self.snapshot_file(id),
             self.session_file(id),
+            self.spare_file(id),
             self.lock_file(id),
         ];
         files.extend(transcript::Keeper::files(&self.record_file(id)));
@@ -123,6 +121,10 @@ impl StateDir {
 
     fn session_file(&self, id: &str) -> PathBuf {
         self.0.join("sessions").join(format!("{id}.json"))
+    }
+
+    fn spare_file(&self, id: &str) -> PathBuf {
+        self.0.join("sessions").join(format!("{id}.spare"))
     }
 
     fn lock_file(&self, id: &str) -> PathBuf {

@@ -54,7 +54,7 @@ impl StateDir {
                 && files::is_older(&path, KEEP)
                 && self.session(&id).is_some_and(|session| session.id == id)
             {
-                paths.extend([path, self.lock_file(&id)]);
+                paths.extend([path, self.spare_file(&id), self.lock_file(&id)]);
                 paths.extend(Keeper::files(&self.record_file(&id)));
             }
         }
