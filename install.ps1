@@ -1,5 +1,6 @@
 # Puts handoff in ~/.local/bin (or HANDOFF_BIN_DIR) and runs `handoff install` with the options given.
 # It uses the binary that lies beside it, as in a release archive, or else builds one with cargo.
+# Where the execution policy blocks scripts, as it does by default on Windows, run install.cmd.
 $ErrorActionPreference = 'Stop'
 
 $name = if ($env:OS -eq 'Windows_NT') { 'handoff.exe' } else { 'handoff' }
@@ -12,9 +13,9 @@ if (-not (Test-Path -LiteralPath $binary -PathType Leaf)) {
         exit 2
     }
     $target = if ($env:CARGO_TARGET_DIR) { $env:CARGO_TARGET_DIR } else { Join-Path $PSScriptRoot 'target' }
-    cargo build --release --locked --manifest-path (Join-Path $PSScriptRoot 'Cargo.toml') --target-dir $target
+    cargo build --profile from-source --locked --manifest-path (Join-Path $PSScriptRoot 'Cargo.toml') --target-dir $target
     if ($LASTEXITCODE -ne 0) { exit $LASTEXITCODE }
-    $binary = Join-Path (Join-Path $target 'release') $name
+    $binary = Join-Path (Join-Path $target 'from-source') $name
 }
 
 if ($args | Where-Object { $_ -in '--dry-run', '--help', '-h' }) {

@@ -13,8 +13,8 @@ if [ ! -f "$binary" ]; then
         exit 2
     fi
     target=${CARGO_TARGET_DIR:-$here/target}
-    cargo build --release --locked --manifest-path "$here/Cargo.toml" --target-dir "$target"
-    binary=$target/release/handoff
+    cargo build --profile from-source --locked --manifest-path "$here/Cargo.toml" --target-dir "$target"
+    binary=$target/from-source/handoff
 fi
 
 for option in "$@"; do

@@ -1,4 +1,5 @@
-# A tag such as v0.1.0 drafts a release with an archive for each system, and their checksums.
+# A tag such as v0.1.0 drafts a release with each system's archive, the npm packages and their checksums.
+# docs/releasing.md has the rest.
 name: release
 
 on:
@@ -17,35 +18,45 @@ jobs:
     strategy:
       matrix:
         include:
-          - { os: ubuntu-latest, target: x86_64-unknown-linux-musl }
-          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
+          - { os: ubuntu-latest, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
           - { os: macos-latest, target: aarch64-apple-darwin }
           - { os: macos-latest, target: x86_64-apple-darwin }
           - { os: windows-latest, target: x86_64-pc-windows-msvc }
+          - { os: windows-latest, target: aarch64-pc-windows-msvc }
     runs-on: ${{ matrix.os }}
     env:
       TARGET: ${{ matrix.target }}
-      RUSTFLAGS: ${{ contains(matrix.target, 'windows') && '-C target-feature=+crt-static' || '' }}
+      RUSTUP_TOOLCHAIN: "1.95"
     steps:
-      - uses: actions/checkout@v4
-      - run: rustup toolchain install 1.95 --profile minimal --target "$TARGET"
-      - run: cargo +1.95 build --release --locked --target "$TARGET"
-      - run: scripts/package.sh "target/$TARGET/release" "handoff-$GITHUB_REF_NAME-$TARGET"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/checkout@v6
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET"
+      - name: The tag names the version in Cargo.toml
+        run: cargo pkgid | grep -F "@${GITHUB_REF_NAME#v}"
+      - run: scripts/package.sh "$TARGET"
+      - if: runner.os == 'Linux'
+        run: HANDOFF_TEST_PACKAGES=$PWD/target/packages cargo test --locked --test it -- --ignored packages
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
-          path: target/archives/*.*
+          path: |
+            target/packages/handoff-v*
+            target/packages/npm/
 
-  publish:
+  draft:
     needs: build
     runs-on: ubuntu-latest
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
-          merge-multiple: true
-      - run: sha256sum handoff-* > SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --draft --repo "$GITHUB_REPOSITORY" handoff-* SHA256SUMS
+          path: built
+      # Every job packs the launcher. Linux's is copied last, as Windows packs it without the executable bit.
+      - run: mkdir release && cp built/*/handoff-v* release && find built -name '*.tgz' -exec cp {} release ';'
+      - run: cp built/x86_64-unknown-linux-gnu/npm/* release
+      - run: sha256sum -- * > ../SHA256SUMS
+        working-directory: release
+      - run: gh release create "$GITHUB_REF_NAME" --draft --repo "$GITHUB_REPOSITORY" release/* SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}

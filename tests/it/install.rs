@@ -283,7 +283,7 @@ fn try_installer(shell: &[&str], name: &str) {
     world.program(
         "cargo",
         &format!(
-            "for last; do :; done; mkdir -p \"$last/release\" && cp '{BINARY}' \"$last/release/\""
+            "for last; do :; done; mkdir -p \"$last/from-source\" && cp '{BINARY}' \"$last/from-source/\""
         ),
     );
     run("--dry-run").exits(0).has(&["dry run"]);

@@ -19,6 +19,7 @@ mod hooks;
 mod hostile;
 mod install;
 mod layers;
+mod packages;
 mod pinned;
 mod plans;
 mod record;
