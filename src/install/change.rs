@@ -155,7 +155,22 @@ fn copy_program(from: &Path, to: &Path) -> Result<()> {
         permissions: Some(from.metadata().with_context(cannot_read)?.permissions()),
         ..WriteOptions::default()
     };
-    options.write(to, std::fs::read(from).with_context(cannot_read)?)
+    let program = std::fs::read(from).with_context(cannot_read)?;
+    if !cfg!(windows) || !to.exists() {
+        return options.write(to, program);
+    }
+    // Windows lets a running program be renamed, and neither replaced nor removed. A later install sweeps it up.
+    let new = to.with_file_name(format!("{}new", files::TEMP_PREFIX));
+    let old = to.with_file_name(format!("{}{}", files::TEMP_PREFIX, std::process::id()));
+    options.write(&new, program)?;
+    files::rename(to, &old)?;
+    if let Err(error) = files::rename(&new, to) {
+        files::rename(&old, to)?;
+        return Err(error);
+    }
+    let _ = std::fs::remove_file(old);
+    files::sweep(to.parent().unwrap_or(to));
+    Ok(())
 }
 
 /// Only empty folders go, and none above `skills/` or `rules/`.

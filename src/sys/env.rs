@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use directories::{BaseDirs, ProjectDirs};
+use directories::ProjectDirs;
 
 /// An empty variable counts as unset.
 pub fn var(name: &str) -> Option<String> {
@@ -17,8 +17,9 @@ pub fn path(name: &str) -> Option<PathBuf> {
         .map(PathBuf::from)
 }
 
+/// On Windows this goes by `USERPROFILE`, as the hosts do.
 pub fn home() -> Option<PathBuf> {
-    BaseDirs::new().map(|dirs| dirs.home_dir().to_owned())
+    std::env::home_dir()
 }
 
 pub fn state_dir() -> Result<PathBuf> {
@@ -33,6 +34,11 @@ pub fn state_dir() -> Result<PathBuf> {
 }
 
 pub fn data_dir() -> Result<PathBuf> {
+    if cfg!(windows)
+        && let Some(folder) = path("LOCALAPPDATA")
+    {
+        return Ok(folder.join("handoff").join("data"));
+    }
     let dirs = ProjectDirs::from("", "", "handoff").context("found no home folder; set HOME")?;
     Ok(dirs.data_local_dir().to_owned())
 }
