@@ -57,7 +57,7 @@ export function registerSkills(on: On): void {
     try {
       return await next(file.includes("'") ? e : { ...e, command: `${command.replace(/ -$/, '')} '${file}'` })
     } finally {
-      await $.fs.remove(file).catch(() => undefined)
+      await run($, ['stage', '--remove', file]).catch(() => undefined)
     }
   })
 }

@@ -170,7 +170,7 @@ enum Command {
     Swap(swap::Step),
     /// For the mod: put the draft on stdin in a private file, and print its path
     #[command(hide = true)]
-    Stage,
+    Stage(stage::Args),
 }
 
 #[derive(clap::Args)]
@@ -212,7 +212,7 @@ fn run(cli: Cli) -> Result<Output> {
         Command::Uninstall(scope) => Output::of(install::uninstall(&scope)?),
         Command::Doctor(flag) => Output::of(doctor::run(&flag)?),
         Command::Swap(step) => Output::of(swap::run(&step, cli.session.as_deref())?),
-        Command::Stage => in_conversation(choice, stage::run, ()),
+        Command::Stage(args) => in_conversation(choice, stage::run, &args),
         Command::Completions { shell } => Output::of(completions::run(shell, Cli::command())?),
         Command::Hook => anyhow::bail!("`hook` must be the first argument"),
     }

@@ -1,5 +1,7 @@
 //! `handoff stage`: for the mod, puts the draft on stdin in a private file, and prints its path.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use serde::Serialize;
 
@@ -7,14 +9,26 @@ use super::{Report, read_draft};
 use crate::ops::conversation::Conversation;
 use crate::ops::draft;
 
+#[derive(clap::Args)]
+pub struct Args {
+    /// Remove a file that was staged, and stage none
+    #[arg(long, value_name = "FILE")]
+    remove: Option<PathBuf>,
+}
+
 #[derive(Serialize)]
 pub struct StagedDraft {
     path: String,
 }
 
-pub fn run(conversation: &Conversation, (): ()) -> Result<StagedDraft> {
-    let given = read_draft(conversation.workspace, None)?;
-    let path = draft::stage(conversation, &given.text)?;
+pub fn run(conversation: &Conversation, args: &Args) -> Result<StagedDraft> {
+    let path = match &args.remove {
+        Some(path) => draft::unstage(path)?,
+        None => draft::stage(
+            conversation,
+            &read_draft(conversation.workspace, None)?.text,
+        )?,
+    };
     Ok(StagedDraft {
         path: path.display().to_string(),
     })

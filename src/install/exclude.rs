@@ -4,15 +4,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-
 use super::block::Markers;
 use super::change::{ChangeSet, Detail};
 use super::{backup_path, skills};
 use crate::host::setup::Target;
 use crate::project::Project;
 
-pub fn add(plan: &mut ChangeSet, target: &Target, project: &Project) -> Result<()> {
+pub fn add(plan: &mut ChangeSet, target: &Target, project: &Project) {
     let mut paths = vec![target.settings.clone(), backup_path(target)];
     paths.extend(target.rules_file.iter().map(|rules| rules.path.clone()));
     for skill in skills::names(target) {
@@ -20,22 +18,25 @@ pub fn add(plan: &mut ChangeSet, target: &Target, project: &Project) -> Result<(
     }
     let patterns: Vec<String> = paths.iter().map(|path| pattern(project, path)).collect();
     let Some(file) = file(project) else {
-        return Ok(());
+        return;
     };
-    let old = target.host.read_exact(&file)?;
+    let Ok(old) = target.host.read_exact(&file) else {
+        let (file, patterns) = (file.display(), patterns.join(" "));
+        let warning =
+            format!("{file} cannot be edited as UTF-8; keep these out of git: {patterns}");
+        return plan.warnings.push(warning);
+    };
     let new = markers(target, project).put(old.as_deref().unwrap_or(""), &patterns.join("\n"));
     plan.edit(&file, old, Some(new), Detail::Diff);
-    Ok(())
 }
 
-pub fn remove(plan: &mut ChangeSet, target: &Target, project: &Project) -> Result<()> {
+pub fn remove(plan: &mut ChangeSet, target: &Target, project: &Project) {
     if let Some(file) = file(project)
-        && let Some(old) = target.host.read_exact(&file)?
+        && let Ok(Some(old)) = target.host.read_exact(&file)
     {
         let new = markers(target, project).remove(&old);
         plan.edit(&file, Some(old), Some(new), Detail::Diff);
     }
-    Ok(())
 }
 
 fn file(project: &Project) -> Option<PathBuf> {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::chain::Purpose;
 use super::conversation::Conversation;
@@ -54,6 +54,15 @@ pub fn stage(conversation: &Conversation, draft: &str) -> Result<PathBuf> {
 
 fn drafts_folder(workspace: &Workspace) -> Result<PathBuf> {
     workspace.writing_own_files(|| workspace.store.private(&workspace.project.root, "drafts"))
+}
+
+/// Removes a file that [`stage`] wrote, and no other.
+pub fn unstage(path: &Path) -> Result<PathBuf> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_staged = name.starts_with(files::TEMP_PREFIX) && name.ends_with(".md");
+    ensure!(is_staged, "{} is no staged draft", path.display());
+    files::remove(path)?;
+    Ok(path.to_owned())
 }
 
 pub fn template() -> String {

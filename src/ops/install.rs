@@ -47,7 +47,7 @@ pub fn install(request: &Request, options: &InstallOptions) -> Result<SetupRepor
     let mut plan = install::plan_install(&target, options)?;
     if let Some(workspace) = &workspace {
         ensure_inside(&workspace.project, &plan)?;
-        exclude::add(&mut plan, &target, &workspace.project)?;
+        exclude::add(&mut plan, &target, &workspace.project);
         warn_if_tracked(&mut plan, &target, workspace);
     }
     binary.plan_copy(&mut plan);
@@ -89,7 +89,7 @@ pub fn uninstall(request: &Request) -> Result<SetupReport> {
     let mut plan = install::plan_uninstall(&target)?;
     if let Some(workspace) = &workspace {
         ensure_inside(&workspace.project, &plan)?;
-        exclude::remove(&mut plan, &target, &workspace.project)?;
+        exclude::remove(&mut plan, &target, &workspace.project);
     }
     let others = request.other_hosts(&binary, |other| {
         let (name, command) = (

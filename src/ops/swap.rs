@@ -72,18 +72,21 @@ pub fn turn_ended(workspace: &Workspace, id: &str, turn: EndedTurn) -> Result<Mo
     {
         std::thread::sleep(host.facts().transcript_lag);
     }
+    let threshold = turn
+        .threshold
+        .map(|reported| host.corrected_point(reported));
     let action = state.update(id, |session| {
         state.catch_up(session, Duration::from_secs(1));
         session.swap.turn_ended(TurnReport {
             now: workspace.now,
             aborted: turn.aborted,
             tokens: turn.tokens,
-            threshold: turn.threshold,
+            threshold,
             requested: requested(),
             automatic: workspace.settings.auto_swap,
         })
     })?;
-    let percent = fill_percent(turn.tokens.unwrap_or(0), turn.threshold.unwrap_or(0));
+    let percent = fill_percent(turn.tokens.unwrap_or(0), threshold.unwrap_or(0));
     let fill = format!("The context is at {percent}% of the compaction point.");
     Ok(match action {
         SwapAction::Warn if workspace.settings.watch => {

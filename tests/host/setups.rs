@@ -1,7 +1,5 @@
 //! The skills in the ways in which people set Claude Code up, and whether `doctor` agrees with the host.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
 use crate::model::{Kind, Reply, tool};
@@ -88,7 +86,6 @@ fn the_skills_run_through_powershell() {
         settings["permissions"]["deny"] = json!(["Bash"]);
     });
     let pwsh = std::env::var("HANDOFF_TEST_PWSH").unwrap();
-    assert!(Path::new(&pwsh).is_file());
     rig.world.program("pwsh", &format!("exec '{pwsh}' \"$@\""));
     let mut terminal = rig.open(&[]);
     terminal.send("Add rate limiting. Never touch auth.", &[]);
@@ -150,6 +147,19 @@ fn doctor_agrees_with_the_host_on_whether_hooks_and_skill_work() {
             .contains("SessionStart never");
         assert_eq!(has_skill && has_hooks, works, "{key}");
     }
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn where_compaction_is_forbidden_the_save_says_to_clear_and_that_delivers() {
+    let rig = with_settings(|settings| settings["env"] = json!({ "DISABLE_COMPACT": "1" }));
+    let mut terminal = rig.open(&[]);
+    terminal
+        .send("/compact-handoff", &[save("--swap", DRAFT)])
+        .has(&["DISABLE_COMPACT allows no swap, so type /clear"]);
+    terminal.begin("/clear", &[]);
+    terminal.begin("After the clear.", &[]);
+    rig.await_request("After the clear.").has(&[BRIEFING]);
 }
 
 #[test]

@@ -154,7 +154,7 @@ fn a_project_install_is_hidden_from_git_and_needs_a_trusted_project() {
     run(&world, "uninstall --project").ok();
 
     world.write(".codex/hooks.json", THEIRS);
-    world.commit("Share a hook");
+    world.commit("share");
     run(&world, "install --project")
         .exits(0)
         .has(&["git tracks .codex/hooks.json"]);
