@@ -2,7 +2,6 @@
 
 use std::time::{Duration, SystemTime};
 
-#[cfg(unix)]
 use serde_json::json;
 
 use crate::chat::Chat;
@@ -79,6 +78,32 @@ fn a_kill_at_any_moment_tears_nothing_and_holds_no_lock() {
             .has(&["Keep the old URLs."]);
     }
     world.run(&["list"]).ok();
+}
+
+#[test]
+fn a_killed_hook_leaves_its_session_whole() {
+    let world = World::new();
+    let chat = Chat::new(&world, "s");
+    chat.turn("Keep the old URLs.");
+    let mut random = fastrand::Rng::with_seed(1);
+    let start = std::time::Instant::now();
+    chat.hook("Stop", json!({}));
+    let span = start.elapsed();
+    for _ in 0..60 {
+        // The state grows and shrinks across the size of a block.
+        let answer = "語".repeat(random.usize(..1200));
+        let event = chat.event("Stop", json!({ "last_assistant_message": answer }));
+        let mut hook = chat.world.spawn(&["hook"], event);
+        std::thread::sleep(span.mul_f64(random.f64()));
+        hook.kill().unwrap();
+        hook.wait().unwrap();
+        let session = world.read("../state/sessions/s.json");
+        let session: serde_json::Value = serde_json::from_str(&session).unwrap();
+        assert_eq!(session["meter"]["turns"], 1);
+    }
+    world.run(&["forget", "s"]).ok();
+    let left = tree(&world.home.join("state/sessions"));
+    assert!(left.values().all(|text| !text.contains('語')));
 }
 
 /// Runs the binary under a shell's `ulimit`.
@@ -184,6 +209,7 @@ fn state_is_pruned_and_only_our_own_files_go() {
         [
             "sessions/old.json",
             "sessions/old.lock",
+            "sessions/old.spare",
             "snapshots/old.json"
         ]
         .iter()

@@ -190,6 +190,8 @@ fn archive_and_forget() {
     for flag in ["", "--json"] {
         let world = World::new();
         thread(&world);
+        // Only Linux keeps one, and the snapshot is for every system.
+        let _ = std::fs::remove_file(world.home.join("state/sessions/one.spare"));
         for line in [
             "archive add-rate-limiting",
             "list --all",
