@@ -1,10 +1,16 @@
 //! When to mention that a conversation has grown long, and in what words. Facts only: hosts and models
 //! distrust orders that arrive from a hook.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+
+use crate::record::Quota;
+use crate::text::minute;
 
 /// The share of the compaction point, in percent, from which a context counts as filling up.
 pub const FILL_PERCENT: u64 = 70;
+/// The share of the user's quota, in percent, from which a usage limit is near.
+const QUOTA_PERCENT: u64 = 90;
 /// A save is fresh for this many turns.
 pub const FRESH_TURNS: usize = 3;
 
@@ -22,6 +28,8 @@ pub struct NudgesGiven {
     turn: usize,
     /// The number of compactions at the last word on context size.
     fill: Option<usize>,
+    /// Whether the quota was mentioned since it was last seen low.
+    quota: bool,
 }
 
 pub struct SessionLength {
@@ -64,6 +72,25 @@ impl NudgesGiven {
         let news = news.join(", and ");
         Some(format!(
             "Session state: {news}. {saved}; {command} saves one."
+        ))
+    }
+
+    /// The word on the quota, once each time that it runs high. A fresh save does not silence it, since it
+    /// also names the way on.
+    pub fn quota_nudge(&mut self, quota: Quota, now: Timestamp, command: &str) -> Option<String> {
+        let is_high = quota.percent >= QUOTA_PERCENT && quota.resets.is_none_or(|time| time > now);
+        let was_told = std::mem::replace(&mut self.quota, is_high);
+        if !is_high || was_told {
+            return None;
+        }
+        let resets = match quota.resets {
+            Some(time) => format!(", and it resets at {}", minute(time)),
+            None => String::new(),
+        };
+        Some(format!(
+            "Session state: {}% of the usage quota is spent{resets}. {command} saves a handoff. At the limit, \
+             `handoff continue` in a terminal carries the work to another agent.",
+            quota.percent
         ))
     }
 

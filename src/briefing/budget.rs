@@ -24,6 +24,13 @@ impl Budget {
         }
     }
 
+    pub const fn bytes(limit: usize) -> Self {
+        Self {
+            limit,
+            unit: Unit::Utf8Bytes,
+        }
+    }
+
     /// What `text` takes of this budget.
     pub fn size(self, text: &str) -> usize {
         match self.unit {

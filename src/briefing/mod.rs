@@ -7,6 +7,7 @@ mod cut;
 mod dialogue;
 mod handoff;
 pub mod messages;
+pub mod opening;
 mod page;
 mod paste;
 pub mod quote;
@@ -22,7 +23,9 @@ use crate::document::proof::BRIEFING;
 use crate::record::{Record, Spoken};
 use crate::snapshot::Snapshot;
 use crate::text::count;
-pub use budget::{Budget, Unit};
+pub use budget::Budget;
+#[cfg(test)]
+pub use budget::Unit;
 pub use handoff::BriefedHandoff;
 use page::Page;
 pub use paste::paste_prompt;

@@ -1,6 +1,7 @@
 //! The agents that we run in. Each has a row of facts and a private module, which turns its events, files and
 //! variables into neutral values. Nothing outside this folder knows one host from another.
 
+mod agent;
 pub mod claude;
 mod codex;
 pub mod event;
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::nudge::CompactionPoint;
 use crate::sys::liveness::Liveness;
+pub use agent::Agent;
 use event::{ClearClues, HookEvent, Reply};
 pub use facts::HostFacts;
 
@@ -124,6 +126,14 @@ impl Host {
     /// A hook's output, for the event of this name.
     pub fn write_reply(self, event: &str, reply: &Reply) -> String {
         wire::write(event, reply)
+    }
+
+    /// Whether our hooks are registered so that a briefing of any length arrives whole.
+    pub fn lifts_hook_cap(self, root: &Path) -> bool {
+        match self {
+            Host::Claude => false,
+            Host::Codex => codex::config::lifts_hook_cap(root),
+        }
     }
 
     /// Whether a session still runs, in a host whose sessions have no process of their own.

@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Host, claude, codex};
-use crate::record::{Event, Lines, Position};
+use crate::briefing::opening;
+use crate::record::{Event, Lines, PASTE, Position};
 use crate::secrets::Secrets;
 use crate::sys::files;
 use crate::text::hash;
@@ -168,6 +169,7 @@ impl Reader {
     }
 
     pub fn read(&mut self, line: &[u8], emit: &mut impl FnMut(Event, Position)) {
+        let emit = &mut |event, position| emit(without_our_words(event), position);
         match self {
             Reader::Claude(reader) if line.len() > LINE_BYTES => reader.skip(line, emit),
             Reader::Claude(reader) => reader.read(line, emit),
@@ -234,6 +236,17 @@ pub fn end_of_output(host: Host, transcript: &Path, file: &Path) -> Option<Strin
         Host::Claude => claude::transcript::side_files::end_of_output(transcript, file),
         Host::Codex => None,
     }
+}
+
+/// The opening prompt of `handoff continue` is sent as the user's, and they did not write it.
+fn without_our_words(mut event: Event) -> Event {
+    if let Event::Said(input) = &mut event
+        && let Some(found) = opening::find(&input.text)
+    {
+        let typed = input.typed.as_ref().unwrap_or(&input.text);
+        input.typed = Some(typed.replace(found.prompt, &PASTE.to_string()));
+    }
+    event
 }
 
 /// A transcript that is one file, from `offset` on, and its length.

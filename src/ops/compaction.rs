@@ -29,7 +29,8 @@ pub fn briefing(conversation: &Conversation, session: &Session) -> Option<Briefi
     }
     let receipt = conversation.handoff_receipt();
     let occasion = "after a compaction, from the transcript and git";
-    let briefing = conversation.brief_session(snapshot, receipt.as_ref(), occasion);
+    let mut briefing = conversation.brief_session(snapshot, receipt.as_ref(), occasion);
+    briefing.kept_by_host = conversation.host.facts().kept_prompt_bytes;
     let Snapshot { record, git, .. } = &briefing.snapshot;
     let has_dialogue =
         briefing.user_messages() > 0 || !record.replies.is_empty() || record.unread_bytes > 0;

@@ -23,6 +23,8 @@ use crate::text::{hash, words};
 
 /// Listing reads each session's record, so it stops at this many.
 const LISTED: usize = 20;
+/// How many of the latest sessions with work are read, to find the one in which someone spoke last.
+const COMPARED: usize = 8;
 /// How long to spend on what an open session has written since its last hook.
 const PEEK: Duration = Duration::from_millis(300);
 
@@ -144,6 +146,39 @@ pub fn unsaved(conversation: &Conversation) -> Vec<UnsavedSession> {
         .collect()
 }
 
+/// The session with work in which someone spoke last, open or not. A hook's time would not tell, since a
+/// session can end long after it was used.
+pub fn newest_with_work(workspace: &Workspace) -> Option<String> {
+    let mut newest: Option<(Option<Timestamp>, String)> = None;
+    let mut with_work = 0;
+    for trace in traces(workspace, RECENT_SESSIONS)
+        .into_iter()
+        .take(5 * LISTED)
+    {
+        let conversation = Conversation::of_session(workspace, &trace.id, None);
+        let record = conversation.recent_record();
+        let folder = record.folder.as_deref().map(Path::new);
+        let is_here = trace.session.is_some()
+            || folder.is_some_and(|folder| workspace.project.contains(folder));
+        let is_recorded = !record.said.is_empty() || !record.replies.is_empty();
+        if !is_here || !is_recorded || !record.has_work() {
+            continue;
+        }
+        let said = record.said.iter().map(|said| said.at);
+        let replies = record.replies.iter().map(|reply| reply.at);
+        let runs = record.commands.iter().map(|run| run.at);
+        newest = newest.max(Some((
+            said.chain(replies).chain(runs).max().flatten(),
+            trace.id,
+        )));
+        with_work += 1;
+        if with_work == COMPARED {
+            break;
+        }
+    }
+    newest.map(|(_, id)| id)
+}
+
 /// What became of a session, told without reading its record.
 pub fn fate(workspace: &Workspace, session: &Session) -> Fate {
     if last_takeover(workspace, &session.id) > Some(session.last_seen()) {
@@ -219,7 +254,10 @@ pub fn short_id<'a>(id: &'a str, sessions: &[Session]) -> &'a str {
             .iter()
             .any(|other| other.id != id && other.id.starts_with(start))
     };
-    let mut starts = (8..id.len()).filter_map(|length| id.get(..length));
+    // A UUID of version 7 starts with the time, which a session that begins a minute later shares.
+    let is_timed = id.len() == 36 && id.as_bytes()[14] == b'7';
+    let shortest = if is_timed { 18 } else { 8 };
+    let mut starts = (shortest..id.len()).filter_map(|length| id.get(..length));
     starts.find(|start| !is_shared(start)).unwrap_or(id)
 }
 

@@ -211,6 +211,15 @@ pub fn withdraw(store: &Store, entry: &StoredHandoff) -> Result<Vec<PathBuf>> {
     Ok(removed)
 }
 
+/// The copies that were written from this session.
+pub fn of_session(store: &Store, session: &str) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> = store.checkouts().iter().map(|top| top.join(NAME)).collect();
+    paths.retain(
+        |path| matches!(source_at(path), Some(CopySource::Session { id }) if id == session),
+    );
+    paths
+}
+
 /// Signs a copy and moves it into place from the ignored folder, so that a kill leaves no stray file at the top.
 fn write_signed(store: &Store, path: &Path, copy: &str) -> Result<()> {
     let staged = store

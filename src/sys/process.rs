@@ -1,9 +1,9 @@
-//! Runs other programs, always under a deadline.
+//! Runs other programs, always under a deadline unless they take over the terminal.
 
 use std::ffi::OsStr;
 use std::io::Write;
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitCode, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -22,6 +22,30 @@ pub struct Program {
 pub struct Output {
     pub code: Option<i32>,
     pub text: String,
+}
+
+/// A program for the user to work in, once we are done.
+#[derive(Clone)]
+pub struct Successor {
+    pub program: PathBuf,
+    pub arguments: Vec<String>,
+}
+
+impl Successor {
+    /// On Unix it replaces this process, so that signals and job control are all its own.
+    #[expect(clippy::disallowed_methods, reason = "this is the wrapper")]
+    pub fn run(&self) -> Result<ExitCode> {
+        let mut command = Command::new(&self.program);
+        command.args(&self.arguments);
+        #[cfg(unix)]
+        let ended = Err(std::os::unix::process::CommandExt::exec(&mut command));
+        #[cfg(not(unix))]
+        let ended = command.status();
+        let status: std::process::ExitStatus =
+            ended.with_context(|| format!("cannot start {}", self.program.display()))?;
+        let code = status.code().and_then(|code| u8::try_from(code).ok());
+        Ok(ExitCode::from(code.unwrap_or(2)))
+    }
 }
 
 impl Program {

@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::ops::error::{NotFound, Unstored};
 use crate::ops::lint::FileFindings;
 use crate::sys::env;
+use crate::sys::process::Successor;
 use crate::text::{is_control, printable};
 
 /// What a command has to say. Its fields are its JSON, which is a promise: add fields, and never rename one.
@@ -28,6 +29,11 @@ pub trait Report: Serialize {
     /// Lines for stderr, in both forms of output.
     fn warnings(&self) -> Vec<String> {
         Vec::new()
+    }
+
+    /// A program that takes over the terminal once the report is printed.
+    fn successor(&self) -> Option<Successor> {
+        None
     }
 }
 
@@ -62,6 +68,7 @@ pub struct Output {
     warnings: Vec<String>,
     has_headings: bool,
     is_flagged: bool,
+    successor: Option<Successor>,
 }
 
 #[derive(Serialize)]
@@ -77,6 +84,7 @@ impl Output {
             warnings: report.warnings(),
             has_headings: report.has_headings(),
             is_flagged: report.is_flagged(),
+            successor: report.successor(),
         })
     }
 }
@@ -137,7 +145,10 @@ pub fn finish(result: Result<Output>, as_json: bool) -> ExitCode {
             warn(&format!("cannot write the output: {error}"));
             ExitCode::from(2)
         }
-        _ => ExitCode::from(u8::from(output.is_flagged)),
+        _ => match output.successor {
+            Some(successor) => successor.run().unwrap_or_else(|error| fail(&error, false)),
+            None => ExitCode::from(u8::from(output.is_flagged)),
+        },
     }
 }
 

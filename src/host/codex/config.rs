@@ -1,10 +1,11 @@
-//! The user's settings in Codex that decide when it compacts and when it unloads a session.
+//! The user's settings in Codex that decide when it compacts, what a hook may say and when a session ends.
 
 use std::path::Path;
 use std::time::Duration;
 
 use super::paths;
-use crate::host::ContextUse;
+use super::prompt::list;
+use crate::host::{ContextUse, json};
 use crate::nudge::CompactionPoint;
 use crate::sys::files;
 
@@ -19,6 +20,31 @@ pub fn compaction_point(usage: &ContextUse, root: &Path) -> Option<CompactionPoi
         tokens: natural.into_iter().chain(set).min()?,
         is_estimate: false,
     })
+}
+
+/// A hook cannot tell which handler started it, so each of ours that gives briefings must have no limit.
+pub fn lifts_hook_cap(root: &Path) -> bool {
+    let mut limits = Vec::new();
+    for folder in paths::home().into_iter().chain([root.join(".codex")]) {
+        let text = files::read_text(&folder.join("hooks.json"), files::DRAFT_BYTES);
+        let Some(file) = text.ok().flatten().and_then(|text| json::value(&text)) else {
+            continue;
+        };
+        let groups = ["SessionStart", "UserPromptSubmit"].map(|event| list(&file["hooks"][event]));
+        for handler in groups
+            .into_iter()
+            .flatten()
+            .flat_map(|group| list(&group["hooks"]))
+        {
+            if handler["command"]
+                .as_str()
+                .is_some_and(|line| line.ends_with(" hook codex"))
+            {
+                limits.push(handler["additionalContextLimit"].as_u64());
+            }
+        }
+    }
+    !limits.is_empty() && limits.iter().all(|limit| *limit == Some(0))
 }
 
 /// How long a session stays loaded after its terminal left it.

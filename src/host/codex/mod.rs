@@ -25,9 +25,11 @@ pub const FACTS: HostFacts = HostFacts {
     critique_log: ".codex/critique-log",
     transcripts_are: "the rollout files under Codex's sessions/ folder",
     // Past 10,000, Codex cuts the middle out of a hook's output.
-    hook_budget: Budget::utf16(9_500 / 3),
+    hook_budget: Budget::bytes(9_500),
     // Codex shows the model 40,000 bytes of a command's output, in which a script escapes quotes and line ends.
-    command_budget: Budget::utf16(29_000 / 3),
+    command_budget: Budget::bytes(29_000),
+    // It keeps 20,000 tokens of them with any provider, and more with OpenAI.
+    kept_prompt_bytes: 70_000,
     // All but the prompt itself is written before a hook fires.
     transcript_lag: Duration::ZERO,
     hook_deadline: Duration::from_millis(4600),

@@ -98,12 +98,13 @@ pub fn opened_at(session: &str) -> Option<Timestamp> {
 }
 
 fn collect(folder: &Path, depth: usize, rollouts: &mut Vec<PathBuf>) {
-    for name in files::names(folder) {
-        let path = folder.join(name);
-        if RolloutName::of(&path).is_some() {
-            rollouts.push(path);
-        } else if depth > 0 {
-            collect(&path, depth - 1, rollouts);
+    let paths = files::names(folder)
+        .into_iter()
+        .map(|name| folder.join(name));
+    rollouts.extend(paths.filter(|path| RolloutName::of(path).is_some()));
+    if depth > 0 {
+        for subfolder in files::subfolders(folder) {
+            collect(&subfolder, depth - 1, rollouts);
         }
     }
 }
