@@ -1,11 +1,13 @@
 //! `handoff list`: threads as chains.
 
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::Report;
 use crate::briefing::quote;
 use crate::ops::conversation::Conversation;
-use crate::ops::list::{Archive, ListedHandoff, Listing, list};
+use crate::ops::list::{Archive, ListedThread, Listing, list};
+use crate::ops::summary::HandoffSummary;
 use crate::text::ago;
 
 #[derive(clap::Args)]
@@ -30,24 +32,11 @@ impl Report for Listing {
             let skill = self.host.skill("handoff");
             return format!("No handoffs in this project. {skill} or `handoff sleep` saves one.");
         }
-        let mut text = String::new();
-        for thread in &self.threads {
-            text += &quote::line(&thread.thread, 80);
-            if thread.fork {
-                let ends = thread
-                    .handoffs
-                    .iter()
-                    .filter(|handoff| handoff.summary.live);
-                text += &format!(" (fork: {} live ends)", ends.count());
-            }
-            text.push('\n');
-            let mut previous = None;
-            for handoff in &thread.handoffs {
-                text += &handoff_text(self, handoff, previous);
-                previous = Some(&handoff.summary.id);
-            }
-        }
-        text
+        let threads = self
+            .threads
+            .iter()
+            .map(|thread| thread_text(thread, self.now));
+        threads.collect::<Vec<_>>().join("\n")
     }
 
     fn has_headings(&self) -> bool {
@@ -60,25 +49,45 @@ impl Report for Listing {
     }
 }
 
-/// `previous` is the id of the handoff on the lines above.
-fn handoff_text(listing: &Listing, handoff: &ListedHandoff, previous: Option<&String>) -> String {
-    let summary = &handoff.summary;
-    let mut facts = Vec::new();
-    facts.extend(summary.time.map(|time| ago(time, listing.now)));
-    facts.push(summary.standing.label().to_owned());
-    if let (Some(parent), Some(previous)) = (&summary.supersedes, previous)
-        && parent != previous
-    {
-        facts.push(format!("after {parent}"));
+/// A heading, then a line for each handoff.
+fn thread_text(thread: &ListedThread, now: Timestamp) -> String {
+    let mut text = quote::line(&thread.thread, 80);
+    if thread.fork {
+        let ends = thread.handoffs.iter().filter(|handoff| handoff.live);
+        text += &format!(" (fork: {} live ends)", ends.count());
     }
-    facts.extend(summary.context.clone());
-    facts.extend_from_slice(&handoff.differences);
-    let facts: Vec<String> = facts.iter().map(|fact| quote::line(fact, 100)).collect();
-    format!(
-        "  {:>2}. {}\n      {}  {}\n",
-        summary.seq,
-        quote::line(&summary.objective, 100),
-        summary.id,
-        facts.join(", ")
-    )
+    if !thread.whereabouts.is_empty() {
+        text += &format!("  {}", quote::line(&thread.whereabouts.join(", "), 300));
+    }
+    text.push('\n');
+    let title = |handoff: &HandoffSummary| quote::line(&handoff.objective, 60);
+    let widths = thread
+        .handoffs
+        .iter()
+        .map(|handoff| title(handoff).chars().count());
+    let width = widths.max().unwrap_or(0);
+    let mut previous: Option<&HandoffSummary> = None;
+    for handoff in &thread.handoffs {
+        let mut facts = Vec::from_iter(handoff.time.map(|time| ago(time, now)));
+        facts.push(handoff.standing.label().to_owned());
+        if let Some(previous) = previous
+            && handoff.supersedes.as_ref() != Some(&previous.id)
+            && let Some(parent) = thread
+                .handoffs
+                .iter()
+                .find(|other| Some(&other.id) == handoff.supersedes.as_ref())
+        {
+            facts.push(format!("after {}", parent.seq));
+        }
+        facts.extend(handoff.context.as_ref().map(|label| quote::line(label, 80)));
+        text += &format!(
+            "  {:>2}. {:width$}  {:26}  {}\n",
+            handoff.seq,
+            title(handoff),
+            facts.join(", "),
+            handoff.id
+        );
+        previous = Some(handoff);
+    }
+    text
 }

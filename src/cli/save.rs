@@ -81,8 +81,13 @@ fn plan_text(saved: &SavedPlan) -> String {
         }
         None => format!("Created these beads, with their dependencies:\n{tasks}"),
     };
+    let notes: String = saved
+        .notes
+        .iter()
+        .map(|note| format!("Note: {note}\n"))
+        .collect();
     format!(
-        "{}\nSaved a plan of {} as {}.\n{tracker}{}",
+        "{}\nSaved a plan of {} as {}.\n{tracker}{notes}{}",
         saved.receipt,
         count(saved.phases, "phase"),
         saved.short_path,

@@ -16,6 +16,9 @@ pub struct Args {
     /// Print what the user said in the session that saved the handoff
     #[arg(long)]
     words: bool,
+    /// Print the briefing for a handoff, with nothing cut
+    #[arg(long, conflicts_with_all = ["words", "turn"])]
+    briefing: bool,
     /// Print this turn of the session whole, with its tool output
     #[arg(long, value_name = "N", conflicts_with = "words")]
     turn: Option<usize>,
@@ -27,6 +30,8 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Either<WholeTurn,
     }
     let part = if args.words {
         ShowPart::Words
+    } else if args.briefing {
+        ShowPart::Briefing
     } else {
         ShowPart::Whole
     };
@@ -41,6 +46,7 @@ impl Report for ShowOutcome {
                 None => handoff.text.clone(),
             },
             ShowOutcome::Session(session) => session.text.clone(),
+            ShowOutcome::Briefing { text, .. } => text.clone(),
             ShowOutcome::Words { said, .. } => {
                 let lines: Vec<String> = said.iter().map(messages::whole).collect();
                 lines.join("\n")

@@ -1,5 +1,6 @@
 //! The one way to git. This file has the questions about commits; `changes` has those about files.
 
+mod branches;
 mod changes;
 mod run;
 
@@ -11,6 +12,7 @@ use jiff::Timestamp;
 use crate::secrets::Secrets;
 use crate::snapshot::{Branch, ChangedFile, Commit, GitState, History};
 use crate::sys::files;
+pub use branches::BranchFate;
 pub use changes::Content;
 pub use run::Git;
 use run::is_commit_id;

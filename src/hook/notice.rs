@@ -10,7 +10,7 @@ use crate::ops::sessions::{self, Fate};
 use crate::ops::workspace::Workspace;
 use crate::record::ReceiptKind;
 use crate::state::{KEEP, Session, SessionStatus};
-use crate::store::{Catalog, StoredHandoff};
+use crate::store::{Catalog, Makers, StoredHandoff};
 use crate::text::{ago, day, minute};
 
 /// How many starts hear of one thing.
@@ -31,7 +31,14 @@ pub fn run(hook: &Hook, conversation: &Conversation, others: &[Session]) -> Resu
     let workspace = &hook.workspace;
     // Notices are counted in the sessions that got them, and those expire. An older handoff could outlive
     // its count and be announced all over again.
-    let catalog = workspace.store.since(&day(workspace.now - KEEP / 2));
+    let first_day = day(workspace.now - KEEP / 2);
+    let recent = workspace
+        .store
+        .recent(Makers::OnlyUs, |branch| workspace.is_on_branch(branch));
+    let mut catalog = recent.catalog;
+    catalog
+        .entries
+        .retain(|stored| stored.is_native() && *stored.id() >= *first_day);
     notices.extend(cut_off_session(workspace, others));
     notices.extend(waiting_handoff(conversation, &catalog, others));
     if notices.is_empty() {

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::{CATCH_UP, Hook};
 use crate::host::event::{EndCause, Reply, TurnEnd};
+use crate::ops::save::backup::back_up_session;
 use crate::record::Task;
 use crate::state::{AtTurnEnd, SessionStatus};
 use crate::text::{clip, hash, tail};
@@ -27,6 +28,7 @@ pub fn run(hook: &Hook, end: TurnEnd) -> Result<Option<Reply>> {
         session.background = background.map(|value| AtTurnEnd { turn, value });
         session.scheduled = end.scheduled.iter().map(hash).collect();
     })?;
+    back_up_session(&hook.workspace, &hook.session)?;
     Ok(None)
 }
 
@@ -48,5 +50,6 @@ pub fn end(hook: &Hook, cause: EndCause) -> Result<Option<Reply>> {
             EndCause::ClearForPlan => SessionStatus::ClearedForPlan,
         };
     })?;
+    back_up_session(&hook.workspace, &hook.session)?;
     Ok(None)
 }

@@ -1,6 +1,6 @@
 //! Files a finished thread away.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::conversation::Conversation;
 use super::select;
 use super::workspace::Workspace;
-use crate::store::{Catalog, StoredHandoff, root_copy};
+use crate::store::{Catalog, StoredHandoff, plan_beside, root_copy};
 use crate::sys::files;
 
 #[derive(Serialize)]
@@ -34,7 +34,8 @@ pub fn archive(conversation: &Conversation, name: &str) -> Result<ArchivedThread
         .all_where(|stored| stored.thread() == thread && stored.is_native() && !stored.archived);
     // Oldest first, so that an interruption revives no superseded handoff.
     handoffs.reverse();
-    let moves = plan_moves(workspace, &handoffs)?;
+    let month = workspace.now.strftime("%Y-%m").to_string();
+    let moves = plan_moves(workspace, &handoffs, &month)?;
     let mut archived = Vec::new();
     for FileMove { from, to } in &moves {
         files::rename(from, to)?;
@@ -42,6 +43,10 @@ pub fn archive(conversation: &Conversation, name: &str) -> Result<ArchivedThread
     }
     for stored in &handoffs {
         root_copy::withdraw(&workspace.store, stored)?;
+        for FileMove { from, to } in moves_of(&workspace.store.backup_path(stored), &month) {
+            // In a sandbox the copy stays where it is, and the archived file hides it.
+            let _ = files::rename(&from, &to);
+        }
     }
     Ok(ArchivedThread {
         thread,
@@ -66,8 +71,11 @@ fn thread_named(conversation: &Conversation, catalog: &Catalog, name: &str) -> R
 }
 
 /// Fails before anything is moved, if any file cannot be.
-fn plan_moves(workspace: &Workspace, handoffs: &[&StoredHandoff]) -> Result<Vec<FileMove>> {
-    let month = workspace.now.strftime("%Y-%m").to_string();
+fn plan_moves(
+    workspace: &Workspace,
+    handoffs: &[&StoredHandoff],
+    month: &str,
+) -> Result<Vec<FileMove>> {
     let mut moves = Vec::new();
     for stored in handoffs {
         ensure!(
@@ -76,20 +84,7 @@ fn plan_moves(workspace: &Workspace, handoffs: &[&StoredHandoff]) -> Result<Vec<
              folder, then archive the rest",
             stored.path.display()
         );
-        let folder = stored.path.with_file_name("archive").join(&month);
-        let plan = stored.plan_file();
-        if plan.is_file() {
-            moves.push(FileMove {
-                to: folder
-                    .join("plans")
-                    .join(plan.file_name().unwrap_or_default()),
-                from: plan,
-            });
-        }
-        moves.push(FileMove {
-            from: stored.path.clone(),
-            to: folder.join(stored.path.file_name().unwrap_or_default()),
-        });
+        moves.extend(moves_of(&stored.path, month));
     }
     for FileMove { from, to } in &moves {
         ensure!(
@@ -99,4 +94,22 @@ fn plan_moves(workspace: &Workspace, handoffs: &[&StoredHandoff]) -> Result<Vec<
         );
     }
     Ok(moves)
+}
+
+/// The moves that put the handoff at `path`, and its plan, in the archive beside them.
+fn moves_of(path: &Path, month: &str) -> Vec<FileMove> {
+    let folder = path.with_file_name("archive").join(month);
+    let to = folder.join(path.file_name().unwrap_or_default());
+    let mut moves = vec![
+        FileMove {
+            from: plan_beside(path),
+            to: plan_beside(&to),
+        },
+        FileMove {
+            from: path.to_owned(),
+            to,
+        },
+    ];
+    moves.retain(|planned| planned.from.is_file());
+    moves
 }

@@ -10,10 +10,12 @@ use super::error::NotFound;
 use super::workspace::Workspace;
 use super::{select, sessions};
 use crate::host::Host;
-use crate::record::Receipt;
+use crate::record::{Receipt, ReceiptKind};
 use crate::state::safe_id;
+use crate::state::transcript::Keeper;
 use crate::store::{Catalog, StoredHandoff, root_copy};
 use crate::sys::files;
+use crate::text::hash;
 
 #[derive(Serialize)]
 pub struct Forgotten {
@@ -48,8 +50,10 @@ pub fn forget(conversation: &Conversation, name: &str) -> Result<Forgotten> {
         spared_a_file: false,
         host: conversation.host,
     };
+    // This comes first: once the receipts are gone, a second try would not know what to drop.
+    forgotten.drop_turns(conversation, &catalog, &subject)?;
     for stored in &subject.handoffs {
-        forgotten.erase_handoff(workspace, stored)?;
+        forgotten.erase_handoff(conversation, stored)?;
         for child in catalog.children(stored.id()) {
             if subject
                 .handoffs
@@ -61,10 +65,7 @@ pub fn forget(conversation: &Conversation, name: &str) -> Result<Forgotten> {
             }
         }
     }
-    if let Some(id) = &subject.session {
-        let turns = Conversation::of_session(workspace, id, None).record().turns;
-        workspace.state.forget_turns(id, turns)?;
-    }
+    files::remove(&workspace.store.index_file())?;
     for path in remove_receipts(workspace, &subject)? {
         forgotten.erased.push(workspace.project.name(&path));
     }
@@ -127,8 +128,57 @@ fn remove_receipts(workspace: &Workspace, subject: &Subject) -> Result<Vec<PathB
     Ok(paths)
 }
 
+/// A plan has no checksum of its own, so only its receipt can tell. Any receipt will do, as nothing is trusted here.
+fn is_as_saved(conversation: &Conversation, plan: &str) -> bool {
+    let hash = hash(plan);
+    let mut in_project = conversation.workspace.project_receipts().iter();
+    conversation.vouches(&hash, ReceiptKind::Planned)
+        || in_project.any(|folder| folder.has(&hash, ReceiptKind::Planned))
+}
+
 impl Forgotten {
-    fn erase_handoff(&mut self, workspace: &Workspace, stored: &StoredHandoff) -> Result<()> {
+    /// The host's transcript stays, so the turns are marked, and no search, link or look-up reads them again.
+    fn drop_turns(
+        &mut self,
+        conversation: &Conversation,
+        catalog: &Catalog,
+        subject: &Subject,
+    ) -> Result<()> {
+        let workspace = conversation.workspace;
+        if let Some(id) = &subject.session {
+            let turns = Conversation::of_session(workspace, id, None).record().turns;
+            return workspace.state.forget_turns(id, turns);
+        }
+        for stored in &subject.handoffs {
+            let meta = &stored.handoff.meta;
+            let (Some(id), Some(turns)) = (&meta.session, meta.turns) else {
+                continue;
+            };
+            if !conversation.vouches(&stored.hash, ReceiptKind::Saved) {
+                continue;
+            }
+            let mut newer = catalog
+                .entries
+                .iter()
+                .take_while(|other| other.id() != stored.id());
+            if let Some(later) = newer.find(|other| other.handoff.meta.session == meta.session) {
+                self.notes.push(format!(
+                    "{} was saved later in the same session, and keeps what was said there.",
+                    later.id()
+                ));
+            } else {
+                let id = safe_id(id);
+                workspace.state.forget_turns(&id, turns)?;
+                for path in Keeper::files(&workspace.state.record_file(&id)) {
+                    self.erase(workspace, &path)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn erase_handoff(&mut self, conversation: &Conversation, stored: &StoredHandoff) -> Result<()> {
+        let workspace = conversation.workspace;
         let store = &workspace.store;
         ensure!(
             stored.is_native(),
@@ -141,8 +191,18 @@ impl Forgotten {
         for path in store.record_files(stored) {
             self.erase(workspace, &path)?;
         }
-        if store.is_safe(&stored.plan_file()) {
-            self.erase(workspace, &stored.plan_file())?;
+        for path in store.backups_of(stored) {
+            self.erase(workspace, &path)?;
+        }
+        if store.is_backup(stored) {
+            return Ok(());
+        }
+        if let Some(plan) = store.plan(stored) {
+            if is_as_saved(conversation, &plan) {
+                self.erase(workspace, &stored.plan_file())?;
+            } else {
+                self.spare(&stored.plan_file());
+            }
         }
         if stored.edited {
             self.spare(&stored.path);

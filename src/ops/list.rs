@@ -1,9 +1,12 @@
 //! A project's handoffs, thread by thread.
 
+use std::path::Path;
+
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::conversation::Conversation;
+use super::status::from_here;
 use super::summary::HandoffSummary;
 use crate::host::Host;
 use crate::store::StoredHandoff;
@@ -22,16 +25,10 @@ pub struct Listing {
 pub struct ListedThread {
     pub thread: String,
     pub fork: bool,
-    pub handoffs: Vec<ListedHandoff>,
-}
-
-#[derive(Serialize)]
-pub struct ListedHandoff {
-    #[serde(flatten)]
-    pub summary: HandoffSummary,
-    /// What sets it apart from a handoff that this user saved here, such as another branch or author.
+    pub handoffs: Vec<HandoffSummary>,
+    /// Where its latest handoff was saved, and by whom if not by this user.
     #[serde(skip)]
-    pub differences: Vec<String>,
+    pub whereabouts: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,15 +44,15 @@ pub fn list(conversation: &Conversation, archive: Archive) -> Listing {
         if archive == Archive::LeaveOut {
             thread.retain(|stored| !stored.archived);
         }
-        let Some(first) = thread.first() else {
+        let Some(latest) = thread.last() else {
             continue;
         };
-        let handoffs = thread.iter().map(|stored| ListedHandoff {
-            summary: HandoffSummary::of(conversation, stored),
-            differences: differences(conversation, stored),
-        });
+        let handoffs = thread
+            .iter()
+            .map(|stored| HandoffSummary::of(conversation, stored));
         threads.push(ListedThread {
-            thread: first.thread().to_owned(),
+            thread: latest.thread().to_owned(),
+            whereabouts: whereabouts(conversation, latest),
             fork: thread.iter().filter(|stored| stored.live).count() > 1,
             handoffs: handoffs.collect(),
         });
@@ -68,25 +65,25 @@ pub fn list(conversation: &Conversation, archive: Archive) -> Listing {
     }
 }
 
-fn differences(conversation: &Conversation, stored: &StoredHandoff) -> Vec<String> {
+fn whereabouts(conversation: &Conversation, stored: &StoredHandoff) -> Vec<String> {
     let workspace = conversation.workspace;
     let meta = &stored.handoff.meta;
-    let mut differences = Vec::new();
-    if let Some(branch) = &meta.branch
-        && !workspace.is_on_branch(Some(branch))
-    {
-        differences.push(format!("on {branch}"));
+    let mut whereabouts = Vec::new();
+    if let Some(branch) = &meta.branch {
+        whereabouts.push(format!("on {branch}"));
     }
-    if !workspace.is_in_worktree(stored) {
-        differences.push("in another worktree".to_owned());
+    if let Some(folder) = &meta.worktree
+        && !workspace.is_in_worktree(stored)
+    {
+        whereabouts.push(format!("in {}", from_here(workspace, Path::new(folder))));
     }
     if let Some(author) = &meta.author
         && meta.author != workspace.author()
     {
-        differences.push(format!("by {author}"));
+        whereabouts.push(format!("by {author}"));
     }
     if !stored.is_native() {
-        differences.push(workspace.project.name(&stored.path));
+        whereabouts.push(workspace.project.name(&stored.path));
     }
-    differences
+    whereabouts
 }

@@ -13,7 +13,7 @@ use crate::project::Project;
 use crate::state::{StateDir, safe_id};
 use crate::sys::files;
 
-const GIT_DEADLINE: Duration = Duration::from_secs(10);
+pub const GIT_DEADLINE: Duration = Duration::from_secs(10);
 
 /// The session or transcript that a command was told to use. With neither, it is the running one.
 #[derive(Default)]

@@ -1,5 +1,6 @@
 //! A conversation's receipts: which handoff is its own, which sessions it took over from, and what is trusted.
 
+use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
 use super::conversation::{Conversation, Role};
@@ -75,11 +76,16 @@ impl Conversation<'_> {
 
     /// Stores a receipt wherever it can. In a sandbox, a hook will copy it from the transcript.
     pub fn store_receipt(&self, receipt: &Receipt) {
+        let _ = self.try_store_receipt(receipt);
+    }
+
+    /// Fails if the state directory did not take it.
+    pub fn try_store_receipt(&self, receipt: &Receipt) -> Result<()> {
         let owner = self.receipt_owner();
-        let _ = self.workspace.state.receipts().add(owner, receipt);
         if let Ok(folder) = self.workspace.store.any_private("receipts") {
             let _ = ReceiptFolder::open(folder).upgraded().add(owner, receipt);
         }
+        self.workspace.state.receipts().add(owner, receipt)
     }
 
     /// Whether this user's own command did that with exactly these bytes.

@@ -92,6 +92,9 @@ pub fn briefing<'a>(
             snapshot.record.restore(earlier.record);
         }
     }
+    if let Some(turn) = conversation.first_kept_turn(id, None) {
+        snapshot.record.keep_from_turn(turn);
+    }
     let receipt = past.handoff_receipt();
     ensure!(
         snapshot.record.lines.messages > 0 || receipt.is_some(),

@@ -19,6 +19,8 @@ pub enum ShowPart {
     Whole,
     /// What the user said in the session that saved a handoff.
     Words,
+    /// What `resume` would print, with nothing cut.
+    Briefing,
 }
 
 #[derive(Serialize)]
@@ -27,6 +29,7 @@ pub enum ShowOutcome {
     Handoff(Box<WholeHandoff>),
     Session(Box<WholeSession>),
     Words { id: String, said: Vec<Said> },
+    Briefing { id: String, text: String },
 }
 
 #[derive(Serialize)]
@@ -66,6 +69,12 @@ pub fn show(
     };
     match part {
         ShowPart::Whole => whole_handoff(conversation, stored),
+        ShowPart::Briefing => Ok(ShowOutcome::Briefing {
+            id: stored.id().to_owned(),
+            text: conversation
+                .brief_handoff(&stored, "on request")
+                .render(Budget::UNLIMITED),
+        }),
         ShowPart::Words => words_of(conversation, &stored),
     }
 }

@@ -45,8 +45,12 @@ impl Workspace {
         git_deadline: Duration,
     ) -> Self {
         let settings = Settings::load(&project);
+        let state_folder = {
+            let (state, project) = (StateDir(state.0.clone()), project.clone());
+            move || state.project(&project).folder().to_owned()
+        };
         Self {
-            store: Store::new(&project, settings.dir.as_deref()),
+            store: Store::new(&project, settings.dir.as_deref(), state_folder),
             git: Git::new(&project, git_deadline),
             now: Timestamp::now(),
             read_until: None,

@@ -15,14 +15,19 @@ struct ForgottenTurns {
 }
 
 impl StateDir {
+    /// What was once forgotten stays so, whatever `turns` is.
     pub fn forget_turns(&self, session: &str, turns: usize) -> Result<()> {
+        let known = files::read_json::<ForgottenTurns>(&self.forgotten_file(session));
+        if matches!(known, Ok(Some(known)) if known.turns >= turns) {
+            return Ok(());
+        }
         files::write(
             &self.forgotten_file(session),
             files::to_json(&ForgottenTurns { turns })?,
         )
     }
 
-    /// How many of the session's first turns are forgotten, if `forget` was ever run on it.
+    /// How many of the session's first turns are forgotten, if `forget` or `--last-turns` dropped any.
     pub fn forgotten_turns(&self, session: &str) -> Option<usize> {
         match files::read_json::<ForgottenTurns>(&self.forgotten_file(session)) {
             Ok(found) => found.map(|found| found.turns),

@@ -120,11 +120,15 @@ impl Store {
         }
     }
 
-    /// The handoff that a receipt is for, if its bytes are still the same.
+    /// The handoff that a receipt is for, wherever it is by now, if its bytes are still the same.
     pub fn read_receipted(&self, receipt: &Receipt) -> Option<(StoredHandoff, String)> {
-        self.read(&receipt.path)
-            .ok()
-            .filter(|(entry, _)| entry.hash == receipt.hash)
+        let mut path = receipt.path.clone();
+        // The project may have been renamed or wiped since, or the thread archived.
+        if !path.exists() {
+            path = self.path_of(path.file_stem()?.to_str()?)?;
+        }
+        let (entry, text) = self.read(&path).ok()?;
+        (entry.hash == receipt.hash).then_some((entry, text))
     }
 
     /// The text of the handoff's own plan.
@@ -145,7 +149,9 @@ impl Store {
     }
 
     pub fn record_files(&self, entry: &StoredHandoff) -> Vec<PathBuf> {
-        self.private_paths(&format!("records/{}.json", entry.id()))
+        let mut paths = self.private_paths(&format!("records/{}.json", entry.id()));
+        paths.push(self.backup_record_path(entry));
+        paths
     }
 }
 
@@ -164,7 +170,7 @@ fn has_name_of_ours(path: &Path) -> bool {
 }
 
 /// Whether a file lies in `archive/MONTH/`.
-fn is_archived(path: &Path) -> bool {
+pub(super) fn is_archived(path: &Path) -> bool {
     path.ancestors()
         .nth(2)
         .is_some_and(|folder| folder.ends_with("archive"))

@@ -1,7 +1,10 @@
 //! Finds the handoffs of a project: ours, the archive, and other tools' in their usual places.
 
+use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use super::entry::is_archived;
 use super::{Catalog, Store, StoredHandoff};
 use crate::document::dialect;
 use crate::host::Host;
@@ -9,43 +12,81 @@ use crate::sys::files;
 
 impl Store {
     pub fn everything(&self) -> Catalog {
-        let mut folders = self.folders();
-        for folder in self.folders() {
-            folders.extend(files::subfolders(&folder.join("archive")));
-        }
-        folders.extend(self.foreign_folders());
-        folders.retain(|folder| self.is_safe(folder));
+        self.catalog_of([self.own_paths(), self.foreign_paths()].concat())
+    }
 
-        let mut paths = Vec::new();
-        for folder in &folders {
-            // A `dir` of "." must not turn every Markdown file at the top into a handoff.
-            let is_top = *folder == self.project.root;
-            paths.extend(markdown_in(folder, |name| {
-                may_be_handoff(name) && (!is_top || is_dated(name))
-            }));
-        }
+    /// Our handoffs whose names, which start with their time, sort at or after `start`.
+    pub fn since(&self, start: &str) -> Catalog {
+        let mut paths = self.own_paths();
+        paths.retain(|path| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            *name >= *start && is_dated(&name) && !is_archived(path)
+        });
+        self.catalog_of(paths)
+    }
+
+    /// Looks in the store, then its archive, then among the copies.
+    pub fn by_id(&self, id: &str) -> Option<StoredHandoff> {
+        let (entry, _) = self.read(&self.path_of(id)?).ok()?;
+        Some(entry)
+    }
+
+    pub(super) fn path_of(&self, id: &str) -> Option<PathBuf> {
+        let name = format!("{}.md", dialect::id_stem(id));
+        let mut paths = self
+            .folders_and_archives()
+            .into_iter()
+            .map(|folder| folder.join(&name));
+        paths.find(|path| path.is_file() && self.is_safe(path))
+    }
+
+    /// The files in our own folders. Of several with one name only the first counts, so a copy is read only
+    /// when its original is gone, and never hides that the original was edited or damaged.
+    pub(super) fn own_paths(&self) -> Vec<PathBuf> {
+        let folders = self.folders_and_archives();
+        let mut paths: Vec<PathBuf> = folders
+            .iter()
+            .flat_map(|folder| self.files_in(folder))
+            .collect();
+        let mut names = HashSet::new();
+        paths.retain(|path| names.insert(path.file_name().map(OsStr::to_owned)));
+        paths
+    }
+
+    /// The files in other tools' folders, and at the top of the checkout.
+    pub(super) fn foreign_paths(&self) -> Vec<PathBuf> {
+        let folders = self.foreign_folders();
+        let mut paths: Vec<PathBuf> = folders
+            .iter()
+            .flat_map(|folder| self.files_in(folder))
+            .collect();
         paths.extend(markdown_in(&self.project.root, |name| {
             dialect::ROOT_NAMES
                 .iter()
                 .any(|root| name.eq_ignore_ascii_case(root))
         }));
-        self.catalog_of(paths)
+        paths
     }
 
-    /// Our handoffs whose names, which start with their time, sort at or after `start`.
-    pub fn since(&self, start: &str) -> Catalog {
-        let mut paths = Vec::new();
+    fn folders_and_archives(&self) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
         for folder in self.folders() {
-            paths.extend(markdown_in(&folder, |name| name >= start && is_dated(name)));
+            let archives = files::subfolders(&folder.join("archive"));
+            folders.push(folder);
+            folders.extend(archives);
         }
-        self.catalog_of(paths)
+        folders
     }
 
-    pub fn by_id(&self, id: &str) -> Option<StoredHandoff> {
-        let name = format!("{}.md", dialect::id_stem(id));
-        self.folders()
-            .iter()
-            .find_map(|folder| Some(self.read(&folder.join(&name)).ok()?.0))
+    fn files_in(&self, folder: &Path) -> Vec<PathBuf> {
+        if !self.is_safe(folder) {
+            return Vec::new();
+        }
+        // A `dir` of "." must not turn every Markdown file at the top into a handoff.
+        let is_top = folder == self.project.root;
+        markdown_in(folder, |name| {
+            may_be_handoff(name) && (!is_top || is_dated(name))
+        })
     }
 
     fn foreign_folders(&self) -> Vec<PathBuf> {
@@ -65,7 +106,7 @@ impl Store {
         folders
     }
 
-    fn catalog_of(&self, paths: Vec<PathBuf>) -> Catalog {
+    pub(super) fn catalog_of(&self, paths: Vec<PathBuf>) -> Catalog {
         let mut entries = Vec::new();
         let mut skipped = Vec::new();
         for path in paths {
@@ -84,7 +125,7 @@ impl Store {
             .checkouts()
             .iter()
             .any(|checkout| entry.path.starts_with(checkout));
-        if is_inside && !entry.path.iter().any(|part| part == "..") {
+        if self.is_backup(entry) || (is_inside && !entry.path.iter().any(|part| part == "..")) {
             return true;
         }
         let Some(worktree) = entry.handoff.meta.worktree.as_deref().map(Path::new) else {

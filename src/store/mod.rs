@@ -3,13 +3,16 @@
 //! A cloned repository can put anything in these folders, so no link in them is followed.
 
 mod add;
+mod backup;
 mod catalog;
 mod entry;
 mod find;
 mod plan;
 mod private;
+mod recent;
 pub mod root_copy;
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -17,9 +20,11 @@ use crate::git::Git;
 use crate::project::Project;
 use crate::sys::files;
 pub use add::write_new;
+pub use backup::plan_beside;
 pub use catalog::Catalog;
 pub use entry::StoredHandoff;
 pub use plan::StoredPlan;
+pub use recent::{Makers, RECENT, RecentHandoffs};
 
 /// The folder at the top of a checkout that holds all that is private, and by default the handoffs too.
 const FOLDER: &str = ".handoff";
@@ -32,14 +37,21 @@ pub struct Store {
     dir: Option<PathBuf>,
     /// Dates the files that give no date.
     git: Git,
+    /// The project's folder in the user's state directory. Most hooks never need to look for it.
+    state_folder: LazyCell<PathBuf, Box<dyn FnOnce() -> PathBuf>>,
 }
 
 impl Store {
-    pub fn new(project: &Project, dir: Option<&Path>) -> Self {
+    pub fn new(
+        project: &Project,
+        dir: Option<&Path>,
+        state_folder: impl FnOnce() -> PathBuf + 'static,
+    ) -> Self {
         Self {
             project: project.clone(),
             dir: dir.map(Path::to_owned),
             git: Git::new(project, DATING_DEADLINE),
+            state_folder: LazyCell::new(Box::new(state_folder)),
         }
     }
 
@@ -71,7 +83,7 @@ impl Store {
         checkouts
     }
 
-    /// The folders that hold our own handoffs, the preferred one first.
+    /// The folders that hold our own handoffs, the preferred one first and the copies last.
     fn folders(&self) -> Vec<PathBuf> {
         let mut folders = Vec::new();
         for name in self.dir.as_deref().into_iter().chain([Path::new(FOLDER)]) {
@@ -81,6 +93,11 @@ impl Store {
         }
         folders.dedup();
         folders.retain(|folder| self.is_safe(folder));
+        folders.push(self.backup_folder());
         folders
+    }
+
+    fn backup_folder(&self) -> PathBuf {
+        self.state_folder.join("handoffs")
     }
 }

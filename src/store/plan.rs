@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Store, StoredHandoff};
+use super::{Store, StoredHandoff, plan_beside};
 use crate::document::plan::{self, Plan};
 use crate::sys::files;
 use crate::text::hash;
@@ -22,7 +22,12 @@ impl Store {
             return Some(plan);
         }
         let meta = &entry.handoff.meta;
-        let path = entry.plan_file_of(meta.plan.as_ref()?);
+        let owner = meta.plan.as_ref()?;
+        // After the store was wiped, a thread's earlier handoffs are in another folder than its later ones.
+        let path = match self.path_of(owner) {
+            Some(path) => plan_beside(&path),
+            None => entry.plan_file_of(owner),
+        };
         self.read_plan(path, meta.phases_done.clone())
     }
 

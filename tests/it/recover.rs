@@ -34,7 +34,7 @@ fn a_crash_is_announced_and_recovered_from() {
         .run(&["status"])
         .ok()
         .text
-        .has(&["Crashed sessions"]);
+        .has(&["Sessions that were cut off"]);
     let briefing = next.handoff(&["recover"], "").ok().text;
     briefing.has(&[
         "Fix test_burst",

@@ -298,8 +298,8 @@ fn sleep_and_wake() {
         .run(&["wake"])
         .ok()
         .text
-        .has(&["Day one", "blocked: staging", "why?", "Feeling: tired"])
-        .lacks(&["use tabs"]);
+        .has(&["Day two", "blocked: staging", "why?", "Feeling: tired"])
+        .lacks(&["use tabs", "Day one", "Bare"]);
     world
         .run(&["wake", "-n", "1", "--full"])
         .ok()

@@ -1,5 +1,6 @@
 //! Saving: checks a draft, proves and stamps it, and stores it with its record, receipt and copy.
 
+pub mod backup;
 pub mod plan;
 pub mod sleep;
 mod stamps;
@@ -20,7 +21,7 @@ use crate::document::seal::{self, SealReport, Witness};
 use crate::document::{Body, Draft, Finding, Handoff, crowding, parse, portable, render};
 use crate::record::{Receipt, ReceiptKind, Record};
 use crate::store::{Catalog, StoredHandoff};
-use crate::text::hash;
+use crate::text::{count, hash};
 
 pub struct SaveOptions {
     pub thread: ThreadChoice,
@@ -172,7 +173,7 @@ fn store(
     let Sealed {
         mut body,
         report,
-        record,
+        mut record,
     } = prove(conversation, &draft.body, parent)?;
     for path in workspace.stamp_state(&mut body, &workspace.folder) {
         notes.push(format!(
@@ -182,6 +183,10 @@ fn store(
     let budget = conversation.host.facts().hook_budget;
     notes.extend(crowding::warning(&body, budget.limit));
     stamps::session(conversation, &mut meta, record.as_ref());
+    if let Some(record) = &mut record {
+        notes.extend(leave_out_dropped(conversation, record));
+        notes.extend(overflow_note(record));
+    }
     let record = stamps::record_to_store(&mut meta, record, options.last_turns)?;
 
     let mut handoff = Handoff {
@@ -214,7 +219,9 @@ fn store(
         swap: options.swap,
         ..conversation.receipt(&stored, ReceiptKind::Saved, meta.turns.unwrap_or(0))
     };
-    conversation.store_receipt(&receipt);
+    notes.extend(backup::secure(conversation, &receipt));
+    // Whatever stops this has just been told, or is a sandbox.
+    let _ = backup::back_up_older(workspace, catalog);
     if let Err(error) = workspace.writing_own_files(|| write::to_root(workspace, catalog, &stored))
     {
         notes.push(format!("{error:#}."));
@@ -248,6 +255,31 @@ fn store(
         onward: Onward::new(conversation, options.swap, paste_prompt),
         short_path,
     })
+}
+
+/// Turns that the user once dropped are not stored again. Returns a note if there are any.
+fn leave_out_dropped(conversation: &Conversation, record: &mut Record) -> Option<String> {
+    let session = conversation.session.as_ref()?;
+    let dropped = conversation
+        .workspace
+        .state
+        .forgotten_turns(session)?
+        .min(record.turns);
+    record.keep_from_turn(dropped + 1);
+    Some(format!(
+        "The record leaves out this session's first {}, dropped earlier by `--last-turns` or `forget`.",
+        count(dropped, "turn")
+    ))
+}
+
+fn overflow_note(record: &Record) -> Option<String> {
+    match record.for_storage().omitted.said {
+        0 => None,
+        oldest => Some(format!(
+            "The record is too large for the user's oldest {}, which only the transcript keeps.",
+            count(oldest, "message")
+        )),
+    }
 }
 
 /// A quote or a run that is not found may only be late in reaching the transcript, so it gets a second try.

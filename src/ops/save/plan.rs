@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::{Onward, SaveOptions, SaveOutcome, write};
+use super::{Onward, SaveOptions, SaveOutcome, backup, write};
 use crate::briefing;
 use crate::document::plan::{self, PLAN_FORMAT};
 use crate::document::{Section, markdown, portable};
@@ -23,6 +23,7 @@ pub struct SavedPlan {
     pub path: String,
     pub phases: usize,
     pub tasks: Vec<Bead>,
+    pub notes: Vec<String>,
     #[serde(flatten)]
     pub onward: Onward,
     /// The path from the top of the checkout.
@@ -93,7 +94,7 @@ pub fn attach(
         swap: options.swap,
         ..conversation.receipt(&handoff, ReceiptKind::Planned, turn)
     };
-    conversation.store_receipt(&receipt);
+    let notes = Vec::from_iter(backup::secure(conversation, &receipt));
     if root_copy::is_current(&workspace.store, &handoff.hash) {
         // The plan is stored, and the copy that lacks it is still true.
         let _ = write::to_root(workspace, &workspace.store.everything(), &handoff);
@@ -108,6 +109,7 @@ pub fn attach(
         path: path.display().to_string(),
         phases: plan.phases.len(),
         tasks,
+        notes,
         onward: Onward::new(conversation, options.swap, paste_prompt),
         short_path,
         tracker_failure,

@@ -11,7 +11,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::document::Proof;
+use crate::document::{Proof, Section};
 use crate::ops::conversation::Conversation;
 use crate::ops::sessions;
 use crate::record::ReceiptKind;
@@ -115,6 +115,10 @@ impl Search {
         self.hits
             .extend(hit(&self.query, title.trim_end(), || place("Objective")));
         for (section, rows) in &body.sections {
+            // These only repeat other rows.
+            if *section == Section::SinceParent {
+                continue;
+            }
             for row in rows {
                 let text = match &row.quote {
                     Some(quote) => format!("{} | \"{quote}\"", row.text),

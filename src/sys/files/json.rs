@@ -11,7 +11,7 @@ use crate::text;
 
 /// The version in every JSON file that we store. Handoffs and plans have their own.
 const JSON_FORMAT: u64 = 1;
-const JSON_BYTES: u64 = 64 << 20;
+pub const JSON_BYTES: u64 = 64 << 20;
 
 /// A stored file from a later release, which must be neither read nor replaced.
 #[derive(Debug)]

@@ -1,6 +1,8 @@
 //! A project's threads over time. Here: which thread a save continues, and the order of its handoffs.
 
+mod durability;
 mod lookup;
+mod wake;
 
 use crate::chat::{Chat, column};
 use crate::screen::Screen;

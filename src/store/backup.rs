@@ -1,0 +1,97 @@
+//! Copies of this user's handoffs in their state directory, laid out like the store. `git clean -fdx` and
+//! removing a worktree both delete ignored files, and the store is then read from these.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{Store, StoredHandoff};
+use crate::sys::files;
+use crate::text::hash;
+
+impl Store {
+    /// Copies a handoff with its record and plan. Stored files never change, so a copy is made only once.
+    pub fn back_up(&self, entry: &StoredHandoff) -> Result<()> {
+        if self.is_backup(entry) {
+            return Ok(());
+        }
+        let path = self.backup_path(entry);
+        if !path.exists() {
+            self.back_up_record(entry)?;
+            let (_, text) = self.read(&entry.path)?;
+            files::write(&path, text)?;
+        }
+        let plan_path = plan_beside(&path);
+        if !plan_path.exists()
+            && let Some(plan) = self.plan(entry)
+        {
+            files::write(&plan_path, plan)?;
+        }
+        Ok(())
+    }
+
+    /// Whether there is a copy of the handoff or the plan that was stored at `path`.
+    pub fn has_backup(&self, path: &Path) -> bool {
+        let copy = self
+            .backup_folder()
+            .join(path.file_name().unwrap_or_default());
+        if path
+            .parent()
+            .is_some_and(|folder| folder.ends_with("plans"))
+        {
+            return plan_beside(&copy).exists();
+        }
+        copy.exists()
+    }
+
+    /// Whether this is a copy, read because the project's own file is gone.
+    pub fn is_backup(&self, entry: &StoredHandoff) -> bool {
+        entry.path.starts_with(self.backup_folder())
+    }
+
+    /// Every copy of a handoff and of its plan that there is, archived or not.
+    pub fn backups_of(&self, entry: &StoredHandoff) -> Vec<PathBuf> {
+        let mut folders = vec![self.backup_folder()];
+        folders.extend(files::subfolders(&self.backup_folder().join("archive")));
+        let mut paths = Vec::new();
+        for folder in folders {
+            let path = folder.join(format!("{}.md", entry.id()));
+            paths.extend([plan_beside(&path), path]);
+        }
+        paths.retain(|path| path.exists());
+        paths
+    }
+
+    /// Where the copy of a handoff belongs.
+    pub fn backup_path(&self, entry: &StoredHandoff) -> PathBuf {
+        let mut folder = self.backup_folder();
+        if entry.archived
+            && let Some(month) = entry.path.parent().and_then(Path::file_name)
+        {
+            folder = folder.join("archive").join(month);
+        }
+        folder.join(format!("{}.md", entry.id()))
+    }
+
+    pub(super) fn backup_record_path(&self, entry: &StoredHandoff) -> PathBuf {
+        let name = format!("{}.json", entry.id());
+        self.backup_folder().join("records").join(name)
+    }
+
+    fn back_up_record(&self, entry: &StoredHandoff) -> Result<()> {
+        for path in self.record_files(entry) {
+            if let Ok(Some(bytes)) = files::read(&path, files::JSON_BYTES)
+                && Some(hash(&bytes)) == entry.handoff.meta.record
+            {
+                return files::write(&self.backup_record_path(entry), bytes);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Where the plan of the handoff at `path` goes.
+pub fn plan_beside(path: &Path) -> PathBuf {
+    path.with_file_name("plans")
+        .join(path.file_name().unwrap_or_default())
+}
