@@ -24,7 +24,7 @@ pub struct BriefedHandoff {
     /// This user saved exactly these bytes.
     pub is_own: bool,
     pub plan_path: Option<String>,
-    /// The plan, if it was made with this very handoff and so is still to be started.
+    /// The plan, if this user saved it. `handoff.meta.phases_done` says how far it is.
     pub plan: Option<Plan>,
 }
 
@@ -159,23 +159,27 @@ fn add_plan(page: &mut Page, shown: &BriefedHandoff) {
     let Some(path) = &shown.plan_path else { return };
     let path = quote::code(path, 300);
     page.part("### Plan", "plan row");
-    let (Some(plan), Some(phase)) = (
-        &shown.plan,
-        shown.plan.as_ref().and_then(|plan| plan.phases.first()),
-    ) else {
-        return page.add(
-            Rank::Drift,
-            format!("This work follows the plan in {path}."),
-        );
+    let follows = format!("This work follows the plan in {path}.");
+    let Some(plan) = &shown.plan else {
+        return page.add(Rank::Drift, follows);
     };
-    let phases = count(plan.phases.len(), "phase");
-    let heading = quote::line(&phase.heading, 200);
-    page.add(
-        Rank::Identity,
-        format!("The plan has {phases} and is in {path}. Start with {heading}"),
-    );
-    for row in &phase.rows {
-        page.add(Rank::Drift, row_text(row, false, false));
+    let meta = &shown.handoff.meta;
+    let next = plan.next_phase(&meta.phases_done);
+    let standing = match next {
+        // No handoff has come between the plan and its first phase.
+        Some(phase) if meta.plan.is_none() => {
+            let phases = count(plan.phases.len(), "phase");
+            let heading = quote::line(&phase.heading, 200);
+            format!("The plan has {phases} and is in {path}. Start with {heading}")
+        }
+        _ => format!(
+            "{follows} {}",
+            quote::line(&plan.progress(&meta.phases_done), 250)
+        ),
+    };
+    page.add(Rank::Identity, standing);
+    for row in next.map_or(&plan.criteria, |phase| &phase.rows) {
+        page.add(Rank::Drift, format!("- {}", quote::block(&row.text)));
     }
     for row in &plan.anti_goals {
         page.add(
@@ -201,7 +205,7 @@ fn add_foreign_file<'a>(page: &mut Page<'a>, text: &'a str) {
 fn add_notes(page: &mut Page, handoff: &Handoff) {
     let notes = &handoff.body.notes;
     let lines: Vec<&str> = notes.lines().collect();
-    let parts = markdown::parts(notes);
+    let parts = markdown::chapters(notes);
     let top = parts.iter().skip(1).map(|part| part.level).min();
     let mut on_demand = Vec::new();
     let mut in_notes = false;

@@ -265,7 +265,13 @@ impl ForeignFile<'_> {
     /// The first row of Next that is a step still to do. A list's steps go before the prose around them.
     fn listed_step(&self, body: &Body) -> Option<String> {
         let mut prose = None;
-        for row in body.rows(Section::Next) {
+        // Where several headings are about work to come, "Next steps" has the order.
+        let is_next_steps =
+            |line: &&str| line.starts_with('#') && plain_name(line).contains("next step");
+        let rows = body.rows(Section::Next);
+        let heading = self.lines.iter().position(is_next_steps).unwrap_or(0);
+        let start = rows.iter().position(|row| row.line > heading).unwrap_or(0);
+        for row in &rows[start..] {
             // A row from the front matter has no line.
             let source = row
                 .line
@@ -281,7 +287,9 @@ impl ForeignFile<'_> {
                 continue;
             }
             let step = row.text.trim_start_matches("[ ] ").to_owned();
-            if is_numbered || !source.starts_with(row.text.lines().next()?.split(' ').next()?) {
+            // An item's text is its line without the bullet.
+            let is_item = source.split(' ').next() != row.text.split([' ', '\n']).next();
+            if is_numbered || is_item {
                 return Some(step);
             }
             prose = prose.or(Some(step));

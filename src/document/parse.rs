@@ -19,6 +19,9 @@ pub fn handoff(text: &str, name: &str) -> Result<Handoff, String> {
         if !text.starts_with(BRIEFING.0) {
             return Ok(dialect::read(&lines, &front, text, name));
         }
+        if let Some(end) = lines.iter().rposition(|line| *line == BRIEFING.1) {
+            lines.truncate(end);
+        }
         let remarks = WrittenRemarks::take(&mut lines);
         let mut handoff = dialect::read(&lines, &front, text, name);
         remarks.apply(&mut handoff.body);

@@ -65,7 +65,7 @@ const LOOSE_NAMES: [(Section, &str); 5] = [
          up next,s next,do next,comes next,action item,where we re going,first move,first step,\
          implementation plan,todo,to do ,remaining,what s left,left to do,resume here,\
          how to resume,how to continue,pick up,where to start,outstanding work,pending task,\
-         pending work,follow up",
+         pending work,follow ups,follow up action,follow up task,follow up work",
     ),
     (Section::Rules, "user feedback,user instruction"),
     (Section::Decided, "decision"),
@@ -137,6 +137,8 @@ impl Section {
         match Section::named(heading).or_else(|| Section::named(lead)) {
             Some(Section::State) if !has("file") => Some(Section::Progress),
             Some(section) => Some(section),
+            // A heading as long as a sentence only happens to have such a phrase.
+            None if name.split_whitespace().count() > 8 => None,
             None => LOOSE_NAMES
                 .iter()
                 .find(|(_, phrases)| has(phrases))

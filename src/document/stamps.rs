@@ -130,7 +130,7 @@ pub fn write_remark(remark: &Remark) -> String {
     let mut label = remark.label.clone();
     label[..1].make_ascii_uppercase();
     let mut text = format!("{REMARK_MARK}{label}: \"");
-    let closed = format!("{}\"", remark.words);
+    let closed = format!("{}\"", escape_tags(&remark.words));
     for (at, line) in closed.split('\n').enumerate() {
         match (at, line) {
             (0, _) => {}
@@ -147,6 +147,42 @@ pub fn write_note(label: &str, text: &str) -> String {
     let mut label = label.to_owned();
     label[..1].make_ascii_uppercase();
     format!("{REMARK_MARK}{label} {text}\n")
+}
+
+/// A Markdown viewer would hide the end of `Vec<Limit>`, and all that follows `<!--`.
+fn escape_tags(words: &str) -> String {
+    let mut escaped = words.to_owned();
+    for at in tag_starts(words).into_iter().rev() {
+        escaped.insert(at, '\\');
+    }
+    escaped
+}
+
+fn unescape_tags(escaped: &str) -> String {
+    let mut words = escaped.to_owned();
+    for at in tag_starts(escaped).into_iter().rev() {
+        if escaped[..at].ends_with('\\') {
+            words.remove(at - 1);
+        }
+    }
+    words
+}
+
+/// Where something that looks like HTML starts, outside backticks.
+fn tag_starts(text: &str) -> Vec<usize> {
+    let mut starts = Vec::new();
+    let mut in_code = false;
+    for (at, c) in text.char_indices() {
+        in_code ^= c == '`';
+        if c == '<'
+            && !in_code
+            && text[at + 1..]
+                .starts_with(|next: char| next.is_ascii_alphabetic() || "/!?".contains(next))
+        {
+            starts.push(at);
+        }
+    }
+    starts
 }
 
 /// A row's text in which no line can pass for a remark.
@@ -261,7 +297,7 @@ impl WrittenRemarks {
                 continue;
             }
             let words = words.trim_end();
-            let words = words.strip_suffix('"').unwrap_or(words).to_owned();
+            let words = unescape_tags(words.strip_suffix('"').unwrap_or(words));
             if remark::SOURCES.iter().any(|label| has_label(&text, label)) {
                 row.quote = Some(words);
             } else if has_label(&text, remark::IN_REPLY) {

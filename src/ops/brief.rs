@@ -1,16 +1,11 @@
 //! Gathers what goes into a briefing.
 
-use std::path::Path;
-
 use super::chain::{EarlierSession, Purpose};
 use super::conversation::Conversation;
 use crate::briefing::{BriefedHandoff, Briefing, Focus};
-use crate::document::plan;
 use crate::record::{Receipt, ReceiptKind};
 use crate::snapshot::Snapshot;
 use crate::store::StoredHandoff;
-use crate::sys::files;
-use crate::text::hash;
 
 impl Conversation<'_> {
     /// For a context that takes over from a session: all of its record, and the handoff of `receipt`.
@@ -75,34 +70,29 @@ impl Conversation<'_> {
     }
 
     fn shown(&self, entry: StoredHandoff, text: String) -> BriefedHandoff {
-        let (drift, is_own) = (
-            self.workspace.drift(&entry),
-            self.vouches(&entry.hash, ReceiptKind::Saved),
-        );
-        let read = |path: &Path| {
-            files::read_text(path, files::HANDOFF_BYTES)
-                .ok()?
-                .filter(|_| self.workspace.store.is_safe(path))
-        };
-        let own_plan = read(&entry.plan_file());
-        let plan_file = own_plan
-            .as_ref()
-            .map(|_| entry.plan_file())
-            .or_else(|| Some(entry.plan_file_of(entry.handoff.meta.plan.as_ref()?)));
         let mut handoff = entry.handoff.clone();
         handoff.body = self.standing_body(&entry);
+        let mut plan_path = None;
+        let mut plan = None;
+        if let Some(stored) = self.workspace.store.plan_followed_by(&entry) {
+            // A plan of its own replaces the one that it inherited.
+            if stored.path == entry.plan_file() {
+                handoff.meta.plan = None;
+            }
+            handoff.meta.phases_done = stored.done;
+            plan_path = Some(self.workspace.project.name(&stored.path));
+            if self.vouches(&stored.hash, ReceiptKind::Planned) {
+                plan = Some(stored.plan);
+            }
+        }
         BriefedHandoff {
             handoff,
             path: self.workspace.project.name(&entry.path),
             text,
-            drift,
-            is_own,
-            plan_path: plan_file
-                .filter(|path| path.is_file())
-                .map(|path| self.workspace.project.name(&path)),
-            plan: own_plan
-                .filter(|text| self.vouches(&hash(text), ReceiptKind::Planned))
-                .map(|text| plan::parse(&text)),
+            drift: self.workspace.drift(&entry),
+            is_own: self.vouches(&entry.hash, ReceiptKind::Saved),
+            plan_path,
+            plan,
         }
     }
 }

@@ -4,7 +4,8 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::chat::{Chat, column};
+use crate::chat::{Chat, column, terminal};
+use crate::screen::Screen;
 use crate::world::{DRAFT, Text, World, fixture};
 
 const RULE: &str = "## Rules\n- Leave auth alone | \"Do not touch auth\"\n";
@@ -91,6 +92,95 @@ fn a_damaged_parent_stops_the_save() {
         }
         chat.handoff(&["save", "--new"], DRAFT).ok();
     }
+}
+
+#[test]
+fn a_file_in_a_tracked_folder_holds_no_home_path() {
+    let (world, _host) = terminal(&World::new());
+    world.write(".handoff.toml", "dir = \"docs/handoffs\"");
+    let home = world.home.to_str().unwrap();
+    let chat = Chat::new(&world, "one");
+    chat.start("startup");
+    chat.turn(&format!(
+        "My manager is impossible. Do not touch auth in {home}/project"
+    ));
+    chat.bash(
+        &format!("cd {home}/project && pytest"),
+        &format!("rootdir: {home}/project"),
+    );
+    let draft =
+        format!("{DRAFT}{RULE}## Evidence\n- It passes | `pytest`\n## Notes\nSee {home}/log");
+    let out = chat.handoff(&["save"], &draft).ok().text;
+    out.has(&["Widened: ", "My manager is impossible."]);
+    let shown = chat.world.json(&["show"]);
+    let home_as_name = home.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let text = shown["text"].as_str().unwrap().to_owned();
+    text.has(&["See ~/log"]).lacks(&[home, &home_as_name]);
+    assert_eq!(shown["meta"]["worktree"], json!(world.project));
+    chat.clear("two")
+        .1
+        .has(&["Leave auth alone", "the user wrote"]);
+}
+
+#[test]
+fn the_root_copy_opens_its_handoff_or_else_stands_alone() {
+    let world = World::new();
+    let (_chat, path) = saved_in_session(&world);
+    assert_eq!(
+        world.json(&["show", "HANDOFF.md"])["text"],
+        world.read(&path)
+    );
+    world.run(&["lint", "HANDOFF.md"]).ok();
+    let elsewhere = World::new();
+    elsewhere.write("HANDOFF.md", world.read("HANDOFF.md"));
+    let shown = elsewhere.json(&["show"]);
+    assert_eq!(
+        [&shown["objective"], &shown["first"]],
+        ["Add rate limiting", "Fix test_burst"]
+    );
+    let rules = &shown["sections"]["rules"];
+    assert_eq!(
+        column(rules, "text"),
+        ["Leave auth alone", "Vendor what is needed"]
+    );
+    assert_eq!(column(rules, "proof"), ["unchecked"; 2]);
+}
+
+#[test]
+fn a_plan_advances_by_its_phases() {
+    let world = World::new();
+    let (chat, _) = saved_in_session(&world);
+    let plan = fs::read_to_string(fixture("plan.md")).unwrap();
+    chat.handoff(&["save", "--plan"], &plan).ok();
+    let progress = |row: &str| format!("{DRAFT}## Progress\n- {row}");
+    let mut screen = Screen::default();
+    screen.add(
+        "handoff save",
+        &chat.handoff(&["save"], &progress("done: Phase 3")),
+    );
+    screen.add(
+        "handoff save",
+        &chat.handoff(&["save"], &progress("done: Phase 1")),
+    );
+    chat.save(DRAFT);
+    screen.file(&world, "HANDOFF.md");
+    screen.pin(&world, "plan-advances");
+    let draft = chat.handoff(&["draft"], "").ok().text;
+    draft.has(&[
+        "- done: Phase 1: Fix the clock",
+        "- open: Phase 2: Add the header",
+    ]);
+    chat.compact()
+        .has(&[
+            "Phase 2: Add the header",
+            "Send Retry-After",
+            "`curl -i` shows it",
+            "Do not freeze time",
+        ])
+        .lacks(&["Use the monotonic clock"]);
+    chat.save(&progress("done: Phase 2"));
+    chat.compact()
+        .has(&["Every phase is done", "12 of 12 tests pass"]);
 }
 
 #[test]

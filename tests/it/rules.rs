@@ -45,6 +45,35 @@ fn a_person_lists_pins_and_drops_a_rule() {
 }
 
 #[test]
+fn a_dropped_row_is_gone_until_the_user_says_it_again() {
+    let world = World::new();
+    let (chat, id) = with_rules(&world);
+    let before = world.json(&["show"])["text"].clone();
+    world.run(&["rules", "drop", &id]).ok();
+    assert_eq!(world.json(&["show"])["text"], before);
+    let resumed = chat.handoff(&["resume"], "").ok().text;
+    for briefing in [chat.compact(), resumed] {
+        briefing.has(&[
+            "Leave the parser alone",
+            "withdrawn since, though still in this quote: \"Keep off main\"",
+        ]);
+        briefing.lacks(&["- Keep off main"]);
+    }
+    // The model still has the rule and its words in its context.
+    let again = format!("{DRAFT}{ROWS}");
+    chat.handoff(&["save"], &again)
+        .ok()
+        .text
+        .has(&["\"Keep off main\" was left out"]);
+    assert_eq!(rules(&chat.save(&again)), ["Leave the parser alone"]);
+    chat.say("Never push to main.");
+    assert_eq!(
+        rules(&chat.save(&again)),
+        ["Leave the parser alone", "Keep off main"]
+    );
+}
+
+#[test]
 fn a_row_that_several_threads_carry_is_dropped_from_the_one_named() {
     let world = World::new();
     let draft = format!("{DRAFT}## Findings\n- The clock drifts");
