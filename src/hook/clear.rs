@@ -35,9 +35,10 @@ pub fn run(hook: &Hook, session: &Session, cleared: &Session) -> Result<Option<R
         return Ok(changed_since(hook, &receipt));
     };
     let occasion = "after /clear, from the handoff that this terminal had just saved";
-    let briefing = conversation
-        .brief_handoff(&handoff, occasion)
-        .render(hook.host.facts().hook_budget);
+    let briefing = conversation.brief_handoff(&handoff, occasion);
+    let briefing = hook
+        .conversation(session)
+        .for_hook(&briefing, hook.host.facts().hook_budget);
     let received = conversation.receipt(&handoff, ReceiptKind::Received, 0);
     hook.update(|session| session.briefed_with = Some(received))?;
     let body = &handoff.handoff.body;
@@ -60,9 +61,12 @@ fn carry_out_plan(hook: &Hook, session: &Session, planning: &Session) -> Option<
     }
     let snapshot = workspace.snapshot(&planning.id, || earlier.recent_record().clone());
     let occasion = "from the session in which the user approved the plan that follows";
-    let briefing = earlier.brief_session(snapshot, earlier.handoff_receipt().as_ref(), occasion);
+    let mut briefing =
+        earlier.brief_session(snapshot, earlier.handoff_receipt().as_ref(), occasion);
+    briefing.has_approved_plan = true;
     reply(
-        briefing.render(hook.host.facts().hook_budget),
+        hook.conversation(session)
+            .for_hook(&briefing, hook.host.facts().hook_budget),
         "handoff: carried the planning conversation over.",
     )
 }

@@ -9,6 +9,7 @@ mod settings;
 pub mod shell;
 mod start;
 mod stop;
+mod subagent;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -61,6 +62,7 @@ fn handle(host: Host, event: HookEvent) -> Result<Option<Reply>> {
         Moment::Prompt(text) => prompt::run(&hook, text.as_deref()),
         Moment::BeforeCompaction => compact::before(&hook),
         Moment::Start(cause) => start::run(&hook, cause),
+        Moment::SubagentStart => subagent::run(&hook),
         Moment::Stop(end) => stop::run(&hook, end),
         Moment::End(cause) => stop::end(&hook, cause),
     };

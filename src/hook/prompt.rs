@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::{CATCH_UP, Hook, reply};
+use crate::host::Host;
 use crate::host::event::Reply;
-use crate::host::{ContextUse, Host};
-use crate::nudge::{CompactionPoint, SessionLength};
+use crate::nudge::SessionLength;
 use crate::ops::receipts::latest_save;
 use crate::ops::workspace::Workspace;
 use crate::state::Session;
@@ -58,7 +58,7 @@ fn nudge(workspace: &Workspace, session: &mut Session) -> Option<String> {
     if let Some(tokens) = session.meter.tokens
         && tokens > SMALL_CONTEXT
         && session.nudges.awaits_fill(length.compactions)
-        && let Some(point) = compaction_point(workspace, session, tokens)
+        && let Some(point) = workspace.compaction_point(session)
     {
         length.fill = Some((tokens, point));
     }
@@ -69,26 +69,4 @@ fn nudge(workspace: &Workspace, session: &mut Session) -> Option<String> {
         length.saved_turn = saved.map(|receipt| receipt.turn);
     }
     session.nudges.nudge(&length, &command)
-}
-
-fn compaction_point(
-    workspace: &Workspace,
-    session: &Session,
-    tokens: u64,
-) -> Option<CompactionPoint> {
-    if let Some(tokens) = workspace.settings.compact_at.or(session.swap.threshold) {
-        return Some(CompactionPoint {
-            tokens,
-            is_estimate: false,
-        });
-    }
-    let usage = ContextUse {
-        tokens,
-        window: session.window.or(session.meter.window),
-        model: session.meter.model.as_deref(),
-        last_seen: workspace.state.last_compaction(session),
-    };
-    session
-        .host
-        .compaction_point(&usage, &workspace.project.root)
 }

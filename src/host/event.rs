@@ -17,6 +17,7 @@ pub enum Moment {
     Prompt(Option<String>),
     BeforeCompaction,
     Start(StartCause),
+    SubagentStart,
     Stop(TurnEnd),
     End(EndCause),
 }
@@ -50,6 +51,7 @@ pub struct TurnEnd {
 /// What a hook has to say.
 pub struct Reply {
     pub to_model: Option<String>,
+    /// Empty if the user is told nothing.
     pub to_user: String,
 }
 

@@ -33,7 +33,10 @@ pub fn start_cause(source: Option<&str>) -> StartCause {
 
 /// Codex fails a hook for any key that it does not know.
 pub fn write(name: &str, reply: &Reply) -> String {
-    let mut output = json!({ "systemMessage": reply.to_user });
+    let mut output = json!({});
+    if !reply.to_user.is_empty() {
+        output["systemMessage"] = json!(reply.to_user);
+    }
     if let Some(context) = &reply.to_model {
         output["hookSpecificOutput"] =
             json!({ "hookEventName": name, "additionalContext": context });

@@ -58,7 +58,7 @@ impl Workspace {
         }
         let usage = ContextUse {
             tokens: session.meter.tokens.unwrap_or(0),
-            window: session.window,
+            window: session.window.or(session.meter.window),
             model: session.meter.model.as_deref(),
             last_seen: self.state.last_compaction(session),
         };

@@ -5,6 +5,7 @@
 #![allow(clippy::disallowed_methods)]
 
 mod chain;
+mod delivery;
 mod model;
 mod rig;
 mod screen;

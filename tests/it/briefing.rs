@@ -1,6 +1,7 @@
 //! What the next context is told after a compaction.
 
 mod cutting;
+mod delivery;
 
 use serde_json::json;
 

@@ -11,9 +11,10 @@ use crate::host::wire;
 use crate::record::Task;
 
 /// The events we register for, in the order in which a session meets them.
-pub const NAMES: [&str; 5] = [
+pub const NAMES: [&str; 6] = [
     "SessionStart",
     "UserPromptSubmit",
+    "SubagentStart",
     "Stop",
     "PreCompact",
     "SessionEnd",
@@ -27,16 +28,20 @@ pub fn read(input: impl BufRead) -> Result<Option<HookEvent>> {
     let Some(name) = NAMES
         .into_iter()
         .find(|name| text("hook_event_name") == Some(name))
-        .filter(|_| text("agent_id").is_none())
     else {
         return Ok(None);
     };
+    // A subagent's other events come with its parent's session.
+    if text("agent_id").is_some() && name != "SubagentStart" {
+        return Ok(None);
+    }
     let moment = match name {
         "UserPromptSubmit" => Moment::Prompt(
             Some(prompt::without_preface(text("prompt").unwrap_or("")))
                 .filter(|text| prompt::is_human(text))
                 .map(str::to_owned),
         ),
+        "SubagentStart" => Moment::SubagentStart,
         "PreCompact" => Moment::BeforeCompaction,
         "Stop" => Moment::Stop(turn_end(&event)),
         "SessionEnd" => Moment::End(end_cause(&event)),
