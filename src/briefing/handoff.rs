@@ -6,7 +6,8 @@ use super::page::{Entry, Page, WHOLE};
 use super::rank::Rank;
 use super::rows::{add_rules, row_text};
 use super::{cut, quote};
-use crate::document::drift::{Drift, DriftKind};
+use crate::document::drift::{self, Drift};
+use crate::document::evidence::Freshness;
 use crate::document::plan::Plan;
 use crate::document::{Dialect, Handoff, Row, Section, markdown};
 use crate::text::{ago, count, head, minute, some_of, words};
@@ -45,19 +46,16 @@ pub fn add<'a>(page: &mut Page<'a>, shown: &'a BriefedHandoff, since: &Since, no
         page.add(Rank::Drift, "- None found.");
     }
     let is_native = shown.handoff.dialect == Dialect::Native;
-    let all_stale = shown
-        .drift
-        .iter()
-        .any(|drift| drift.kind == DriftKind::EvidenceStale);
+    let since_save = drift::since_save(&shown.drift);
     for (&section, rows) in &shown.handoff.body.sections {
         match section {
             Section::First => {
-                add_section(page, section, rows, since, all_stale);
+                add_section(page, section, rows, since, since_save);
                 add_plan(page, shown);
             }
             _ if !is_native => {}
             Section::Rules => add_rules(page, rows),
-            _ => add_section(page, section, rows, since, all_stale),
+            _ => add_section(page, section, rows, since, since_save),
         }
     }
     if is_native {
@@ -109,7 +107,13 @@ fn add_identity(page: &mut Page, shown: &BriefedHandoff, since: &Since, now: Tim
     }
 }
 
-fn add_section(page: &mut Page, section: Section, rows: &[Row], since: &Since, all_stale: bool) {
+fn add_section(
+    page: &mut Page,
+    section: Section,
+    rows: &[Row],
+    since: &Since,
+    since_save: Freshness,
+) {
     page.part(
         format!("### {}{}", section.name(), gloss(section, since)),
         "handoff row",
@@ -129,8 +133,8 @@ fn add_section(page: &mut Page, section: Section, rows: &[Row], since: &Since, a
                 at
             };
         let entry = Entry::either(
-            row_text(row, all_stale, false),
-            row_text(row, all_stale, true),
+            row_text(row, since_save, false),
+            row_text(row, since_save, true),
         );
         page.push(
             entry

@@ -4,6 +4,7 @@ use super::budget::Budget;
 use super::page::{Entry, Page, WHOLE};
 use super::quote;
 use super::rank::Rank;
+use crate::document::evidence::Freshness;
 use crate::document::proof::BRIEFING;
 use crate::document::remark::{IN_REPLY, Remark, SAME_WORDS};
 use crate::document::{Handoff, Proof, Row, Section};
@@ -22,7 +23,7 @@ pub fn add_rules(page: &mut Page, rules: &[Row]) {
                 let later = rule.later_remark().map(|later| remark_line(&later));
                 row_head(rule) + &twin + &later.unwrap_or_default()
             }
-            None => row_text(rule, false, false),
+            None => row_text(rule, Freshness::Unknown, false),
         };
         // A rule is not shown without the user's later words on it.
         let short = if rule.quote.is_none() || rule.stamp.later.is_some() {
@@ -54,7 +55,7 @@ pub fn rules_for_subagent(handoff: &Handoff, budget: Budget) -> Option<String> {
 }
 
 /// A row with what `save` found out about it. Without `output`, Evidence leaves out its run's output.
-pub fn row_text(row: &Row, all_stale: bool, output: bool) -> String {
+pub fn row_text(row: &Row, since_save: Freshness, output: bool) -> String {
     let stamp = &row.stamp;
     let mut text = row_head(row);
     if row.quote.is_none() && stamp.proof == Some(Proof::Unchecked) {
@@ -68,13 +69,19 @@ pub fn row_text(row: &Row, all_stale: bool, output: bool) -> String {
             .time
             .map(|time| format!(" at {}", minute(time)))
             .unwrap_or_default();
-        let stale = if run.stale || all_stale {
-            "; stale, as files changed since"
-        } else {
-            ""
+        let freshness = match run.freshness_text(since_save) {
+            // Anyone can write "fresh" into a file.
+            Some(text)
+                if run.stale
+                    || since_save == Freshness::Stale
+                    || stamp.proof != Some(Proof::Unchecked) =>
+            {
+                format!("; {text}")
+            }
+            _ => String::new(),
         };
         text += &format!(
-            "\n  ran {}{time}; exit {}{stale}",
+            "\n  ran {}{time}; exit {}{freshness}",
             quote::code(&run.command, 200),
             run.exit
         );

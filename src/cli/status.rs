@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::{Report, section};
 use crate::briefing::{quote, row_text};
+use crate::document::evidence::Freshness;
 use crate::document::{Row, Section, fields};
 use crate::git::BranchFate;
 use crate::host::Host;
@@ -241,7 +242,10 @@ fn every_row(thread: &LiveThread) -> Vec<String> {
     lines.extend(archive_hint(thread));
     for (section, rows) in &thread.body.sections {
         lines.push(format!("{}:", section.name()));
-        lines.extend(rows.iter().map(|row| row_text(row, false, false)));
+        lines.extend(
+            rows.iter()
+                .map(|row| row_text(row, Freshness::Unknown, false)),
+        );
     }
     lines
 }

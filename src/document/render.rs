@@ -118,6 +118,8 @@ fn row_lines(row: &Row, twin: Option<&Row>) -> String {
         let mut outcome = format!("`{command}`: exit {}", run.exit);
         if run.stale {
             outcome += ", but files changed before the save";
+        } else if run.doubt.is_some() {
+            outcome += ", and files may have changed before the save";
         }
         text += &stamps::write_note(stamps::RAN, &outcome);
     }

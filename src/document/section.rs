@@ -48,7 +48,7 @@ const SPECS: [SectionSpec; 16] = {
         spec(Rejected, "Rejected", Some(5), "<an option dropped untried> | <why>", "rejected options,rejected alternatives"),
         spec(DeadEnds, "Dead ends", Some(8), "<what was tried> | <how it failed>", "dead end,deadends,failed approaches,failed attempts"),
         spec(Findings, "Findings", Some(10), "<a root cause, constraint, gotcha, link or approach that worked>", "finding,gotchas,learnings,key learnings,key findings,discoveries"),
-        spec(Evidence, "Evidence", Some(8), "<claim with its numbers> | <#N, or part of the command in backticks>", "evidence data"),
+        spec(Evidence, "Evidence", Some(8), "<claim with its numbers> | <#N, or the command in backticks>", "evidence data"),
         spec(Open, "Open", Some(5), "<question> | blocks: <what>", "open questions,open question,questions"),
         spec(Unverified, "Unverified", Some(5), "<claim> | <why unchecked>", "assumptions,unverified claims"),
         spec(Pattern, "Pattern", Some(3), "<a correction that came up twice or more> | <count>", "patterns"),
