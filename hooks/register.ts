@@ -34,9 +34,12 @@ async function ask($: EngineInterface, step: string[], session?: string): Promis
 }
 
 async function report($: EngineInterface, aborted: boolean): Promise<Answer> {
-  const { context } = await $.session.usage({ breakdown: 'summary' })
+  const { context, rateLimits } = await $.session.usage({ breakdown: 'summary' })
+  const quota = rateLimits.toSorted((a, b) => b.percentUsed - a.percentUsed)[0]
   const sizes = Object.entries({ tokens: context.tokens, threshold: context.breakdown?.autoCompactThreshold })
   const flags = sizes.flatMap(([name, size]) => (size ? [`--${name}=${String(Math.round(size))}`] : []))
+  if (quota) flags.push(`--quota=${String(Math.floor(quota.percentUsed))}`)
+  if (quota?.resetsAt) flags.push(`--quota-resets=${quota.resetsAt}`)
   return ask($, ['turn', ...flags, ...(aborted ? ['--aborted'] : [])])
 }
 

@@ -49,9 +49,19 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Continued> {
 
 impl Report for Continued {
     fn text(&self) -> String {
-        let Continuation { session, host, prompt, notes, .. } = &self.continuation;
+        let Continuation {
+            session,
+            host,
+            prompt,
+            notes,
+            ..
+        } = &self.continuation;
         let mut text: String = notes.iter().map(|note| format!("{note}\n")).collect();
-        text += &format!("Wrote {} from the {} session {session}.\n", self.file, host.facts().name);
+        text += &format!(
+            "Wrote {} from the {} session {session}.\n",
+            self.file,
+            host.facts().name
+        );
         if self.successor.is_none() {
             text += &format!("\nStart any agent here, with this prompt:\n{prompt}");
         }
@@ -66,6 +76,9 @@ impl Report for Continued {
 fn agent_parser() -> impl TypedValueParser<Value = Agent> {
     PossibleValuesParser::new(Agent::ALL.map(Agent::program)).try_map(|name| {
         let is_named = |agent: &Agent| agent.program().eq_ignore_ascii_case(&name);
-        Agent::ALL.into_iter().find(is_named).context("no such agent")
+        Agent::ALL
+            .into_iter()
+            .find(is_named)
+            .context("no such agent")
     })
 }

@@ -1,6 +1,7 @@
 //! The commands. Each has a short file, and returns a [`Report`] for `output` to print.
 
 mod archive;
+mod carry_on;
 mod check;
 mod common;
 mod compare;
@@ -48,6 +49,7 @@ Pick up work:
   status       Recent handoffs, tasks and crashed sessions (the default; alias: wake)
   resume       Print the briefing for a handoff
   recover      Brief from a session that crashed, or ended without saving
+  continue     Carry the newest session's work on in another agent
 
 Put work down:
   draft        Print the template, with what this session can cite
@@ -72,11 +74,11 @@ Tidy up:
   forget       Erase a handoff or a session, with every copy
 
 Set up:
-  install      Add the hooks and skills to Claude Code
+  install      Add the hooks and skills to Claude Code or Codex
   uninstall    Remove them again
   doctor       Check that everything works
   completions  Print a shell's completion script
-  hook         Handle one hook event from stdin (Claude Code runs this)
+  hook         Handle one hook event from stdin (the agent runs this)
 
 Options:
 {options}
@@ -89,7 +91,7 @@ Examples:
 Exit status: 0 fine, 1 findings or nothing found, 2 error.
 ";
 
-/// Carries a Claude Code session's working state across /clear, compaction, crashes and restarts.
+/// Carries a coding session's working state across /clear, compaction, crashes and changes of agent.
 #[derive(Parser)]
 #[command(name = "handoff", version, help_template = HELP)]
 struct Cli {
@@ -117,6 +119,8 @@ enum Command {
     Resume(Which),
     /// Brief from a session that crashed, or ended without saving
     Recover(recover::Args),
+    /// Write the newest session's briefing to HANDOFF.md, and start another agent on it
+    Continue(carry_on::Args),
     /// Print the template, with the parent's rows, the user's words and numbered runs
     Draft(draft::Args),
     /// Check a draft, stamp it and store it
@@ -133,7 +137,7 @@ enum Command {
     Search(search::Args),
     /// Print the facts in a transcript
     Record {
-        /// A Claude Code transcript [default: this session's]
+        /// A transcript of Claude Code or Codex [default: this session's]
         file: Option<PathBuf>,
     },
     /// Check the structure of a draft, a handoff or a plan
@@ -154,7 +158,7 @@ enum Command {
         /// A handoff's id or a session's, or a unique part of one
         id: String,
     },
-    /// Add the hooks, skills and permission rules to Claude Code
+    /// Add the hooks, skills and permission rules to Claude Code or Codex
     Install(install::Args),
     /// Remove exactly what install added; handoffs stay
     Uninstall(install::Scope),
@@ -164,7 +168,10 @@ enum Command {
     #[command(after_help = "Example:\n  handoff completions zsh > ~/.zfunc/_handoff")]
     Completions { shell: clap_complete::Shell },
     /// Handle one hook event, given as JSON on stdin. Always exits 0
-    Hook,
+    Hook {
+        /// The agent that runs the hook [default: claude]
+        host: Option<String>,
+    },
     /// The mod's side of /compact-handoff
     #[command(hide = true, subcommand)]
     Swap(swap::Step),
@@ -194,6 +201,7 @@ fn run(cli: Cli) -> Result<Output> {
         Command::Status(args) => in_conversation(choice, status::run, &args),
         Command::Resume(which) => in_conversation(choice, resume::run, which.id.as_deref()),
         Command::Recover(args) => in_conversation(choice, recover::run, &args),
+        Command::Continue(args) => in_conversation(choice, carry_on::run, &args),
         Command::Draft(args) => in_conversation(choice, draft::run, &args),
         Command::Save(args) => in_conversation(choice, save::run, args),
         Command::Sleep(args) => in_conversation(choice, sleep::run, args),
@@ -214,7 +222,7 @@ fn run(cli: Cli) -> Result<Output> {
         Command::Swap(step) => Output::of(swap::run(&step, cli.session.as_deref())?),
         Command::Stage(args) => in_conversation(choice, stage::run, &args),
         Command::Completions { shell } => Output::of(completions::run(shell, Cli::command())?),
-        Command::Hook => anyhow::bail!("`hook` must be the first argument"),
+        Command::Hook { .. } => anyhow::bail!("`hook` must be the first argument"),
     }
 }
 

@@ -6,6 +6,7 @@ use serde_json::json;
 use super::Report;
 use crate::ops::open::SessionChoice;
 use crate::ops::swap::{self, EndedTurn, ModOrder};
+use crate::record::Quota;
 use crate::state::safe_id;
 
 #[derive(clap::Subcommand)]
@@ -18,6 +19,11 @@ pub enum Step {
         tokens: Option<u64>,
         #[arg(long)]
         threshold: Option<u64>,
+        /// The percentage spent of the quota that is nearest its limit
+        #[arg(long)]
+        quota: Option<u64>,
+        #[arg(long)]
+        quota_resets: Option<String>,
     },
     /// Print the text that replaces the conversation, once
     Text,
@@ -48,8 +54,12 @@ pub fn run(step: &Step, session: Option<&str>) -> Result<ModOrder> {
             aborted,
             tokens,
             threshold,
+            quota,
+            ref quota_resets,
         } => {
+            let resets = quota_resets.as_ref().and_then(|time| time.parse().ok());
             let turn = EndedTurn {
+                quota: quota.map(|percent| Quota { percent, resets }),
                 aborted,
                 tokens,
                 threshold,

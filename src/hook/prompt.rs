@@ -1,11 +1,14 @@
-//! A prompt was submitted: count it, and nudge when the conversation has grown long. Starts no process.
+//! A prompt was submitted: count it, and nudge when the conversation has grown long. Starts no process,
+//! but for git on the opening prompt of `handoff continue`.
 
 use anyhow::Result;
 
 use super::{CATCH_UP, Hook, reply};
+use crate::briefing::opening;
 use crate::host::Host;
 use crate::host::event::Reply;
 use crate::nudge::SessionLength;
+use crate::ops::carry_on;
 use crate::ops::receipts::latest_save;
 use crate::ops::workspace::Workspace;
 use crate::state::Session;
@@ -18,7 +21,7 @@ const SMALL_CONTEXT: u64 = 10_000;
 /// `text` is `None` when a machine submitted the prompt.
 pub fn run(hook: &Hook, text: Option<&str>) -> Result<Option<Reply>> {
     let workspace = &hook.workspace;
-    let nudge = hook.update(|session| {
+    let nudged = hook.update(|session| {
         let is_current = workspace.state.catch_up(session, CATCH_UP);
         hook.earn_receipt(session);
         session.answer = None;
@@ -36,9 +39,35 @@ pub fn run(hook: &Hook, text: Option<&str>) -> Result<Option<Reply>> {
         if !workspace.settings.watch || !is_current || is_handing_off(hook.host, text) {
             return None;
         }
-        nudge(workspace, session)
+        let nudges = [
+            length_nudge(workspace, session),
+            quota_nudge(workspace, session),
+        ];
+        nudges
+            .into_iter()
+            .flatten()
+            .reduce(|first, second| format!("{first} {second}"))
     })?;
-    Ok(nudge.and_then(|text| reply(text.clone(), text)))
+    if let Some(found) = text.and_then(opening::find) {
+        return Ok(take_over(hook, found.session));
+    }
+    Ok(nudged.and_then(|text| reply(text.clone(), text)))
+}
+
+/// The user opened this session with `handoff continue`.
+fn take_over(hook: &Hook, earlier: &str) -> Option<Reply> {
+    let session = hook.workspace.state.session(&hook.session)?;
+    let conversation = hook.conversation(&session);
+    match carry_on::take_over(&conversation, earlier, session.meter.turns) {
+        Ok(briefing) => reply(
+            conversation.for_hook(&briefing, hook.host.facts().hook_budget),
+            "handoff: carried the conversation over.",
+        ),
+        Err(error) => Some(Reply {
+            to_model: None,
+            to_user: format!("handoff: this session was not linked to the earlier one: {error:#}"),
+        }),
+    }
 }
 
 /// Someone who is handing off this moment needs no reminder.
@@ -47,7 +76,12 @@ fn is_handing_off(host: Host, prompt: &str) -> bool {
     first_word.starts_with(host.facts().skill_prefix) && first_word.contains("handoff")
 }
 
-fn nudge(workspace: &Workspace, session: &mut Session) -> Option<String> {
+fn quota_nudge(workspace: &Workspace, session: &mut Session) -> Option<String> {
+    let (quota, command) = (session.meter.quota?, session.host.skill("handoff"));
+    session.nudges.quota_nudge(quota, workspace.now, &command)
+}
+
+fn length_nudge(workspace: &Workspace, session: &mut Session) -> Option<String> {
     let mut length = SessionLength {
         turn: session.prompted,
         marks: [workspace.settings.warn_turns, workspace.settings.urge_turns],

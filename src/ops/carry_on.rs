@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::conversation::{Conversation, Role};
 use super::error::NotFound;
-use super::sessions::{self, Fate};
 use super::recover;
+use super::sessions::{self, Fate};
 use crate::briefing::{Briefing, opening};
 use crate::host::Host;
 use crate::store::root_copy::{self, CopySource};
@@ -83,7 +83,9 @@ fn find(conversation: &Conversation, name: &str) -> Result<String> {
     let anyone = Conversation::new(conversation.workspace, None, None, Role::Observed);
     match sessions::find(&anyone, name) {
         Some(id) => Ok(id),
-        None if conversation.role == Role::Named && conversation.transcript.is_some() => Ok(name.to_owned()),
+        None if conversation.role == Role::Named && conversation.transcript.is_some() => {
+            Ok(name.to_owned())
+        }
         None => bail!(NotFound(format!(
             "no one session of this project matches `{name}`; `handoff recover --list` shows them"
         ))),

@@ -11,6 +11,9 @@ impl Conversation<'_> {
     /// The briefing, within the `cap` of a hook's output. If the mod is waiting, it is left the full text.
     pub fn for_hook(&self, briefing: &Briefing, cap: Budget) -> String {
         let state = &self.workspace.state;
+        if self.host.lifts_hook_cap(&self.workspace.project.main) {
+            return self.within(briefing, Budget::UNLIMITED);
+        }
         let text = self.within(briefing, cap);
         if let Some(id) = &self.session
             && state.spool(id).is_open()
@@ -22,6 +25,12 @@ impl Conversation<'_> {
 
     pub fn for_mod(&self, briefing: &Briefing) -> String {
         self.within(briefing, Budget::UNLIMITED)
+    }
+
+    /// For another agent, whose context we know nothing of.
+    pub fn for_file(&self, briefing: &Briefing) -> String {
+        let chars = briefing::dialogue_chars(self.workspace.settings.briefing_chars, None);
+        briefing.render(Budget::utf16(chars))
     }
 
     pub fn for_command(&self, briefing: &Briefing) -> String {

@@ -215,10 +215,15 @@ impl Forgotten {
         for path in workspace.state.files_of(id) {
             self.erase(workspace, &path)?;
         }
-        for path in workspace
-            .store
-            .private_paths(&format!("snapshots/{id}.json"))
-        {
+        let mut paths = root_copy::of_session(&workspace.store, id);
+        for ending in ["json", "md"] {
+            paths.extend(
+                workspace
+                    .store
+                    .private_paths(&format!("snapshots/{id}.{ending}")),
+            );
+        }
+        for path in paths {
             self.erase(workspace, &path)?;
         }
         Ok(())

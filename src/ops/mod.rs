@@ -3,6 +3,7 @@
 pub mod archive;
 pub mod bare;
 pub mod brief;
+pub mod carry_on;
 pub mod chain;
 pub mod check;
 pub mod compaction;

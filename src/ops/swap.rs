@@ -13,7 +13,7 @@ use crate::briefing::Briefing;
 use crate::config::Compaction;
 use crate::document::proof::BRIEFING;
 use crate::nudge::fill_percent;
-use crate::record::{Receipt, ReceiptKind};
+use crate::record::{Quota, Receipt, ReceiptKind};
 use crate::store::StoredHandoff;
 use crate::swap::{CONTINUE, SwapAction, SwapStage, TurnReport};
 
@@ -25,6 +25,7 @@ pub struct EndedTurn {
     pub aborted: bool,
     pub tokens: Option<u64>,
     pub threshold: Option<u64>,
+    pub quota: Option<Quota>,
 }
 
 /// What the mod is to do.
@@ -77,6 +78,7 @@ pub fn turn_ended(workspace: &Workspace, id: &str, turn: EndedTurn) -> Result<Mo
         .map(|reported| host.corrected_point(reported));
     let action = state.update(id, |session| {
         state.catch_up(session, Duration::from_secs(1));
+        session.meter.quota = turn.quota;
         session.swap.turn_ended(TurnReport {
             now: workspace.now,
             aborted: turn.aborted,

@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::entry::is_archived;
+use super::root_copy::{self, CopySource};
 use super::{Catalog, Store, StoredHandoff};
 use crate::document::dialect;
 use crate::host::Host;
@@ -65,6 +66,11 @@ impl Store {
                 .iter()
                 .any(|root| name.eq_ignore_ascii_case(root))
         }));
+        // What `handoff continue` wrote is a session's briefing, and no handoff.
+        let copy = self.project.root.join(root_copy::NAME);
+        if let Some(CopySource::Session { .. }) = root_copy::source_at(&copy) {
+            paths.retain(|path| *path != copy);
+        }
         paths
     }
 

@@ -1,10 +1,11 @@
-//! The real Claude Code against a scripted model: each test asserts on what the model was sent.
+//! The real Claude Code and Codex against a scripted model: each test asserts on what the model was sent.
 //! Opt in with `HANDOFF_TEST_CLAUDE=/path/to/claude cargo test --test host -- --ignored`.
 
 #![cfg(unix)]
 #![allow(clippy::disallowed_methods)]
 
 mod chain;
+mod codex;
 mod delivery;
 mod model;
 mod rig;

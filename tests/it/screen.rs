@@ -16,6 +16,10 @@ use crate::world::{BINARY, Out, World, tree};
 /// Applied in order, so a longer form comes before the forms that it contains.
 const MASKS: &[(&str, &str)] = &[
     (
+        r"\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b",
+        "[session]",
+    ),
+    (
         r"\d{4}-\d\d-\d\d-\d{4}-([a-z0-9-]+)-[a-z0-9]{4}\b",
         "[id:$1]",
     ),

@@ -10,9 +10,10 @@ use crate::host::event::{EndCause, HookEvent, Moment, TurnEnd};
 use crate::host::wire;
 
 /// The events we register for, in the order in which a session meets them.
-pub const NAMES: [&str; 5] = [
+pub const NAMES: [&str; 6] = [
     "SessionStart",
     "UserPromptSubmit",
+    "SubagentStart",
     "Stop",
     "PreCompact",
     "SessionEnd",
@@ -30,11 +31,15 @@ pub fn read(input: impl BufRead) -> Result<Option<HookEvent>> {
     else {
         return Ok(None);
     };
-    if text("agent_id").is_some() {
-        return Ok(None);
-    }
+    // A subagent's events come with its parent's session, and with a rollout of its own.
+    let transcript = match text("agent_id") {
+        None => text("transcript_path").map(Into::into),
+        Some(_) if name == "SubagentStart" => None,
+        Some(_) => return Ok(None),
+    };
     let moment = match name {
         "UserPromptSubmit" => Moment::Prompt(text("prompt").and_then(prompt::as_turn)),
+        "SubagentStart" => Moment::SubagentStart,
         "PreCompact" => Moment::BeforeCompaction,
         "Stop" => Moment::Stop(TurnEnd {
             window: None,
@@ -51,7 +56,7 @@ pub fn read(input: impl BufRead) -> Result<Option<HookEvent>> {
         session: text("session_id")
             .context("the event names no session")?
             .to_owned(),
-        transcript: text("transcript_path").map(Into::into),
+        transcript,
         folder: text("cwd").map(Into::into),
         moment,
     }))

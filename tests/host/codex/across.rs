@@ -24,7 +24,9 @@ fn from_claude_code_to_codex() {
     terminal.send(STOPPED, &[messages::limit()]);
     rig.await_transcript("isApiErrorMessage\":true");
     // There is no terminal here, so the program on PATH is the headless one.
-    codex.world.program("codex", &format!("exec '{}' exec \"$@\"", program()));
+    codex
+        .world
+        .program("codex", &format!("exec '{}' exec \"$@\"", program()));
     codex.model.script(Kind::Turn, &[super::save(&draft())]);
     codex.world.run(&["continue", "codex"]).exits(0);
     let sent = codex.model.sent(Kind::Turn);
@@ -41,9 +43,12 @@ fn from_codex_to_claude_code() {
     let session = server.open();
     server.send(&session, RULE, &[responses::text(FINDING)]);
     server.send(&session, STOPPED, &[Reply::UsageLimit]);
-    rig.open(&[]).send("hi", &[]).has(&["stopped on a usage limit"]);
+    rig.open(&[])
+        .send("hi", &[])
+        .has(&["stopped on a usage limit"]);
     let earlier = rig.model.sent(Kind::Turn).len();
-    rig.world.program("claude", &format!("exec '{}' -p \"$@\"", claude()));
+    rig.world
+        .program("claude", &format!("exec '{}' -p \"$@\"", claude()));
     rig.model.script(Kind::Turn, &[crate::save("", &draft())]);
     rig.world.run(&["continue", "claude"]).exits(0);
     let sent = rig.model.sent(Kind::Turn).split_off(earlier);

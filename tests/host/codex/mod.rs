@@ -4,11 +4,14 @@ mod across;
 mod model;
 mod rig;
 mod sessions;
+mod setup;
 
 use model::Reply;
 
 /// As the skill has the model do it. No rule matches a here-document, so this runs in the sandbox.
 fn save(draft: &str) -> Reply {
     let binary = crate::world::BINARY;
-    model::shell(&format!("'{binary}' save <<'HANDOFF_END'\n{draft}\nHANDOFF_END"))
+    model::shell(&format!(
+        "'{binary}' save <<'HANDOFF_END'\n{draft}\nHANDOFF_END"
+    ))
 }

@@ -28,7 +28,10 @@ fn doctor_trusts_the_hooks_that_codex_trusts() {
     assert_eq!(verdicts(&codex), (true, true));
 
     let approved = world.read(HOOKS);
-    world.write(HOOKS, approved.replacen("\"timeout\": 10", "\"timeout\": 11", 1));
+    world.write(
+        HOOKS,
+        approved.replacen("\"timeout\": 10", "\"timeout\": 11", 1),
+    );
     assert_eq!(verdicts(&codex), (false, false));
 
     let mut moved: Value = serde_json::from_str(&approved).unwrap();
@@ -56,8 +59,10 @@ fn the_skills_command_saves_from_a_subfolder_and_no_namesake_leaves_the_sandbox(
         shell(&format!("{BINARY} save --text '\n{draft}\n'")),
         shell("./handoff save"),
     ];
-    server
-        .send(&session, "$handoff", &calls)
-        .has(&["save --text '\n   # The objective", "1 quote found", "it ran"]);
+    server.send(&session, "$handoff", &calls).has(&[
+        "save --text '\n   # The objective",
+        "1 quote found",
+        "it ran",
+    ]);
     assert!(top.has("HANDOFF.md") && !top.has("../escaped"));
 }

@@ -17,7 +17,10 @@ fn limited(world: &World) -> CodexChat {
 }
 
 fn prompt(world: &World) -> String {
-    world.json(&["continue"])["prompt"].as_str().unwrap().to_owned()
+    world.json(&["continue"])["prompt"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 #[test]
@@ -40,7 +43,9 @@ fn the_file_and_the_prompt() {
 fn the_session_that_spoke_last_is_taken_unless_one_is_named() {
     let world = World::new();
     let older = limited(&world);
-    Chat::new(&world, "newer").say("Rewrite the parser.").answer("Done.");
+    Chat::new(&world, "newer")
+        .say("Rewrite the parser.")
+        .answer("Done.");
     older.unload();
     assert_eq!(world.json(&["continue"])["session"], "newer");
     let named = world.json(&["continue", "--session", &older.id[..18]]);
@@ -54,7 +59,10 @@ fn the_agent_gets_the_prompt_and_its_exit_status_is_ours() {
     let _chat = limited(&world);
     world.program("gemini", "printf '%s|' \"$#\" \"$1\"; exit 7");
     let expected = format!("1|{}|", prompt(&world));
-    world.run(&["continue", "gemini"]).exits(7).has(&[&expected]);
+    world
+        .run(&["continue", "gemini"])
+        .exits(7)
+        .has(&[&expected]);
 }
 
 #[test]
@@ -62,14 +70,20 @@ fn threads_rules_and_proof_run_on_across_hosts() {
     let world = World::new();
     let first = Chat::new(&world, "first");
     first.turn("Add rate limiting. Never touch auth.");
-    let saved = first.save(&format!("{DRAFT}## Rules\n- No auth | \"never touch auth\""));
+    let saved = first.save(&format!(
+        "{DRAFT}## Rules\n- No auth | \"never touch auth\""
+    ));
     first.turn("Serve it on port 81.");
     let second = CodexChat::new(&world);
     let opening = format!("{}\nAnd skip the docs.", prompt(&world));
-    second.turn(&opening).has(&["No auth", "Serve it on port 81."]);
+    second
+        .turn(&opening)
+        .has(&["No auth", "Serve it on port 81."]);
     second.say("Log every rejection.").hit_limit();
     let third = Chat::new(&world, "third");
-    third.turn(&prompt(&world)).has(&["port 81", "Log every rejection."]);
+    third
+        .turn(&prompt(&world))
+        .has(&["port 81", "Log every rejection."]);
     let rows = "- Port | \"serve it on port 81\"\n- Docs | \"skip the docs\"\n- Ours | \"go on from where things stood\"";
     let next = third.save(&format!("{DRAFT}## Rules\n{rows}"));
     assert_eq!(next["supersedes"], saved["id"]);
@@ -98,7 +112,9 @@ fn a_persons_own_file_stays_and_forget_erases_the_briefing() {
             world.write("HANDOFF.md", "My notes.\n");
         }
         let path = world.json(&["continue"])["path"].take();
-        world.read(path.as_str().unwrap()).has(&["Never touch auth."]);
+        world
+            .read(path.as_str().unwrap())
+            .has(&["Never touch auth."]);
         assert_eq!(world.read("HANDOFF.md") == "My notes.\n", is_taken);
         world.run(&["forget", &chat.id]).ok();
         let left = [tree(&world.project), tree(&world.home.join("state"))];
@@ -120,7 +136,13 @@ fn the_quota_is_mentioned_once_from_90_percent() {
     for (percent, year) in [(95, 2000), (91, 2096)] {
         chat.turn("go");
         let quota = format!("--quota={percent} --quota-resets={year}-01-01T00:00:00Z");
-        world.run(&format!("swap --session one turn {quota}").split(' ').collect::<Vec<_>>()).ok();
+        world
+            .run(
+                &format!("swap --session one turn {quota}")
+                    .split(' ')
+                    .collect::<Vec<_>>(),
+            )
+            .ok();
         screen.hook(&chat, "UserPromptSubmit", json!({ "prompt": "more" }));
     }
     screen.pin(&world, "codex-quota");
