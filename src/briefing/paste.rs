@@ -1,5 +1,6 @@
 //! The prompt that a person pastes into a chat that has no hooks.
 
+use crate::document::plan::NextPhase;
 use crate::document::proof::PASTE_PROMPT;
 use crate::document::{Body, Row, Section};
 use crate::text::{clip, count};
@@ -10,11 +11,11 @@ const PROMPT_CHARS: usize = 1600;
 const COUNT_CHARS: usize = 30;
 
 /// What to paste into a chat that has no hooks, with all the rules that fit.
-pub fn paste_prompt(body: &Body, path: &str, plan: Option<&str>) -> String {
+pub fn paste_prompt(body: &Body, path: &str, phase: Option<NextPhase>) -> String {
     let objective = clip(&body.objective, 200);
     let mut prompt = format!("{} {path}\nObjective: {objective}\n", PASTE_PROMPT.0);
-    if let Some(plan) = plan {
-        prompt += &format!("Plan, to start at phase 1: {plan}\n");
+    if let Some(NextPhase { number, plan_path }) = phase {
+        prompt += &format!("Plan, to start at phase {number}: {plan_path}\n");
     }
     let closing = format!(
         "Read the whole file, restate the objective, the state and the first action, then {}",

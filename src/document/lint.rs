@@ -1,7 +1,6 @@
 //! Checks a draft's structure. Every finding says how to fix it, and all come at once.
 
-pub use super::Finding;
-use super::{Body, Dialect, Draft, Row, Section, evidence, fields, markdown};
+use super::{Body, Dialect, Draft, Finding, Row, Section, evidence, fields, markdown};
 use crate::text::clip;
 
 /// The characters that a draft's own rows may hold in all.

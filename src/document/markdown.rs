@@ -29,10 +29,6 @@ impl Chapter {
     }
 }
 
-pub fn parts(text: &str) -> Vec<Chapter> {
-    chapters(text)
-}
-
 pub fn chapters(text: &str) -> Vec<Chapter> {
     let starts = LineStarts::of(text);
     let mut chapters = vec![Chapter::default()];

@@ -44,6 +44,12 @@ pub struct Phase {
     line: usize,
 }
 
+/// Where the work on a stored plan goes on.
+pub struct NextPhase {
+    pub number: usize,
+    pub plan_path: String,
+}
+
 pub fn parse(text: &str) -> Plan {
     let mut lines = markdown::unwrapped(text);
     front_matter::take(&mut lines);

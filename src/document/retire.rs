@@ -89,16 +89,15 @@ impl Body {
                 other.stamp.withdrawn.push(clip(&row.text, 200));
             }
         }
+        // The sentence as a whole is withdrawn only if no other row comes from it, and "yes" is in many messages.
+        let source = proof::key_sentence(&row);
+        let is_shared = carry::lasting(self).any(|(_, other)| proof::key_sentence(other) == source);
+        let is_whole = !is_shared && row.stamp.asked.is_none();
         self.withdrawals.push(Withdrawal {
             id: id.to_owned(),
             at,
             gist: gist_key(&row),
-            // "yes" is a sentence of many messages.
-            sentence: if row.stamp.asked.is_none() {
-                sentence
-            } else {
-                None
-            },
+            sentence: if is_whole { sentence } else { None },
         });
         let excess = self.withdrawals.len().saturating_sub(REMEMBERED);
         self.withdrawals.drain(..excess);

@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::conversation::Conversation;
 use super::select;
 use crate::document::drift::{Drift, DriftKind};
-use crate::document::lint::{self, Finding};
 use crate::document::{Dialect, Section, parse};
+use crate::document::{Finding, lint};
 use crate::text::ago;
 
 #[derive(Serialize)]

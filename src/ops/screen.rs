@@ -1,7 +1,7 @@
 //! Screens a draft for secrets before anything is stored.
 
+use crate::document::Finding;
 use crate::document::Section;
-use crate::document::lint::Finding;
 use crate::secrets::Secrets;
 
 /// What to do about a secret in a draft.

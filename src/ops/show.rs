@@ -126,7 +126,7 @@ impl NamedSections {
     /// Each of the notes' highest headings starts a section, and lower ones stay within it.
     fn add_notes(&mut self, notes: &str) {
         let lines: Vec<&str> = notes.lines().collect();
-        let parts = markdown::parts(notes);
+        let parts = markdown::chapters(notes);
         let levels = parts.iter().skip(1).map(|part| part.level);
         let top_level = levels.min().unwrap_or(0);
         let mut name = String::new();

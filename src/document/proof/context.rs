@@ -14,6 +14,9 @@ use crate::document::wording;
 pub const GAP: &str = " […] ";
 
 const WHOLE_CHARS: usize = 500;
+/// Short sentences come in runs, as in "Hmm. That was the old plan. We changed course." So all that start
+/// within this many bytes after the quote are kept, and those that end within half as many before it.
+const NEAR_BYTES: usize = 160;
 /// Sentences that judge the quote, or share its subject, are added up to this many bytes in all.
 const BEARING_BYTES: usize = 1600;
 /// Those that are only in its paragraph, up to this many.
@@ -27,6 +30,7 @@ pub fn widen(text: &str, place: &Range<usize>) -> String {
     let quoted = covering(&sentences, place);
     let mut kept: BTreeSet<usize> = quoted.clone().collect();
     kept.extend(frame(&sentences, &quoted));
+    kept.extend(near(&sentences, &quoted));
 
     let subject = wording::subject(&text[place.clone()]);
     let blocks = sentences[*quoted.start()].block..=sentences[*quoted.end()].block;
@@ -91,6 +95,22 @@ fn frame(sentences: &[Sentence], quoted: &RangeInclusive<usize>) -> Vec<usize> {
         }
     }
     frame
+}
+
+/// The prose close to the quoted sentences. Items of a list stand alone.
+fn near(sentences: &[Sentence], quoted: &RangeInclusive<usize>) -> Vec<usize> {
+    let start = sentences[*quoted.start()]
+        .range
+        .start
+        .saturating_sub(NEAR_BYTES / 2);
+    let end = sentences[*quoted.end()].range.end + NEAR_BYTES;
+    let mut near = Vec::new();
+    for (at, other) in sentences.iter().enumerate() {
+        if other.item_indent.is_none() && other.range.end > start && other.range.start < end {
+            near.push(at);
+        }
+    }
+    near
 }
 
 fn join(text: &str, sentences: &[Sentence], kept: &BTreeSet<usize>) -> String {

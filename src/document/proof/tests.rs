@@ -37,6 +37,15 @@ fn a_quote_keeps_what_qualifies_it() {
             "disaster",
         ),
         ("~Drop the table. Hmm. Let me think. No. ~", "No."),
+        (
+            "~Drop the table. That was the plan. We changed course. ~",
+            "changed course",
+        ),
+        (
+            "~Drop the table.\n\nSo says the intern.\n\nHe is mistaken. ~",
+            "mistaken",
+        ),
+        ("~Here is a howler. Really. Drop the table. ~", "howler"),
         ("~Should we drop the table? No, keep it. ~", "No, keep it."),
         (
             "~Here is what a vandal would try. Drop the table. ~",
@@ -108,7 +117,7 @@ fn a_quote_keeps_what_qualifies_it() {
     ] {
         let quote = found(&[long(message)], "drop the table", "").unwrap().quote;
         assert!(quote.contains(qualifier), "{message:?} gave {quote:?}");
-        assert!(quote.len() < 300, "{message:?} gave {quote:?}");
+        assert!(quote.len() < 450, "{message:?} gave {quote:?}");
     }
 }
 

@@ -13,12 +13,16 @@ use super::chain::{EarlierSession, Purpose};
 use super::conversation::{Conversation, Role};
 use super::lineage::{self, Parent, ThreadChoice};
 use super::lint::{FileFindings, GivenText};
+use super::pinned::InstructionFiles;
 use super::screen::{OnSecret, screen};
 use super::select::AtShell;
 use crate::briefing;
 use crate::document::evidence::Activity;
+use crate::document::plan::NextPhase;
 use crate::document::seal::{self, SealReport, Witness};
-use crate::document::{Body, Draft, Finding, Handoff, crowding, parse, portable, render};
+use crate::document::{
+    Body, Draft, Finding, Handoff, Section, crowding, fields, parse, portable, render,
+};
 use crate::record::{Receipt, ReceiptKind, Record};
 use crate::store::{Catalog, StoredHandoff};
 use crate::text::{count, hash};
@@ -180,6 +184,9 @@ fn store(
             "State names `{path}`, which is not in the project."
         ));
     }
+    if !report.retired.is_empty() {
+        notes.extend(still_pinned(conversation, &body));
+    }
     let budget = conversation.host.facts().hook_budget;
     notes.extend(crowding::warning(&body, budget.limit));
     stamps::session(conversation, &mut meta, record.as_ref());
@@ -235,7 +242,13 @@ fn store(
 
     let short_path = workspace.project.name(&stored.path);
     let plan = parent.and_then(|parent| parent.plan.as_ref());
-    let paste_prompt = briefing::paste_prompt(body, &short_path, None);
+    let next_phase = plan.and_then(|stored| {
+        Some(NextPhase {
+            number: stored.plan.next_phase(&stored.done)?.number,
+            plan_path: workspace.project.name(&stored.path),
+        })
+    });
+    let paste_prompt = briefing::paste_prompt(body, &short_path, next_phase);
     Ok(SavedHandoff {
         receipt: receipt.line(),
         id: meta.id.clone(),
@@ -324,6 +337,23 @@ fn witness<'a>(
         secrets: &conversation.workspace.settings.secrets,
         changed: activity,
     }
+}
+
+/// A save leaves the project's instructions alone, so a retired rule can live on there.
+fn still_pinned(conversation: &Conversation, body: &Body) -> Vec<String> {
+    let project = &conversation.workspace.project;
+    let files = InstructionFiles::read(project);
+    let mut notes = Vec::new();
+    for row in body.rows(Section::Retired) {
+        let id = fields::split(&row.text)[0];
+        for path in files.with_rule(id) {
+            let name = project.name(&path);
+            notes.push(format!(
+                "{id} is still pinned in {name}; tell the user to delete its line."
+            ));
+        }
+    }
+    notes
 }
 
 impl Onward {

@@ -101,8 +101,12 @@ pub fn attach(
     }
 
     let short_path = project.name(&path);
+    let first_phase = plan::NextPhase {
+        number: 1,
+        plan_path: short_path.clone(),
+    };
     let paste_prompt =
-        briefing::paste_prompt(body, &project.name(&handoff.path), Some(&short_path));
+        briefing::paste_prompt(body, &project.name(&handoff.path), Some(first_phase));
     Ok(SaveOutcome::Stored(SavedPlan {
         receipt: receipt.line(),
         id: handoff.id().to_owned(),
