@@ -360,7 +360,7 @@ fn a_message_that_sets_several_rules_is_quoted_once() {
     chat.handoff(&["save"], &format!("{DRAFT}## Rules\n{rules}"))
         .ok()
         .text
-        .has(&["The file has 1 more rule."]);
+        .has(&["Rule: Use tabs\n", "Rule: Be brief\n"]);
     let briefing = world.run(&["resume"]).ok().text;
     assert_eq!(
         [
