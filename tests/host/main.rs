@@ -12,6 +12,7 @@ mod rig;
 mod screen;
 mod sessions;
 mod setups;
+mod story;
 mod swap;
 #[path = "../it/world.rs"]
 mod world;
