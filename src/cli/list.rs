@@ -57,17 +57,17 @@ fn thread_text(thread: &ListedThread, now: Timestamp) -> String {
         text += &format!(" (fork: {} live ends)", ends.count());
     }
     if !thread.whereabouts.is_empty() {
-        text += &format!("  {}", quote::line(&thread.whereabouts.join(", "), 300));
+        text += &format!("  ({})", quote::line(&thread.whereabouts.join(", "), 300));
     }
     text.push('\n');
-    let title = |handoff: &HandoffSummary| quote::line(&handoff.objective, 60);
-    let widths = thread
-        .handoffs
+    let titles = titles(&thread.handoffs);
+    let width = titles
         .iter()
-        .map(|handoff| title(handoff).chars().count());
-    let width = widths.max().unwrap_or(0);
+        .map(|title| title.chars().count())
+        .max()
+        .unwrap_or(0);
     let mut previous: Option<&HandoffSummary> = None;
-    for handoff in &thread.handoffs {
+    for (handoff, title) in thread.handoffs.iter().zip(&titles) {
         let mut facts = Vec::from_iter(handoff.time.map(|time| ago(time, now)));
         facts.push(handoff.standing.label().to_owned());
         if let Some(previous) = previous
@@ -83,11 +83,27 @@ fn thread_text(thread: &ListedThread, now: Timestamp) -> String {
         text += &format!(
             "  {:>2}. {:width$}  {:26}  {}\n",
             handoff.seq,
-            title(handoff),
+            title,
             facts.join(", "),
             handoff.id
         );
         previous = Some(handoff);
     }
     text
+}
+
+/// A thread often keeps one objective throughout, and then the first step is what tells its handoffs apart.
+fn titles(handoffs: &[HandoffSummary]) -> Vec<String> {
+    let mut titles = Vec::new();
+    let mut objective = None;
+    for handoff in handoffs {
+        titles.push(match &handoff.first {
+            Some(first) if objective == Some(&handoff.objective) => {
+                format!("  First: {}", quote::line(first, 45))
+            }
+            _ => quote::line(&handoff.objective, 54),
+        });
+        objective = Some(&handoff.objective);
+    }
+    titles
 }

@@ -36,9 +36,11 @@ pub struct StatusReport {
     status: Status,
     #[serde(skip)]
     full: bool,
-    /// The host whose model reads this, if it runs inside a session.
     #[serde(skip)]
-    reader: Option<Host>,
+    host: Host,
+    /// It runs inside a session, where a model reads it.
+    #[serde(skip)]
+    is_for_model: bool,
     #[serde(skip)]
     now: Timestamp,
 }
@@ -52,10 +54,8 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<StatusReport> {
     Ok(StatusReport {
         status: status(conversation, args.number, reach)?,
         full: args.full,
-        reader: match conversation.session {
-            Some(_) => Some(conversation.host),
-            None => Host::enclosing(),
-        },
+        host: conversation.host,
+        is_for_model: conversation.session.is_some() || Host::enclosing().is_some(),
         now: conversation.workspace.now,
     })
 }
@@ -66,11 +66,11 @@ impl Report for StatusReport {
             Some(projects) => self.projects_text(projects),
             None => self.project_text(),
         };
-        if let Some(host) = self.reader {
+        if self.is_for_model {
             let Status { bare, settings, .. } = &self.status;
             text += &format!(
                 "\nBare {}: {}\n  {}\n  Settings: confirm={} resume={} commit={}",
-                host.skill("handoff"),
+                self.host.skill("handoff"),
                 bare.mode.name(),
                 bare.reason,
                 settings.confirm,
@@ -90,12 +90,12 @@ impl StatusReport {
     fn project_text(&self) -> String {
         let status = &self.status;
         let here = &status.here;
-        let mut text = section(
-            "Live threads; `handoff resume NAME` picks one up",
-            self.thread_rows(here),
-        );
+        let skill = self.host.skill("handoff");
+        let heading = format!("Live threads; `{skill} resume NAME` picks one up");
+        let mut text = section(&heading, self.thread_rows(here));
         if text.is_empty() {
-            text += "No live thread in this project. `handoff sleep` saves one.\n";
+            text =
+                format!("No live thread in this project. {skill} or `handoff sleep` saves one.\n");
         }
         let stopped = here.stopped.iter().map(|session| self.stopped_row(session));
         text += &section("Sessions that were cut off", stopped);
@@ -153,7 +153,9 @@ impl StatusReport {
             let lines = details.iter().flat_map(|detail| detail.lines());
             rows.extend(lines.map(|line| format!("  {line}")));
         }
-        if overview.more_threads > 0 {
+        if overview.is_partial {
+            rows.push("Older threads are left out; `handoff list` shows all.".to_owned());
+        } else if overview.more_threads > 0 {
             let all = overview.threads.len() + overview.more_threads;
             rows.push(format!(
                 "{} more; `-n {all}` shows all.",
@@ -221,6 +223,10 @@ fn gist(thread: &LiveThread) -> String {
     let first = thread.latest.first.as_deref().unwrap_or("read the file");
     match archive_hint(thread) {
         Some(hint) => format!("{objective} | {hint}"),
+        None if thread.unsaved.is_some() => format!(
+            "{objective} | First, as of the save: {}",
+            quote::line(first, 65)
+        ),
         None => format!("{objective} | First: {}", quote::line(first, 80)),
     }
 }

@@ -317,7 +317,7 @@ fn unsaved_work(workspace: &Workspace, trace: Trace) -> Option<UnsavedSession> {
         return None;
     }
     let conversation = Conversation::of_session(workspace, &trace.id, None);
-    let record = &conversation.kept_record(&trace.id, None, Purpose::Reading);
+    let record = &conversation.kept_record(&trace.id, None, Purpose::Briefing);
     if !is_indexed
         && !workspace
             .project

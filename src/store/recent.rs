@@ -33,6 +33,8 @@ pub struct RecentHandoffs {
     pub catalog: Catalog,
     /// How many more live handoffs the store is known to hold.
     pub live_left_out: usize,
+    /// The store is so large that its oldest handoffs were not looked at.
+    pub is_partial: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,6 +43,7 @@ struct Index {
     /// Newest first.
     entries: Vec<IndexEntry>,
     live: usize,
+    is_partial: bool,
     skipped: Vec<String>,
 }
 
@@ -77,15 +80,17 @@ impl Store {
             return RecentHandoffs {
                 catalog: self.catalog_of(paths),
                 live_left_out: 0,
+                is_partial: false,
             };
         }
         paths.retain(|path| !is_archived(path));
         paths.sort_by(|one, other| other.file_name().cmp(&one.file_name()));
+        let is_partial = paths.len() > INDEXED;
         paths.truncate(INDEXED);
         let is_settled = folder_times
             .iter()
             .all(|(_, time)| time.is_none_or(is_settled));
-        let index = Index::of(self.catalog_of(paths), folder_times);
+        let index = Index::of(self.catalog_of(paths), folder_times, is_partial);
         if is_settled {
             // In a sandbox it cannot be written, which costs only time.
             let _ = self.write_index(&index);
@@ -140,12 +145,17 @@ impl Store {
         RecentHandoffs {
             catalog,
             live_left_out: index.live.saturating_sub(live_read),
+            is_partial: index.is_partial,
         }
     }
 }
 
 impl Index {
-    fn of(catalog: Catalog, folder_times: Vec<(PathBuf, Option<Timestamp>)>) -> Self {
+    fn of(
+        catalog: Catalog,
+        folder_times: Vec<(PathBuf, Option<Timestamp>)>,
+        is_partial: bool,
+    ) -> Self {
         let mut entries = Vec::new();
         for stored in &catalog.entries {
             if entries.len() < RECENT || (stored.live && entries.len() < LISTED) {
@@ -160,6 +170,7 @@ impl Index {
             folder_times,
             entries,
             live: catalog.live().count(),
+            is_partial,
             skipped: catalog.skipped.into_iter().take(RECENT).collect(),
         }
     }

@@ -32,8 +32,13 @@ pub fn secure(conversation: &Conversation, receipt: &Receipt) -> Option<String> 
     } else {
         "Its quotes will read as unchecked, and a new context gets it only from"
     };
+    let opening = if running.is_some() {
+        "Tell the user: this"
+    } else {
+        "This"
+    };
     Some(format!(
-        "Tell the user: this is saved in the project alone, as {folder} cannot be written ({cause}). \
+        "{opening} is saved in the project alone, as {folder} cannot be written ({cause}). \
          {then} `handoff resume`."
     ))
 }

@@ -57,6 +57,9 @@ pub struct Overview {
     pub threads: Vec<LiveThread>,
     /// How many live threads were left out.
     pub more_threads: usize,
+    /// The oldest handoffs were not looked at, so there may be more yet.
+    #[serde(skip)]
+    pub is_partial: bool,
     pub stopped: Vec<StoppedSession>,
 }
 
@@ -119,6 +122,7 @@ fn recent_handoffs(workspace: &Workspace, limit: Option<usize>) -> RecentHandoff
         return RecentHandoffs {
             catalog: workspace.store.everything(),
             live_left_out: 0,
+            is_partial: false,
         };
     }
     workspace
@@ -131,6 +135,7 @@ fn overview(conversation: &Conversation, recent: &RecentHandoffs, limit: usize) 
     Overview {
         root: conversation.workspace.project.root.display().to_string(),
         more_threads: recent.catalog.live().count() + recent.live_left_out - threads.len(),
+        is_partial: recent.is_partial,
         threads,
         stopped: stopped_sessions(conversation),
     }

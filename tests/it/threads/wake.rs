@@ -28,9 +28,9 @@ fn branch_with_work(world: &World, name: &str) {
 #[test]
 fn each_live_thread_gets_two_lines_and_this_branch_comes_first() {
     let (world, mut screen) = (World::new(), Screen::default());
-    for step in ["Start the limiter", "Add bursts", "Finish the limiter"] {
-        sleep(&world, "limiter", step, "fix test_burst");
-    }
+    sleep(&world, "limiter", "Start the limiter", "write the bucket");
+    sleep(&world, "limiter", "Start the limiter", "add bursts");
+    sleep(&world, "limiter", "Finish the limiter", "fix test_burst");
     let chat = Chat::new(&world, "follower");
     chat.turn("resume");
     chat.handoff(&["resume"], "").ok();
@@ -53,6 +53,12 @@ fn each_live_thread_gets_two_lines_and_this_branch_comes_first() {
     crashed.turn("yes");
     host.kill().unwrap();
     host.wait().unwrap();
+
+    let limited = Chat::new(&world, "limited");
+    limited.turn("Rename the settings.");
+    let refusal = json!({ "model": "<synthetic>", "content": "You've hit your usage limit" });
+    let row = json!({ "isApiErrorMessage": true, "error": "rate_limit", "message": refusal });
+    limited.row("assistant", row);
 
     screen.run(&world, "wake");
     screen.run(&world.at("guide"), "wake -n 2");
