@@ -16,7 +16,7 @@ for line in open(sys.argv[1], 'rb'):
 pub fn run() {
     let scratch = repository();
     let path = scratch.path("long.jsonl");
-    write_transcript(&path);
+    write_transcript(&path, BYTES);
     settle();
     // Asked for its real path, since a version manager's shim would add its own time.
     let mut python = std::process::Command::new("python3");
@@ -31,10 +31,7 @@ pub fn run() {
         time
     };
     hook("SessionStart");
-    let memory = match peak_memory() {
-        Some(bytes) => format!("{:.0} MB", bytes / 1e6),
-        None => "not measured here".to_owned(),
-    };
+    let memory = peak_memory();
     let [baseline, before, after] = medians(5, |_| {
         let mut python = scratch.command(python.trim(), &["-c", PYTHON_LOOP]);
         let baseline = timed(python.arg(&path), "");
@@ -49,7 +46,7 @@ pub fn run() {
 }
 
 /// The folder's transcripts over and over, each time with new ids, so that no row is skipped as a repeat.
-fn write_transcript(path: &Path) {
+pub fn write_transcript(path: &Path, size: usize) {
     let mut file = BufWriter::new(File::create(path).expect("room"));
     let mut written = 0;
     for (copy, source) in common::transcripts().iter().cycle().enumerate() {
@@ -63,16 +60,23 @@ fn write_transcript(path: &Path) {
         }
         write!(file, "{}", &rows[done..]).expect("room");
         written += rows.len();
-        if written >= BYTES {
+        if written >= size {
             break;
         }
     }
     file.flush().expect("room");
 }
 
+pub fn peak_memory() -> String {
+    match peak_bytes() {
+        Some(bytes) => format!("{:.0} MB", bytes / 1e6),
+        None => "not measured here".to_owned(),
+    }
+}
+
 /// The most memory, in bytes, that any child has held so far. It can include what this one held at the fork.
 #[cfg(unix)]
-fn peak_memory() -> Option<f64> {
+fn peak_bytes() -> Option<f64> {
     // SAFETY: all zeroes is a valid `rusage`, and the call only writes into it.
     let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
     if unsafe { libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage) } != 0 {
@@ -83,6 +87,6 @@ fn peak_memory() -> Option<f64> {
 }
 
 #[cfg(not(unix))]
-fn peak_memory() -> Option<f64> {
+fn peak_bytes() -> Option<f64> {
     None
 }

@@ -12,6 +12,7 @@ mod common;
 mod every_turn;
 mod first_sight;
 mod history;
+mod kept;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -19,9 +20,10 @@ use std::time::Instant;
 
 use common::{Scratch, output};
 
-/// First sight comes first, as its peak memory is that of all children so far.
-const PARTS: [(&str, fn()); 3] = [
+/// The parts that report peak memory come first, as it is that of all children so far.
+const PARTS: [(&str, fn()); 4] = [
     ("first-sight", first_sight::run),
+    ("kept", kept::run),
     ("every-turn", every_turn::run),
     ("history", history::run),
 ];
