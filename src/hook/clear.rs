@@ -19,7 +19,7 @@ pub fn run(hook: &Hook, session: &Session, cleared: &Session) -> Result<Option<R
     let Some(receipt) = conversation.save_receipt() else {
         return Ok(None);
     };
-    let turns = cleared.meter.turns.saturating_sub(receipt.turn);
+    let turns = cleared.meter.turns().saturating_sub(receipt.turn);
     if turns >= FRESH_TURNS {
         let to_user = format!(
             "handoff: a clean slate. The last save was {} ago; {} resume loads it.",

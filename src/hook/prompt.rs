@@ -34,7 +34,7 @@ pub fn run(hook: &Hook, text: Option<&str>) -> Result<Option<Reply>> {
         }
         // The prompt's own row is normally not written yet.
         let is_counted = session.meter.unanswered == Some(key);
-        session.prompted = session.meter.turns + usize::from(!is_counted);
+        session.prompted = session.meter.turns() + usize::from(!is_counted);
         session.swap.human_prompt(workspace.now);
         if !workspace.settings.watch || !is_current || is_handing_off(hook.host, text) {
             return None;
@@ -58,7 +58,7 @@ pub fn run(hook: &Hook, text: Option<&str>) -> Result<Option<Reply>> {
 fn take_over(hook: &Hook, earlier: &str) -> Option<Reply> {
     let session = hook.workspace.state.session(&hook.session)?;
     let conversation = hook.conversation(&session);
-    match carry_on::take_over(&conversation, earlier, session.meter.turns) {
+    match carry_on::take_over(&conversation, earlier, session.meter.turns()) {
         Ok(briefing) => reply(
             conversation.for_hook(&briefing, hook.host.facts().hook_budget),
             "handoff: carried the conversation over.",

@@ -23,7 +23,7 @@ pub fn run(hook: &Hook, end: TurnEnd) -> Result<Option<Reply>> {
         session.window = end.window.or(session.window);
         hook.workspace.state.catch_up(session, CATCH_UP);
         hook.earn_receipt(session);
-        let turn = session.meter.turns.max(session.prompted);
+        let turn = session.meter.turns().max(session.prompted);
         session.answer = answer.map(|value| AtTurnEnd { turn, value });
         session.background = background.map(|value| AtTurnEnd { turn, value });
         session.scheduled = end.scheduled.iter().map(hash).collect();

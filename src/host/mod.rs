@@ -2,7 +2,7 @@
 //! variables into neutral values. Nothing outside this folder knows one host from another.
 
 mod agent;
-pub mod claude;
+mod claude;
 mod codex;
 pub mod event;
 mod facts;

@@ -122,7 +122,7 @@ pub fn text(workspace: &Workspace, id: &str) -> Result<ModOrder> {
     let briefing = conversation.brief_handoff(&entry, occasion);
     state.update(id, |session| {
         session.swap.stage = SwapStage::Delivered;
-        let receipt = conversation.receipt(&entry, ReceiptKind::Received, session.meter.turns);
+        let receipt = conversation.receipt(&entry, ReceiptKind::Received, session.meter.turns());
         session.briefed_with = Some(receipt);
     })?;
     Ok(deliver(&conversation, &briefing))

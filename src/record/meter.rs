@@ -36,14 +36,6 @@ pub struct Meter {
     pub compacted_at: Option<u64>,
 }
 
-impl std::ops::Deref for Meter {
-    type Target = Turns;
-
-    fn deref(&self) -> &Turns {
-        &self.counter
-    }
-}
-
 impl Meter {
     pub fn turns(&self) -> usize {
         self.counter.count()

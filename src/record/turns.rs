@@ -10,7 +10,8 @@ use crate::text::hash;
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Turns {
-    pub turns: usize,
+    #[serde(rename = "turns")]
+    count: usize,
     queue: Queue,
 }
 
@@ -28,7 +29,7 @@ pub enum Delivery {
 
 impl Turns {
     pub fn count(&self) -> usize {
-        self.turns
+        self.count
     }
 
     /// The message queued on `line`, if it has yet to reach the agent.
@@ -39,7 +40,7 @@ impl Turns {
     pub fn apply(&mut self, event: &Event, line: usize) -> Delivery {
         match event {
             Event::Said(input) if input.opens_turn() => {
-                self.turns += usize::from(input.is_turn);
+                self.count += usize::from(input.is_turn);
                 self.queue.prompt_arrived(&self.key(&input.text));
             }
             Event::Said(input) => self.queue.other_arrived(&self.key(&input.text)),
@@ -64,19 +65,19 @@ impl Turns {
             QueueStep::Remove(text) => {
                 let key = text.as_ref().map(hash);
                 if let Some(message) = self.queue.remove(key.as_deref()) {
-                    self.turns += usize::from(message.is_turn == Some(true));
+                    self.count += usize::from(message.is_turn == Some(true));
                     return Delivery::Queued(message.line);
                 }
             }
             QueueStep::Shown(input) => {
                 if self.queue.shown(hash(&input.text)) {
-                    self.turns += usize::from(input.is_turn);
+                    self.count += usize::from(input.is_turn);
                     return Delivery::Shown;
                 }
             }
             QueueStep::Disowned(text) => {
                 if !self.queue.shown(hash(text)) {
-                    self.turns = self.turns.saturating_sub(1);
+                    self.count = self.count.saturating_sub(1);
                     return Delivery::Retracted;
                 }
             }

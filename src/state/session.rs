@@ -123,7 +123,7 @@ impl Session {
     }
 
     pub fn was_used(&self) -> bool {
-        self.prompted > 0 || self.meter.turns > 0 || self.meter.model.is_some()
+        self.prompted > 0 || self.meter.turns() > 0 || self.meter.model.is_some()
     }
 
     /// Adds to a record what hooks were told and the transcript may lack.

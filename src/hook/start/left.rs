@@ -77,7 +77,7 @@ pub fn name_saves(hook: &Hook, candidates: &[&Session]) -> Option<Reply> {
     for session in candidates.iter().take(MOST_NAMED) {
         let receipts = workspace.state.receipts().of_session(&session.id);
         if let Some(receipt) = latest_save(receipts)
-            && session.meter.turns.max(session.prompted) < receipt.turn + FRESH_TURNS
+            && session.meter.turns().max(session.prompted) < receipt.turn + FRESH_TURNS
             && let Some((stored, _)) = workspace.store.read_receipted(&receipt)
         {
             let title = quote::line(&stored.handoff.body.objective, 70);

@@ -116,7 +116,7 @@ fn unsaved_work(conversation: &Conversation, end: &StoredHandoff) -> Option<Unsa
         .state
         .session(end.handoff.meta.session.as_ref()?)?;
     let saved = latest_save(receipts.of_session(&saver.id))?;
-    if saved.hash != end.hash || saver.prompted.max(saver.meter.turns) <= saved.turn {
+    if saved.hash != end.hash || saver.prompted.max(saver.meter.turns()) <= saved.turn {
         return None;
     }
     work_from(conversation, &saver, saved.turn + 1)
