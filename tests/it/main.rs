@@ -12,6 +12,10 @@ mod corpus;
 mod dialects;
 mod doctor;
 mod drafts;
+#[cfg(unix)]
+mod drift;
+#[cfg(unix)]
+mod evidence;
 mod fail_open;
 mod formats;
 mod handoff_files;
@@ -22,6 +26,7 @@ mod layers;
 mod packages;
 mod pinned;
 mod plans;
+mod privacy;
 mod record;
 mod recover;
 mod rules;

@@ -50,8 +50,10 @@ impl RunStamp {
         }
         Some(match (self.freshness?, since_save, &self.doubt) {
             (Freshness::Fresh, Freshness::Fresh, _) => "fresh".to_owned(),
-            (_, _, Some(doubt)) => format!("freshness unknown, as {}", clip(doubt, 200)),
-            _ => "freshness unknown, as files were not compared".to_owned(),
+            (_, _, Some(doubt)) => {
+                format!("unknown whether it still holds, as {}", clip(doubt, 200))
+            }
+            _ => "unknown whether it still holds, as files were not compared".to_owned(),
         })
     }
 }
@@ -127,7 +129,7 @@ fn warnings(claim: &str, run: &RunStamp) -> Vec<String> {
     }
     if let Some(doubt) = &run.doubt {
         warnings.push(format!(
-            "Evidence \"{claim}\" is of unknown freshness, as {doubt}. The reader is told so."
+            "Evidence \"{claim}\" may be outdated, as {doubt}. The reader is told so."
         ));
     }
     warnings
