@@ -4,6 +4,7 @@ import type { EngineInterface, On } from 'claude-code'
 const BINARY = 'handoff'
 const SKILL = /^(?:handoff:)?((?:compact-)?handoff(?:plan)?)$/
 const ARGUMENT = /^ARGUMENTS: (\w+)/m
+const SHELLS = ['Bash', 'PowerShell']
 // Only a quoted here-document, whose text the shell would leave as it is.
 const SAVE = /^\s*(handoff save(?: [^\n<>;|&#$`]*)?) <<'(\w+)'\r?\n([\s\S]*?)\n\2\s*$/
 
@@ -49,7 +50,7 @@ export function registerSkills(on: On): void {
   // The host asks about a command that is long or holds odd characters, and PowerShell has no here-documents.
   // So the draft goes through a file, and the host's permission rules judge the short command that is left.
   on('tool.call', async ($, e, next) => {
-    if (e.tool !== 'Bash' && e.tool !== 'PowerShell') return next(e)
+    if (!SHELLS.includes(e.tool) || !('command' in e) || typeof e.command !== 'string') return next(e)
     const [, command, end, draft] = SAVE.exec(e.command) ?? []
     if (!command || !end || !draft || draft.split('\n').includes(end)) return next(e)
     const file = (await run($, ['stage'], `${draft}\n`))?.trim()
