@@ -83,6 +83,8 @@ fn powershell(command: &str) -> Reply {
 fn the_skills_run_through_powershell() {
     let rig = with_settings(|settings| {
         settings["env"] = json!({ "CLAUDE_CODE_USE_POWERSHELL_TOOL": "1" });
+        // The host starts PowerShell to parse each command, which a busy machine makes slow.
+        settings["env"]["CLAUDE_CODE_PWSH_PARSE_TIMEOUT_MS"] = "50000".into();
         settings["permissions"]["deny"] = json!(["Bash"]);
     });
     let pwsh = std::env::var("HANDOFF_TEST_PWSH").unwrap();
