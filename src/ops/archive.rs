@@ -42,7 +42,7 @@ pub fn archive(conversation: &Conversation, name: &str) -> Result<ArchivedThread
         archived.push(workspace.project.name(to));
     }
     for stored in &handoffs {
-        root_copy::withdraw(&workspace.store, stored)?;
+        workspace.writing_own_files(|| root_copy::withdraw(&workspace.store, stored))?;
         for FileMove { from, to } in moves_of(&workspace.store.backup_path(stored), &month) {
             // In a sandbox the copy stays where it is, and the archived file hides it.
             let _ = files::rename(&from, &to);

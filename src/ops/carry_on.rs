@@ -33,7 +33,9 @@ pub fn prepare(conversation: &Conversation) -> Result<Continuation> {
     let (store, source) = (&workspace.store, CopySource::Session { id: id.clone() });
     let mut path = workspace.project.root.join(root_copy::NAME);
     let mut notes = Vec::new();
-    if let Err(error) = root_copy::write(store, &workspace.git, &text, &source, &[]) {
+    if let Err(error) =
+        workspace.writing_own_files(|| root_copy::write(store, &workspace.git, &text, &source, &[]))
+    {
         notes.push(format!("{error:#}."));
         let folder = store.private(&workspace.project.root, "snapshots")?;
         path = folder.join(format!("{id}.md"));

@@ -46,7 +46,8 @@ pub fn resume(conversation: &Conversation, name: Option<&str>) -> Result<Resumed
     };
     let receipt = conversation.receipt(&stored, ReceiptKind::Received, turn);
     conversation.store_receipt(&receipt);
-    let marked = root_copy::mark_read(&workspace.store, &workspace.git, &stored.hash);
+    let marked = workspace
+        .writing_own_files(|| root_copy::mark_read(&workspace.store, &workspace.git, &stored.hash));
     let also_live = catalog
         .live()
         .filter(|other| other.is_native() && other.id() != stored.id())

@@ -25,7 +25,9 @@ fn a_run_is_fresh_over_a_commit_and_stale_after_a_shell_edit() {
     terminal.send("/handoff write", &[bash("handoff draft"), save("", &draft)]);
     let shown = rig.world.json(&["show"]);
     let rows = shown["sections"]["evidence"].as_array().unwrap().iter();
-    let stamps: Vec<_> = rows.map(|row| [&row["run"]["exit"], &row["run"]["freshness"]]).collect();
+    let stamps: Vec<_> = rows
+        .map(|row| [&row["run"]["exit"], &row["run"]["freshness"]])
+        .collect();
     let expected = json!([["0", "stale"], ["1", "fresh"], ["0", "fresh"]]);
     assert_eq!(json!(stamps), expected, "{shown:#}");
 }

@@ -7,6 +7,7 @@
 mod chain;
 mod codex;
 mod delivery;
+mod evidence;
 mod model;
 mod rig;
 mod screen;

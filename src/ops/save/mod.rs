@@ -229,8 +229,7 @@ fn store(
     notes.extend(backup::secure(conversation, &receipt));
     // Whatever stops this has just been told, or is a sandbox.
     let _ = backup::back_up_older(workspace, catalog);
-    if let Err(error) = workspace.writing_own_files(|| write::to_root(workspace, catalog, &stored))
-    {
+    if let Err(error) = write::to_root(workspace, catalog, &stored) {
         notes.push(format!("{error:#}."));
     }
     if let Some(parent) = parent

@@ -97,5 +97,5 @@ pub fn to_root(workspace: &Workspace, catalog: &Catalog, stored: &StoredHandoff)
         id: stored.id().to_owned(),
         hash: stored.hash.clone(),
     };
-    root_copy::write(store, git, &briefing, &source, &others)
+    workspace.writing_own_files(|| root_copy::write(store, git, &briefing, &source, &others))
 }
