@@ -1,5 +1,7 @@
 //! The short notice at startup, when work waits on this branch: a session that was cut off, or a handoff.
 
+use std::time::Duration;
+
 use anyhow::Result;
 
 use super::{CATCH_UP, Hook, reply};
@@ -10,11 +12,15 @@ use crate::ops::sessions::{self, Fate};
 use crate::ops::workspace::Workspace;
 use crate::record::ReceiptKind;
 use crate::state::{KEEP, Session, SessionStatus};
+use crate::store::root_copy::{self, CopySource};
 use crate::store::{Catalog, Makers, StoredHandoff};
+use crate::sys::files;
 use crate::text::{ago, day, minute};
 
 /// How many starts hear of one thing.
 const REPEATS: usize = 3;
+/// How long an agent may take to start.
+const AGENT_START: Duration = Duration::from_secs(60);
 const IF_WANTED: &str = ", if the user wants that work";
 
 struct Notice {
@@ -71,6 +77,9 @@ fn cut_off_session(workspace: &Workspace, others: &[Session]) -> Option<Notice> 
         .iter()
         .filter(|other| other.root == workspace.project.root && other.was_used());
     for session in here.filter(|other| is_news(&other.id, others)) {
+        if is_being_continued(workspace, &session.id) {
+            continue;
+        }
         let fate = sessions::fate(workspace, session);
         let what = match fate {
             Fate::Crashed => "stopped without ending",
@@ -102,6 +111,13 @@ fn cut_off_session(workspace: &Workspace, others: &[Session]) -> Option<Notice> 
         }
     }
     None
+}
+
+/// The agent that `handoff continue` has just started gets the whole briefing with its first prompt.
+fn is_being_continued(workspace: &Workspace, session: &str) -> bool {
+    let copy = workspace.project.root.join(root_copy::NAME);
+    !files::is_older(&copy, AGENT_START)
+        && matches!(root_copy::source_at(&copy), Some(CopySource::Session { id }) if id == session)
 }
 
 /// Stores the verdict, since a command in a sandbox cannot see other processes.

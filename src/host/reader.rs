@@ -197,7 +197,7 @@ impl Reader {
     pub fn time_of(&self, line: &[u8]) -> Option<Timestamp> {
         match self {
             Reader::Claude(_) => claude::transcript::time_of(line),
-            Reader::Codex(_) => codex::rollout::time_of(line),
+            Reader::Codex(_) => codex::rows::time_of(line),
         }
     }
 

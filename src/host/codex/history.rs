@@ -13,6 +13,7 @@ use ruzstd::decoding::StreamingDecoder;
 use serde::Deserialize;
 
 use super::paths::{self, RolloutName};
+use super::rows::Row;
 use crate::sys::files;
 
 /// The first row holds the model's instructions, which take about 20 KB.
@@ -32,7 +33,6 @@ pub struct Header {
     pub forked_from_id: Option<String>,
     pub history_base: Option<Base>,
     pub history_mode: Option<String>,
-    pub git: serde_json::Value,
     thread_source: Option<String>,
     source: serde_json::Value,
 }
@@ -81,6 +81,18 @@ impl Header {
     pub fn is_main(&self) -> bool {
         !self.is_subagent() && self.thread_source.as_deref().is_none_or(|by| by == "user")
     }
+}
+
+/// Whether a file that has lost both its name and its first row is a rollout all the same.
+pub fn has_rows(path: &Path) -> bool {
+    let Ok(file) = files::open(path) else {
+        return false;
+    };
+    let lines = BufReader::new(file.take(HEADER_BYTES)).split(b'\n');
+    lines.map_while(Result::ok).take(5).any(|line| {
+        let row = serde_json::from_slice::<Row>(&line);
+        row.is_ok_and(|row| ["event_msg", "response_item"].contains(&row.kind))
+    })
 }
 
 /// The history that ends in `path`, from `offset` on, and its whole length.

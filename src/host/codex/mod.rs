@@ -8,6 +8,7 @@ pub mod inspect;
 pub mod paths;
 mod prompt;
 pub mod rollout;
+pub mod rows;
 mod script;
 pub mod sessions;
 pub mod setup;

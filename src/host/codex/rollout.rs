@@ -7,14 +7,13 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::calls::{self, Calls, Reading};
 use super::history::Header;
 use super::prompt::{Message, list, string};
+use super::rows::{Row, injected, number, path_of_url, quota, report_of, shell_line, trigger};
 use crate::record::{
-    CallResult, Event, Halt, Input, Kind, Lines, Position, Predecessor, QueueStep, Quota, Ran,
-    TriggerKind,
+    CallResult, Event, Halt, Input, Kind, Lines, Position, Predecessor, QueueStep, Ran, TriggerKind,
 };
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
@@ -59,21 +58,7 @@ struct FileStart {
     line: usize,
 }
 
-#[derive(Deserialize)]
-struct Row<'a> {
-    timestamp: Option<&'a str>,
-    #[serde(rename = "type")]
-    kind: &'a str,
-    #[serde(borrow)]
-    payload: &'a RawValue,
-}
-
 const REWINDABLE_PROMPTS: usize = 100;
-
-pub fn time_of(line: &[u8]) -> Option<Timestamp> {
-    let row: Row = serde_json::from_slice(line).ok()?;
-    row.timestamp?.parse().ok()
-}
 
 impl Reader {
     pub fn read(&mut self, line: &[u8], emit: &mut impl FnMut(Event, Position)) {
@@ -144,7 +129,8 @@ impl Reader {
         self.folder.clone_from(&header.cwd);
         emit(Event::Place {
             folder: header.cwd,
-            branch: string(&header.git["branch"]),
+            // A rollout names only the branch that its session began on.
+            branch: None,
             host_version: header.cli_version,
         });
         if let Some(session) = header.forked_from_id {
@@ -311,13 +297,13 @@ impl Reader {
 
     fn usage(&self, event: &Value, emit: &mut impl FnMut(Event)) {
         let info = &event["info"];
-        if let Some(tokens) = info["last_token_usage"]["total_tokens"].as_u64() {
+        if let Some(tokens) = number(&info["last_token_usage"]["total_tokens"]) {
             let model = self.model.clone();
             emit(Event::Usage { tokens, model });
         }
         let quotas = ["primary", "secondary"].map(|key| quota(&event["rate_limits"][key]));
         emit(Event::Limits {
-            window: info["model_context_window"].as_u64(),
+            window: number(&info["model_context_window"]),
             quota: quotas
                 .into_iter()
                 .flatten()
@@ -370,63 +356,5 @@ impl Turn {
         } else {
             Turn::Idle
         }
-    }
-}
-
-/// The older shape has no event for a subagent's end, and tells the model in a message.
-fn injected(text: &str, emit: &mut impl FnMut(Event)) {
-    let Some(rest) = text.strip_prefix("<subagent_notification>") else {
-        return;
-    };
-    let json = rest.trim_end().trim_end_matches("</subagent_notification>");
-    let notice: Value = serde_json::from_str(json).unwrap_or_default();
-    if let Some(report) = notice["status"]["completed"].as_str() {
-        let agent = string(&notice["agent_path"]).or_else(|| string(&notice["agent_id"]));
-        report_of(agent.unwrap_or_default(), report, emit);
-    }
-}
-
-fn trigger(kind: TriggerKind, text: String, opens_turn: bool) -> Event {
-    Event::Trigger {
-        kind,
-        text,
-        opens_turn,
-    }
-}
-
-fn shell_line(text: String) -> Event {
-    Event::Said(Input {
-        kind: Kind::Shell,
-        text,
-        ..Input::default()
-    })
-}
-
-/// A subagent is named after its task, as in `/root/scan`.
-fn report_of(agent: String, text: &str, emit: &mut impl FnMut(Event)) {
-    if !text.trim().is_empty() {
-        let task = agent.rsplit('/').next().unwrap_or("").to_owned();
-        let text = text.to_owned();
-        emit(Event::Report { agent, task, text });
-    }
-}
-
-fn quota(limit: &Value) -> Option<Quota> {
-    let resets = limit["resets_at"].as_i64();
-    Some(Quota {
-        percent: limit["used_percent"].as_f64()? as u64,
-        resets: resets.and_then(|time| Timestamp::from_second(time).ok()),
-    })
-}
-
-/// `file:///a%20b` is `/a b`, and `file:///C:/a` is `C:/a`.
-fn path_of_url(url: &str) -> String {
-    let Some(path) = url.strip_prefix("file://") else {
-        return url.to_owned();
-    };
-    let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
-    match path.as_bytes() {
-        [b'/', _, b':', ..] => path[1..].to_owned(),
-        _ => path.into_owned(),
     }
 }

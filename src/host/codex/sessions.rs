@@ -24,9 +24,13 @@ pub fn running() -> Option<String> {
 
 /// The session that a file is the rollout of, if it is one.
 pub fn of_rollout(path: &Path) -> Option<String> {
-    match paths::RolloutName::of(path) {
-        Some(name) => Some(name.session.to_owned()),
-        None => Some(Header::of(path)?.id),
+    if let Some(name) = paths::RolloutName::of(path) {
+        return Some(name.session.to_owned());
+    }
+    match Header::of(path) {
+        Some(header) => Some(header.id),
+        None if history::has_rows(path) => Some(path.file_stem()?.to_string_lossy().into_owned()),
+        None => None,
     }
 }
 

@@ -190,5 +190,6 @@ fn a_rewound_prompt_proves_nothing_in_a_fork_and_a_subagents_work_counts() {
         .sent(Kind::Subagent)
         .pop()
         .unwrap()
-        .has(&["No auth"]);
+        .has(&["No auth"])
+        .lacks(&["HANDOFF_END"]);
 }

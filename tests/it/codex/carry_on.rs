@@ -12,6 +12,7 @@ fn limited(world: &World) -> CodexChat {
     chat.start("startup");
     chat.say("Add rate limiting. Never touch auth.");
     chat.answer("The cache key holds a timestamp.");
+    chat.hook("UserPromptSubmit", json!({ "prompt": "Now make" }));
     chat.say("Now make the window sliding.").hit_limit();
     chat
 }
@@ -90,6 +91,18 @@ fn threads_rules_and_proof_run_on_across_hosts() {
     let mut rules = crate::chat::column(&next["sections"]["rules"], "text");
     rules.sort_unstable();
     assert_eq!(rules, ["Docs", "No auth", "Port"]);
+}
+
+#[test]
+fn a_limit_is_announced_on_any_branch_until_its_work_is_being_continued() {
+    let world = World::new();
+    let _chat = limited(&world);
+    world.git("switch -qc made-in-the-session");
+    Chat::new(&world, "one")
+        .start("startup")
+        .has(&["usage limit"]);
+    world.run(&["continue"]).ok();
+    assert_eq!(Chat::new(&world, "two").start("startup"), "");
 }
 
 #[test]

@@ -84,6 +84,45 @@ fn a_rollout_that_cannot_be_read_says_why() {
 }
 
 #[test]
+fn a_damaged_line_costs_only_itself() {
+    let world = World::without_git();
+    let text = fs::read_to_string(fixture("codex/direct-tools-crash.jsonl")).unwrap();
+    let lines: Vec<&str> = text.lines().collect();
+    for (at, line) in lines.iter().enumerate().step_by(3) {
+        let mut damaged = lines.clone();
+        damaged[at] = &line[..line.floor_char_boundary(line.len() / 2)];
+        world.write("copy.jsonl", damaged.join("\n"));
+        let record = world.json(&["record", "copy.jsonl"]);
+        let prompts = 3 - usize::from(line.contains("\"UserMessage\""));
+        assert_eq!(
+            json!([record["turns"], record["lines"]["broken"]]),
+            json!([prompts, 1]),
+            "{at}"
+        );
+    }
+}
+
+#[test]
+fn hooks_that_read_a_rollout_in_pieces_end_with_the_same_record() {
+    let bytes = fs::read(fixture("codex/interactive.jsonl")).unwrap();
+    let world = World::new();
+    let whole = world.json(&[
+        "record",
+        world.write("whole.jsonl", &bytes).to_str().unwrap(),
+    ]);
+    let chat = CodexChat::with(&world, Shape::Items, json!({ "id": SESSION }));
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut length = 0;
+    while length < bytes.len() {
+        length = bytes.len().min(length + random.usize(1..12_000));
+        fs::write(&*chat.rollout.borrow(), &bytes[..length]).unwrap();
+        chat.fire("Stop", json!({}));
+        chat.fire("PreCompact", json!({}));
+    }
+    assert_eq!(chat.world.json(&["record"]), whole);
+}
+
+#[test]
 fn rewinds_and_forks_build_on_each_other() {
     let chat = CodexChat::new(&World::new());
     chat.turn("one");
