@@ -137,7 +137,7 @@ pub fn question_length(answer: &str, reply: &str) -> usize {
 }
 
 /// "A.", "2", "do 1 and 3", "option b, but keep the cache", "the second".
-fn is_choice(reply: &str) -> bool {
+pub fn is_choice(reply: &str) -> bool {
     const WORDS: [&str; 8] = [
         "option", "first", "second", "third", "last", "former", "latter", "both",
     ];

@@ -3,6 +3,7 @@
 //! Each section adds entries to a `page`, with claims on the room that `rank` puts in order.
 
 mod budget;
+mod claims;
 mod cut;
 mod dialogue;
 mod handoff;
@@ -218,6 +219,3 @@ fn has_user_spoken_since(stretches: &[Stretch]) -> bool {
         .flat_map(|stretch| &stretch.items)
         .any(|item| matches!(item, Item::Spoken(Spoken::User(_))))
 }
-
-#[cfg(test)]
-pub const HOOK_BUDGET: usize = 9_500;

@@ -14,6 +14,8 @@ use crate::text::count;
 pub const WHOLE: usize = usize::MAX;
 /// A text that has to be cut below this many characters says nothing, and is left out.
 const LEAST_CHARS: usize = 60;
+/// Texts that differ by less than this count as equally long, so that their order decides.
+const SIMILAR_CHARS: usize = 800;
 /// With less room than this, no text is written to see whether it fits.
 const LEAST_ROOM: usize = 30;
 
@@ -53,6 +55,8 @@ struct Claim {
     step: usize,
     order: usize,
     chars: usize,
+    /// Fewer characters will do if these do not fit.
+    is_elastic: bool,
 }
 
 /// An entry as it will be shown.
@@ -97,10 +101,31 @@ impl<'a> Entry<'a> {
                 step,
                 order,
                 chars,
+                is_elastic: true,
             });
             if chars == self.length {
                 break;
             }
+        }
+        self
+    }
+
+    /// Asks for room for the whole text or for no more of it. Within a rank, shorter texts are served first, after
+    /// every first step, so the longest are the ones that stay cut.
+    pub fn claim_whole(mut self, rank: Rank, order: usize) -> Self {
+        self.claims.push(Claim {
+            rank,
+            step: 1 + self.length / SIMILAR_CHARS,
+            order,
+            chars: self.length,
+            is_elastic: false,
+        });
+        self
+    }
+
+    pub fn no_better_than(mut self, rank: Rank) -> Self {
+        for claim in &mut self.claims {
+            claim.rank = claim.rank.max(rank);
         }
         self
     }
@@ -289,14 +314,15 @@ impl Fitting<'_> {
         let held_back = self.room.saturating_sub(share);
         self.room -= held_back;
         let mut closed = self.closed.clone();
+        let mut is_blocked = false;
         for (at, claim) in claims {
             let noun = self.page.noun(*at);
             let is_new = self.granted[*at].is_none();
-            if is_new && closed.contains(noun) {
-                continue;
-            }
-            if !self.extend(*at, claim.chars) && is_new {
+            if is_new && (is_blocked || closed.contains(noun)) {
                 closed.insert(noun);
+            } else if !self.extend(*at, claim) && is_new {
+                closed.insert(noun);
+                is_blocked = claim.rank.is_one_sequence();
             }
         }
         // What only the share kept out gets another chance.
@@ -306,8 +332,9 @@ impl Fitting<'_> {
         self.room += held_back;
     }
 
-    /// Gives an entry room for `chars` characters, or for as many as fit. Says whether it got them all.
-    fn extend(&mut self, at: usize, chars: usize) -> bool {
+    /// Gives an entry what it claims, or as much of that as fits. Says whether it got it all.
+    fn extend(&mut self, at: usize, claim: &Claim) -> bool {
+        let chars = claim.chars;
         let (part, entry) = &self.page.entries[at];
         let size = |text: &str| self.budget.size(text) + 1;
         let (mut room, least) = match &self.granted[at] {
@@ -322,8 +349,10 @@ impl Fitting<'_> {
         let text = (entry.write)(chars);
         let grant = if size(&text) <= room {
             Some(Grant { chars, text })
-        } else {
+        } else if claim.is_elastic {
             entry.longest(least, chars, |text| size(text) <= room)
+        } else {
+            None
         };
         let Some(grant) = grant else { return false };
         let got_all = grant.chars == chars;

@@ -18,28 +18,37 @@ pub enum Rank {
     Words,
     /// The request and the plan in progress, with their pastes.
     Current,
+    /// The user's other messages with their pastes, each whole or not at all.
+    Pastes,
     /// The agent's newest text.
     Latest,
     /// Todos, failed commands and the like.
     Work,
     /// The start and the end of each answer and report.
     Outline,
-    /// What the agent wrote between the tool calls of the last turn.
+    /// The remarks and reports of a turn that has not ended.
     Underway,
     /// Changed files and commits.
     Git,
     /// The user's words in older sessions, which a handoff has summed up.
     EarlierWords,
-    Pastes,
+    /// Earlier plans, and some of each paste that cannot be whole.
+    Excerpts,
     Answers,
-    /// What the agent wrote between the tool calls of earlier turns.
-    Remarks,
+    /// The agent's remarks in earlier turns, and more of every text that is still cut.
+    Rest,
     Extras,
 }
 
 impl Rank {
     /// The ranks from here on get only what no better rank can use.
-    pub const LEFTOVERS: Self = Self::Remarks;
+    pub const LEFTOVERS: Self = Self::Rest;
+
+    /// Whether the first entry that finds no room keeps out all the later claims, whatever they are called.
+    /// A question must not be shown without the reply to it, nor a reply without its question.
+    pub fn is_one_sequence(self) -> bool {
+        matches!(self, Self::WordsSince | Self::Words)
+    }
 
     /// How much of a budget this rank may take, in percent, before the worse ranks have had their turn.
     /// Without it, one pasted log would cost every answer.
@@ -48,9 +57,9 @@ impl Rank {
             Self::Git => 5,
             Self::Work => 10,
             Self::Latest | Self::EarlierWords => 25,
-            Self::Underway => 30,
+            Self::Underway | Self::Excerpts => 30,
             Self::WordsSince | Self::Quotes => 40,
-            Self::Pastes => 50,
+            Self::Pastes => 70,
             Self::Handoff => 60,
             Self::Current => 75,
             _ => 100,

@@ -1,13 +1,15 @@
 //! Where things stood when a session broke off. The dialogue has the same texts in full.
 
-use super::dialogue::trigger_label;
+use super::claims::trigger_label;
 use super::page::{Entry, Page, WHOLE};
 use super::rank::Rank;
 use super::{cut, messages, quote};
-use crate::record::{AgentText, Ending, Kind, Record, Said, Spoken};
+use crate::record::{AgentText, Ending, Kind, Record, Run, Said, Spoken};
+use crate::shell::without_cd;
 use crate::text::tail;
 
 const EXCERPT_CHARS: usize = 300;
+const LAST_RUNS: usize = 3;
 const NOT_APPROVED: &str =
     "The user has not replied, so nothing offered or asked here is approved:";
 
@@ -134,5 +136,18 @@ fn add_unfinished(page: &mut Page, record: &Record, request: &[&Said]) {
     if let Some(remark) = remark.filter(|remark| remark.line > starter.line()) {
         let end = quote::line(&tail(&remark.text, EXCERPT_CHARS), EXCERPT_CHARS + 1);
         page.add(Rank::Drift, format!("[agent, its latest remark] {end}"));
+    }
+    let is_of_work = |run: &&Run| run.line > starter.line() && run.agent.is_none();
+    let runs: Vec<&Run> = record.commands.iter().filter(is_of_work).collect();
+    let mut commands = Vec::new();
+    for run in &runs[runs.len().saturating_sub(LAST_RUNS)..] {
+        let failed = if run.failed { " (failed)" } else { "" };
+        commands.push(quote::code(without_cd(&run.command), 120) + failed);
+    }
+    if !commands.is_empty() {
+        page.add(
+            Rank::Latest,
+            format!("Its last commands, in order: {}", commands.join(", ")),
+        );
     }
 }

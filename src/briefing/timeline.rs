@@ -50,7 +50,11 @@ pub fn stretches<'a>(sources: &[Source<'a>], save: Option<&Meta>) -> Vec<Stretch
             (Some(_), Some(saver)) if at < saver => add(Era::Earlier, items),
             (Some(meta), Some(saver)) if at == saver => {
                 let first = items.iter().position(|item| item.is_after(meta));
-                let since = items.split_off(first.unwrap_or(items.len()));
+                let mut since = items.split_off(first.unwrap_or(items.len()));
+                // The agent's closing words on the save itself override nothing.
+                if let [Item::Spoken(Spoken::Agent(_))] = since[..] {
+                    items.append(&mut since);
+                }
                 add(Era::Before, items);
                 add(Era::Since, since);
             }

@@ -34,7 +34,6 @@ pub mod select;
 pub mod sessions;
 pub mod show;
 pub mod snapshot;
-mod spool;
 mod standing;
 pub mod status;
 pub mod summary;

@@ -160,6 +160,6 @@ fn take_over(conversation: &Conversation, id: &str, turn: usize) -> Result<Recov
         receipt,
         link,
         session: id.to_owned(),
-        briefing: briefing.render(conversation.host.facts().command_budget),
+        briefing: conversation.for_command(&briefing),
     })
 }

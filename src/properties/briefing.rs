@@ -75,6 +75,22 @@ fn prompts_that_the_host_keeps_leave_their_room_to_the_agent() {
     assert!(text.contains("P4:") && !text.contains("Left out"));
 }
 
+#[test]
+fn a_reading_that_ran_out_of_time_says_so_and_not_where_things_stood() {
+    let mut briefing = conversation(&[(10, 10)], "ab");
+    briefing.snapshot.record.unread_bytes = 300 << 20;
+    briefing.snapshot.record.omitted.said = 7;
+    let text = briefing.render(Budget::utf16(2000));
+    for part in [
+        "before the last 300 MB",
+        "The oldest 7 messages",
+        "[turn 1] P1:",
+    ] {
+        assert!(text.contains(part), "{text}");
+    }
+    assert!(!text.contains("Where things stood"));
+}
+
 proptest! {
     #![proptest_config(config())]
 

@@ -4,8 +4,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::{assert_fits, config, mutated, odd_text, record, sealed};
-use crate::briefing::HOOK_BUDGET;
+use super::{HOOK_BUDGET, assert_fits, config, mutated, odd_text, record, sealed};
 use crate::document::{Handoff, LaterWords, Row, Section, carry, lint, parse, plan, render};
 use crate::record::{Kind, Record};
 use crate::secrets::Secrets;

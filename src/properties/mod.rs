@@ -119,6 +119,8 @@ fn sealed(text: &str, parent: Option<&Body>, record: &Record) -> Handoff {
     }
 }
 
+const HOOK_BUDGET: usize = 9_500;
+
 fn assert_fits(handoff: Handoff, record: Record, budget: usize) -> String {
     let shown = BriefedHandoff {
         handoff,

@@ -8,8 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::{Value, json};
 
-use super::{assert_fits, config, mutated};
-use crate::briefing::HOOK_BUDGET;
+use super::{HOOK_BUDGET, assert_fits, config, mutated};
 use crate::document::Handoff;
 use crate::document::proof::Testimony;
 use crate::host::Host;

@@ -167,20 +167,6 @@ impl Record {
         }
         self.calls > 0 || self.compactions > 0 || characters > 10
     }
-
-    /// The last five different commands that failed and have not passed since, oldest first.
-    pub fn failures(&self) -> Vec<&Run> {
-        let mut runs: Vec<&Run> = Vec::new();
-        for run in self.commands.iter().rev() {
-            if runs.len() == 5 {
-                break;
-            }
-            if run.is_open_failure() && runs.iter().all(|seen| seen.command != run.command) {
-                runs.insert(0, run);
-            }
-        }
-        runs
-    }
 }
 
 impl Run {

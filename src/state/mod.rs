@@ -10,6 +10,7 @@ mod prune;
 mod receipts;
 mod session;
 mod spare;
+mod spool;
 pub mod transcript;
 
 use std::path::PathBuf;
@@ -106,6 +107,7 @@ impl StateDir {
             self.session_file(id),
             self.spare_file(id),
             self.lock_file(id),
+            self.spool_file(id),
         ];
         files.extend(transcript::Keeper::files(&self.record_file(id)));
         files

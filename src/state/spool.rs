@@ -7,14 +7,18 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::state::StateDir;
+use super::StateDir;
 use crate::sys::files::{self, WriteOptions};
 
 pub struct Spool(PathBuf);
 
 impl StateDir {
     pub fn spool(&self, session: &str) -> Spool {
-        Spool(self.0.join("spool").join(format!("{session}.txt")))
+        Spool(self.spool_file(session))
+    }
+
+    pub(super) fn spool_file(&self, session: &str) -> PathBuf {
+        self.0.join("spool").join(format!("{session}.txt"))
     }
 }
 

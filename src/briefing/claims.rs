@@ -1,0 +1,316 @@
+//! What each part of the dialogue may claim of the room.
+
+use super::cut::{self, Message};
+use super::page::{Entry, Place, WHOLE};
+use super::rank::Rank;
+use super::timeline::{Era, Item, Stretch};
+use super::{Briefing, Focus, messages, quote};
+use crate::record::{AgentText, Kind, Run, Said, Spoken, SubagentReport, Trigger, TriggerKind};
+
+/// How the user's typed words grow. The first step holds most messages whole, so that what gives way is the
+/// oldest of them and not the middle of a later one. Past the last step, a text is mostly pasted, marked or not.
+const TYPED_STEPS: [usize; 3] = [600, 1500, 3000];
+/// How texts that cannot be whole share what room is left. All reach one step before any takes the next.
+const STEPS: [usize; 6] = [400, 800, 1600, 3200, 6400, WHOLE];
+/// How much is shown of a paste or plan that cannot be whole, before the agent's answers have had their turn.
+const EXCERPT_STEPS: [usize; 2] = [400, 1600];
+const CURRENT_STEPS: [usize; 3] = [400, 1600, 3200];
+/// Enough of a text to see what it is about.
+const OUTLINE_CHARS: usize = 150;
+/// Enough to get its point.
+const GIST_CHARS: usize = 400;
+/// So many of the agent's newest texts, and of the newest failures, come before all the older ones.
+const NEWEST_TEXTS: usize = 3;
+const NEWEST_FAILURES: usize = 2;
+/// A reply as short as "yes" or "run it" means nothing without its question.
+const BARE_REPLY_CHARS: usize = 15;
+
+/// A walk through the conversation from its end, and what it has passed so far.
+pub struct Walk<'a> {
+    briefing: &'a Briefing,
+    /// The number of items passed. It orders the claims of a rank, newest first.
+    age: usize,
+    texts: usize,
+    failures: usize,
+    has_passed_request: bool,
+    has_passed_plan: bool,
+    has_passed_answer: bool,
+    /// How many more characters of the user's prompts the host has kept itself.
+    kept_by_host: usize,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(briefing: &'a Briefing) -> Self {
+        Self {
+            briefing,
+            age: 0,
+            texts: 0,
+            failures: 0,
+            has_passed_request: false,
+            has_passed_plan: false,
+            has_passed_answer: false,
+            kept_by_host: briefing.kept_by_host,
+        }
+    }
+
+    /// Newest first.
+    pub fn entries(&mut self, stretch: &Stretch<'a>) -> Vec<Entry<'a>> {
+        let has_both_sides = stretch.era == Era::Since || self.briefing.focus == Focus::Dialogue;
+        let id = stretch.source.id;
+        let is_latest = self.briefing.snapshot.session == id;
+        if !is_latest {
+            self.kept_by_host = 0;
+        }
+        let mut entries = Vec::new();
+        for (at, item) in stretch.items.iter().enumerate().rev() {
+            self.age += 1;
+            let before = at.checked_sub(1).map(|at| stretch.items[at]);
+            let mut entry = match *item {
+                Item::Spoken(Spoken::User(said)) => {
+                    let question = match before {
+                        Some(Item::Spoken(Spoken::Agent(_))) if has_both_sides => String::new(),
+                        Some(Item::Spoken(Spoken::Agent(answer))) => {
+                            messages::question(said, Some(&answer.text))
+                        }
+                        _ => messages::question(said, None),
+                    };
+                    self.user(said, question, stretch.era)
+                        .called("user message")
+                }
+                _ if !has_both_sides => continue,
+                Item::Spoken(Spoken::Agent(text)) => {
+                    self.agent(text, stretch.items.get(at + 1), stretch.era)
+                }
+                Item::Spoken(Spoken::Report(report)) => self.report(report).called("report"),
+                Item::Spoken(Spoken::Trigger(trigger)) => self.trigger(trigger).called("notice"),
+                Item::Failure(run) => self.failure(run).called("failed command"),
+            };
+            if stretch.era == Era::Earlier {
+                let is_users = matches!(item, Item::Spoken(Spoken::User(_)));
+                entry = entry.no_better_than(if is_users {
+                    Rank::EarlierWords
+                } else {
+                    Rank::Extras
+                });
+            }
+            entries.push(entry.at(Place {
+                turn: item.turn(),
+                session: (!is_latest).then_some(id),
+            }));
+        }
+        entries
+    }
+
+    /// `question` is shown before the message, and never cut.
+    fn user(&mut self, said: &'a Said, question: String, era: Era) -> Entry<'a> {
+        let message = Message::new(said);
+        let is_current = if said.kind == Kind::Plan {
+            !std::mem::replace(&mut self.has_passed_plan, true)
+        } else {
+            !self.has_passed_request
+        };
+        self.has_passed_request |= said.opens_turn;
+        // A plan or a command only holds its place among the user's own words.
+        let is_own_words = !matches!(said.kind, Kind::Plan | Kind::Shell);
+        let steps = if is_own_words {
+            TYPED_STEPS.map(|chars| chars.min(message.typed))
+        } else {
+            [OUTLINE_CHARS; 3]
+        };
+        let mut length = message.length();
+        if self.is_kept_by_host(said) {
+            length = length.min(OUTLINE_CHARS);
+        }
+        let withdrawn = self.withdrawn(said);
+        let mut entry = Entry::new(length, move |chars| {
+            let message = messages::labelled(said, &message.cut(chars));
+            format!("{question}{message}{withdrawn}")
+        });
+        let age = self.age;
+        if era == Era::Since {
+            entry = entry.claim(Rank::WordsSince, age, &steps);
+        }
+        entry = entry.claim(Rank::Words, age, &steps);
+        // Before a handoff that was just saved, the request is done with and the handoff says what is current.
+        if is_current && (era == Era::Since || self.briefing.focus == Focus::Dialogue) {
+            entry =
+                entry
+                    .claim_whole(Rank::Current, age)
+                    .claim(Rank::Excerpts, age, &CURRENT_STEPS);
+        } else if era == Era::Earlier {
+            return entry.claim(Rank::Rest, age, &STEPS);
+        }
+        let rank = if is_own_words {
+            Rank::Pastes
+        } else {
+            Rank::Excerpts
+        };
+        entry
+            .claim_whole(rank, age)
+            .claim(Rank::Excerpts, age, &EXCERPT_STEPS)
+            .claim(Rank::Rest, age, &CURRENT_STEPS)
+            .claim(Rank::Extras, age, &STEPS)
+    }
+
+    /// A line for each sentence of the message whose rule has been dropped since.
+    fn withdrawn(&self, said: &Said) -> String {
+        let mut lines = String::new();
+        if let Some(shown) = &self.briefing.handoff {
+            for sentence in shown.handoff.body.withdrawn_in(&said.text, said.at) {
+                lines += &format!("\n  withdrawn since: \"{}\"", quote::line(&sentence, 300));
+            }
+        }
+        lines
+    }
+
+    fn is_kept_by_host(&mut self, said: &Said) -> bool {
+        if !matches!(said.kind, Kind::Typed | Kind::Queued) {
+            return false;
+        }
+        self.kept_by_host = self.kept_by_host.saturating_sub(said.text.len());
+        self.kept_by_host > 0
+    }
+
+    /// `next` is what followed the text. If that is a short reply, the text keeps what it replies to.
+    fn agent(&mut self, text: &'a AgentText, next: Option<&Item>, era: Era) -> Entry<'a> {
+        let reply = match next {
+            Some(Item::Spoken(Spoken::User(said)))
+                if said.kind == Kind::Typed && said.asked.is_some() =>
+            {
+                Some(said.text.as_str())
+            }
+            _ => None,
+        };
+        let question = reply.map_or(0, |reply| cut::question_length(&text.text, reply));
+        let label = if text.ends_turn {
+            "[agent]"
+        } else {
+            "[agent, mid-turn]"
+        };
+        let mut entry = labelled(label.to_owned(), &text.text, text.turn, question);
+        if let Some(reply) = reply
+            && (cut::length(reply) <= BARE_REPLY_CHARS || cut::is_choice(reply))
+        {
+            // With the reply's own order it is served just before the reply, which is thus never shown alone.
+            if era == Era::Since {
+                entry = entry.claim(Rank::WordsSince, self.age - 1, &[question]);
+            }
+            entry = entry.claim(Rank::Words, self.age - 1, &[question]);
+        }
+        let is_narration = !text.ends_turn && is_narration(&text.text);
+        if self.texts < NEWEST_TEXTS {
+            entry = entry.claim(Rank::Latest, self.age, &[OUTLINE_CHARS, WHOLE]);
+            self.texts += usize::from(!is_narration);
+        }
+        if text.ends_turn {
+            self.has_passed_answer = true;
+            return self.answer(entry);
+        }
+        if is_narration {
+            return entry.claim(Rank::Extras, self.age, &STEPS);
+        }
+        if !self.has_passed_answer {
+            entry = entry.claim(Rank::Underway, self.age, &STEPS);
+        } else if !self.has_passed_request {
+            entry = entry.claim(Rank::Answers, self.age, &[GIST_CHARS]);
+        }
+        entry.claim(Rank::Rest, self.age, &STEPS)
+    }
+
+    fn answer(&self, entry: Entry<'a>) -> Entry<'a> {
+        entry
+            .claim(Rank::Outline, self.age, &[OUTLINE_CHARS])
+            .claim_whole(Rank::Answers, self.age)
+            .claim(Rank::Rest, self.age, &STEPS)
+    }
+
+    /// Once a turn has ended, the agent's answer has drawn on its reports.
+    fn report(&self, report: &'a SubagentReport) -> Entry<'a> {
+        let label = format!("[subagent's report on {}]", quote::code(&report.task, 80));
+        let mut entry = labelled(label, &report.text, report.turn, 0);
+        if !self.has_passed_answer {
+            entry = entry.claim(Rank::Underway, self.age, &STEPS);
+        }
+        entry
+            .claim(Rank::Outline, self.age, &[OUTLINE_CHARS])
+            .claim(Rank::Rest, self.age, &STEPS)
+    }
+
+    fn trigger(&self, trigger: &'a Trigger) -> Entry<'a> {
+        let entry = labelled(trigger_label(trigger), &trigger.text, trigger.turn, 0);
+        match trigger.kind {
+            TriggerKind::Notification
+            | TriggerKind::Attached
+            | TriggerKind::Plugin
+            | TriggerKind::Scheduled => entry.claim(Rank::Rest, self.age, &[OUTLINE_CHARS]).claim(
+                Rank::Extras,
+                self.age,
+                &STEPS,
+            ),
+            // A person may be behind the others.
+            _ => self.answer(entry),
+        }
+    }
+
+    fn failure(&mut self, run: &Run) -> Entry<'a> {
+        self.failures += 1;
+        let exit = run
+            .exit_code
+            .map_or_else(String::new, |code| format!(", exit {code}"));
+        let mut text = format!("[command failed{exit}] {}", quote::code(&run.command, 200));
+        let output = if run.errors.is_empty() {
+            &run.output
+        } else {
+            &run.errors
+        };
+        let lines: Vec<&str> = output
+            .lines()
+            .filter(|line| line.contains(char::is_alphanumeric))
+            .collect();
+        if !lines.is_empty() {
+            text += &format!("\n  output: {}", quote::block(&lines.join("\n")));
+        }
+        let rank = if self.failures <= NEWEST_FAILURES || !self.has_passed_request {
+            Rank::Work
+        } else {
+            Rank::Rest
+        };
+        Entry::fixed(rank, self.age, text)
+    }
+}
+
+pub fn trigger_label(trigger: &Trigger) -> String {
+    format!("[{}, not the user's words]", trigger.kind.label())
+}
+
+/// A text that is not the user's, under its label. Its last `end` characters are the first to be kept.
+fn labelled(label: String, text: &str, turn: usize, end: usize) -> Entry<'_> {
+    Entry::new(cut::whole_from(cut::length(text)), move |chars| {
+        format!(
+            "{label} {}",
+            quote::block(&cut::shrink_to_end(text, chars, end, turn))
+        )
+    })
+}
+
+/// Whether a remark only announces a tool call, as in "Let me read the file:". One that finds something out takes
+/// another sentence or clause to say so.
+fn is_narration(text: &str) -> bool {
+    const OPENINGS: [&str; 8] = [
+        "Let me ",
+        "Let's ",
+        "Now let",
+        "Now I'll ",
+        "Now I need",
+        "I'll ",
+        "I will ",
+        "Next, ",
+    ];
+    let text = text.trim();
+    let is_one_sentence = ![". ", "! ", "\n", " — ", "; "]
+        .iter()
+        .any(|end| text.contains(end));
+    is_one_sentence
+        && text.len() < 160
+        && (text.ends_with(':') || OPENINGS.iter().any(|opening| text.starts_with(opening)))
+}
