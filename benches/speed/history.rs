@@ -31,6 +31,10 @@ pub fn run() {
     };
     println!("\nWith 100 old handoffs and sessions, and with 10,000");
     let compare = |name: &str, rounds: usize, time: &dyn Fn(&Scratch, usize) -> f64| {
+        // The first run builds an index of the store.
+        for home in &homes {
+            time(home, rounds);
+        }
         let [few, many] = medians(rounds, |round| {
             homes.each_ref().map(|home| time(home, round))
         });

@@ -53,12 +53,23 @@ pub fn add(page: &mut Page, briefing: &Briefing, record: &Record) {
         .collect();
     by_age.sort_unstable();
     for edit in &record.files_edited {
-        let within = |folder: &str| edit.path.strip_prefix(folder)?.strip_prefix(['/', '\\']);
-        let path = within(&briefing.root)
-            .or_else(|| within(record.folder.as_deref()?))
+        let path = within(&edit.path, &briefing.root)
+            .or_else(|| within(&edit.path, record.folder.as_deref()?))
             .unwrap_or(&edit.path);
         let age = by_age.partition_point(|age| *age < last_line - edit.last_line);
         page.push(listed(age, format!("- {}", quote::code(path, 200))));
+    }
+}
+
+/// The rest of `path` after `folder`. On a Windows drive, neither letter case nor the kind of slash matters.
+fn within<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    let (start, rest) = path.split_at_checked(folder.len())?;
+    let plain = |path: &str| path.replace('\\', "/").to_lowercase();
+    let is_on_drive = folder.get(1..2) == Some(":");
+    if start == folder || (is_on_drive && plain(start) == plain(folder)) {
+        rest.strip_prefix(['/', '\\'])
+    } else {
+        None
     }
 }
 
