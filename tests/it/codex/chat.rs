@@ -258,7 +258,8 @@ impl CodexChat {
 
     /// As when the server is killed: the lock goes, and no hook fires.
     pub fn kill(&self) {
-        self.lock.take().unwrap().unlock().unwrap();
+        // Wine reports an error here, though it lets the lock go.
+        let _ = self.lock.take().unwrap().unlock();
     }
 
     pub fn unload(&self) {
