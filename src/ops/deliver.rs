@@ -30,7 +30,9 @@ impl Conversation<'_> {
     /// For another agent, whose context we know nothing of.
     pub fn for_file(&self, briefing: &Briefing) -> String {
         let chars = briefing::dialogue_chars(self.workspace.settings.briefing_chars, None);
-        briefing.render(Budget::utf16(chars))
+        // Agents cut a command's output at a round size, such as 40,000. The file's last lines and the
+        // agent's own must fit in that too.
+        briefing.render(Budget::utf16(chars - chars / 40))
     }
 
     pub fn for_command(&self, briefing: &Briefing) -> String {
