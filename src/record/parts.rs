@@ -25,26 +25,29 @@ pub struct Omitted {
 #[derive(Clone, Copy)]
 struct Room {
     entries: usize,
-    /// Counting at most `SHOWN_BYTES` of each entry, so that one huge paste does not push out the rest.
+    /// A briefing shortens a long entry, so only this much of it counts, and it does not push out the rest.
+    shown_of_each: usize,
     shown_bytes: usize,
     bytes: usize,
 }
 
-const SHOWN_BYTES: usize = 2000;
-/// Several times what a briefing can show of each.
+/// More than a briefing can show of each.
 const USER_ROOM: Room = Room {
-    entries: 1000,
-    shown_bytes: 200 << 10,
+    entries: 600,
+    shown_of_each: 400,
+    shown_bytes: 80 << 10,
     bytes: 12 << 20,
 };
 const AGENT_ROOM: Room = Room {
-    entries: 600,
-    shown_bytes: 200 << 10,
+    entries: 500,
+    shown_of_each: 400,
+    shown_bytes: 100 << 10,
     bytes: 2 << 20,
 };
 const OTHER_ROOM: Room = Room {
-    entries: 100,
-    shown_bytes: 60 << 10,
+    entries: 60,
+    shown_of_each: 2000,
+    shown_bytes: 48 << 10,
     bytes: 1 << 20,
 };
 const RECENT_EDITS: usize = 300;
@@ -52,6 +55,7 @@ const RECENT_EDITS: usize = 300;
 const STORED_BYTES: usize = 4 << 20;
 const STORED_ROOM: Room = Room {
     entries: 20_000,
+    shown_of_each: 2000,
     shown_bytes: STORED_BYTES,
     bytes: STORED_BYTES,
 };
@@ -156,7 +160,7 @@ impl Record {
 fn split_list<T>(list: &mut Vec<T>, room: Room, size: impl Fn(&T) -> usize) -> Vec<T> {
     let (mut kept, mut shown_bytes, mut bytes) = (0, 0, 0);
     for entry in list.iter().rev().take(room.entries) {
-        shown_bytes += size(entry).min(SHOWN_BYTES);
+        shown_bytes += size(entry).min(room.shown_of_each);
         bytes += size(entry);
         if kept > 0 && (shown_bytes > room.shown_bytes || bytes > room.bytes) {
             break;

@@ -96,8 +96,10 @@ impl Record {
             // A message that was waiting then has another line and time once it is delivered.
             list.retain(|said| said.kind != Kind::Undelivered && !known.has(Spoken::User(said)));
         }
+        // A reply beyond the last line came from a hook, and the transcript has its own copy.
+        let lines = earlier.lines.total;
         lost.replies
-            .retain(|reply| !known.has(Spoken::Agent(reply)));
+            .retain(|reply| reply.line <= lines && !known.has(Spoken::Agent(reply)));
         lost.reports
             .retain(|report| !known.has(Spoken::Report(report)));
         lost.triggers

@@ -4,6 +4,7 @@
 //! anything in `DB_PASSWORD=...` counts, while "the password is ..." is mostly followed by a plain word.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use memchr::memmem;
 
@@ -12,13 +13,17 @@ use super::name::{self, Label};
 use super::tie::{REACH, Tie, Value, block_scalar, is_name_char, read_value, tie};
 use super::value::{self, Look};
 
+/// Making a finder costs more than searching a short text.
+static STEM_FINDERS: LazyLock<[memmem::Finder; name::STEMS.len()]> =
+    LazyLock::new(|| name::STEMS.map(memmem::Finder::new));
+
 const NAME_BYTES: usize = 80;
 const NEARBY_WORDS: usize = 5;
 /// `lower` is `text` in ASCII lower case.
 pub fn find(text: &str, lower: &str, found: &mut Vec<FoundSecret>) {
-    let mut stems: Vec<usize> = name::STEMS
+    let mut stems: Vec<usize> = STEM_FINDERS
         .iter()
-        .flat_map(|stem| memmem::find_iter(lower.as_bytes(), stem))
+        .flat_map(|stem| stem.find_iter(lower.as_bytes()))
         .collect();
     stems.sort_unstable();
     let mut done = 0;

@@ -151,7 +151,7 @@ impl Fold {
             Event::Returned {
                 outcome: CallResult::Edited(path),
                 ..
-            } => self.edit(secrets.redact(&path), position.line),
+            } => self.edit(path, position.line, secrets),
             _ => {}
         }
     }
@@ -173,6 +173,12 @@ impl Fold {
         self.record.omitted.commands += older.commands.len();
         self.edited.clear();
         older
+    }
+
+    /// Like `take_older`, for when the reading stops: it takes more, which costs redacting their output.
+    pub fn take_all_older(&mut self, secrets: &Secrets) -> Record {
+        self.runs.shrink(secrets);
+        self.take_older()
     }
 
     /// Puts dialogue that the transcript has lost before all the rest.
@@ -202,7 +208,10 @@ impl Fold {
         record.receipts = self.receipts;
         self.todos.list_in(&mut record);
         match older {
-            Some(parts) => record.join_older(parts),
+            Some(parts) => {
+                record.join_older(parts);
+                runs::review(&mut record.commands);
+            }
             None => record.said.sort_by_key(|said| said.line),
         }
         self.tree.mark_rewound(&mut record);
@@ -220,7 +229,7 @@ impl Fold {
                 }
                 self.runs.add(ran, None, position, turn, secrets);
             }
-            CallResult::Edited(path) => self.edit(secrets.redact(&path), position.line),
+            CallResult::Edited(path) => self.edit(path, position.line, secrets),
             CallResult::Todos(todos) => self.todos.replace(todos, turn, secrets),
             CallResult::TodoAdded { id, content } => {
                 self.todos.add(id, secrets.redact(&content), turn)
@@ -240,7 +249,7 @@ impl Fold {
         }
     }
 
-    fn edit(&mut self, path: String, line: usize) {
+    fn edit(&mut self, mut path: String, line: usize, secrets: &Secrets) {
         let edits = &mut self.record.files_edited;
         if self.edited.len() != edits.len() {
             self.edited = edits
@@ -248,6 +257,10 @@ impl Fold {
                 .map(|edit| edit.path.clone())
                 .zip(0..)
                 .collect();
+        }
+        // A path that is in the record is redacted already.
+        if !self.edited.contains_key(&path) {
+            path = secrets.redact(&path);
         }
         match self.edited.get(&path) {
             Some(&at) => edits[at].last_line = line,

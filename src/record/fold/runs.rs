@@ -1,7 +1,7 @@
 //! The part of the fold that follows shell commands. Redacting every output would cost more than reading
 //! the transcript, so only the latest runs keep theirs, and it stays raw until the fold is settled.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
@@ -9,25 +9,20 @@ use crate::record::{Position, Ran, Run, output};
 use crate::secrets::Secrets;
 
 /// How many runs that passed keep their output, and how many that failed.
-const LATEST: usize = 500;
-/// Fewer do if their commands are longer than this together.
-const COMMAND_BYTES: usize = 1 << 20;
+const WITH_OUTPUT: usize = 500;
+/// How many of each count as recent. Fewer do if their commands are longer than `RECENT_BYTES` together.
+const RECENT: usize = 50;
+const RECENT_BYTES: usize = 100 << 10;
 /// Longer output is redacted and cut at once, to bound the memory that raw output takes.
 const RAW_BYTES: usize = 32 << 10;
 
 #[derive(Default, Clone, Serialize, Deserialize)]
 pub struct Runs {
     count: usize,
-    passed: Latest,
-    failed: Latest,
-    /// The runs that are no longer among the latest.
+    passed: VecDeque<Entry>,
+    failed: VecDeque<Entry>,
+    /// The runs that have left those two lists.
     older: Vec<Run>,
-}
-
-#[derive(Default, Clone, Serialize, Deserialize)]
-struct Latest {
-    runs: VecDeque<Entry>,
-    command_bytes: usize,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -64,7 +59,7 @@ impl Runs {
                 at: position.at,
                 number: self.count,
                 started: ran.started,
-                folder: ran.folder.map(|folder| secrets.redact(&folder)),
+                folder: ran.folder.map(|folder| self.clean_folder(folder, secrets)),
                 agent: agent.map(str::to_owned),
                 ..Run::default()
             },
@@ -76,19 +71,41 @@ impl Runs {
         if is_long {
             entry.settle(secrets);
         }
-        if entry.run.failed {
-            self.failed.push(entry, &mut self.older);
-            return;
+        if has_passed(&entry.run) {
+            for Entry { run, .. } in self.failed.iter_mut().rev().take(RECENT) {
+                run.passed_later |= run.command == entry.run.command;
+            }
         }
-        if entry.run.exit_code == Some(0) {
-            self.note_pass(&entry.run.command);
+        let list = if entry.run.failed {
+            &mut self.failed
+        } else {
+            &mut self.passed
+        };
+        list.push_back(entry);
+        if list.len() > WITH_OUTPUT
+            && let Some(entry) = list.pop_front()
+        {
+            self.older.push(entry.run);
         }
-        self.passed.push(entry, &mut self.older);
     }
 
     pub fn settle(&mut self, secrets: &Secrets) {
-        for entry in self.passed.runs.iter_mut().chain(&mut self.failed.runs) {
+        for entry in self.passed.iter_mut().chain(&mut self.failed) {
             entry.settle(secrets);
+        }
+    }
+
+    /// Counts all but the recent runs as older, with their output.
+    pub fn shrink(&mut self, secrets: &Secrets) {
+        self.settle(secrets);
+        for list in [&mut self.passed, &mut self.failed] {
+            let mut bytes: usize = list.iter().map(|entry| entry.run.command.len()).sum();
+            while (list.len() > RECENT || (list.len() > 1 && bytes > RECENT_BYTES))
+                && let Some(entry) = list.pop_front()
+            {
+                bytes -= entry.run.command.len();
+                self.older.push(entry.run);
+            }
         }
     }
 
@@ -98,35 +115,41 @@ impl Runs {
 
     pub fn into_list(self) -> Vec<Run> {
         let mut runs = self.older;
-        let latest = self.passed.runs.into_iter().chain(self.failed.runs);
+        let latest = self.passed.into_iter().chain(self.failed);
         runs.extend(latest.map(|entry| entry.run));
         runs.sort_by_key(|run| run.number);
         runs
     }
 
-    fn note_pass(&mut self, command: &str) {
-        for Entry { run, .. } in &mut self.failed.runs {
-            run.passed_later |= run.command == command;
+    /// Nearly every run is in the folder of the one before, which is redacted already.
+    fn clean_folder(&self, folder: String, secrets: &Secrets) -> String {
+        match self.passed.back() {
+            Some(last) if last.run.folder.as_ref() == Some(&folder) => folder,
+            _ => secrets.redact(&folder),
         }
     }
 }
 
-impl Latest {
-    fn push(&mut self, entry: Entry, older: &mut Vec<Run>) {
-        self.command_bytes += entry.run.command.len();
-        self.runs.push_back(entry);
-        while (self.runs.len() > LATEST
-            || (self.runs.len() > 1 && self.command_bytes > COMMAND_BYTES))
-            && let Some(Entry { run, .. }) = self.runs.pop_front()
-        {
-            self.command_bytes -= run.command.len();
-            older.push(Run {
-                output: String::new(),
-                errors: String::new(),
-                ..run
-            });
+/// Brings all of a session's runs up to date, so that it does not show when each left the fold.
+pub fn review(runs: &mut [Run]) {
+    let mut passed_since = HashSet::new();
+    let (mut passed, mut failed) = (0, 0);
+    for run in runs.iter_mut().rev() {
+        let later = if run.failed { &mut failed } else { &mut passed };
+        *later += 1;
+        if *later > WITH_OUTPUT {
+            run.output.clear();
+            run.errors.clear();
+        }
+        run.passed_later = run.failed && passed_since.contains(run.command.as_str());
+        if has_passed(run) {
+            passed_since.insert(run.command.as_str());
         }
     }
+}
+
+fn has_passed(run: &Run) -> bool {
+    !run.failed && run.exit_code == Some(0)
 }
 
 impl Entry {

@@ -29,7 +29,11 @@ impl Todos {
     pub fn replace(&mut self, todos: Vec<Todo>, turn: usize, secrets: &Secrets) {
         let mut list = Vec::new();
         for (number, mut todo) in todos.into_iter().enumerate() {
-            todo.content = secrets.redact(&todo.content);
+            // Mostly only a status has changed, and the text is redacted already.
+            let old = self.list.as_ref().and_then(|list| list.get(number));
+            if old.is_none_or(|old| old.todo.content != todo.content) {
+                todo.content = secrets.redact(&todo.content);
+            }
             list.push(Entry { todo, number, turn });
         }
         self.list = Some(list);

@@ -201,8 +201,11 @@ impl Load<'_> {
         if self.unread_bytes == 0 {
             self.restore_earlier();
         }
-        self.older
-            .add(self.kept.reading.fold.take_older(), may_store, needs_older);
+        self.older.add(
+            self.kept.reading.fold.take_all_older(secrets),
+            may_store,
+            needs_older,
+        );
         if self.kept.reading.bookmark != start {
             self.store();
         }
