@@ -22,4 +22,5 @@ trap 'in_scratch wineserver --kill || true; rm -rf "$scratch"' EXIT
 in_scratch wine wineboot --init
 x86_64-w64-mingw32-gcc -shared -o "$scratch/prefix/drive_c/windows/system32/bcryptprimitives.dll" \
     tests/windows/bcryptprimitives.c -ladvapi32
-in_scratch wine "$tests" "$@"
+# One at a time, as Wine starts a process slowly and a hook has a deadline.
+in_scratch wine "$tests" --test-threads 1 "$@"

@@ -102,10 +102,11 @@ fn home_with(count: usize) -> Scratch {
                 .replace(THREAD, &format!("topic-{number}"))
                 .replace(&today, &time.strftime("%F").to_string())
         };
+        let modified = SystemTime::try_from(time).expect("a recent time");
         let hashes = [hash(handoff), hash(&rename(handoff))];
         let convert = |text: &str| rename(text).replace(&hashes[0], &hashes[1]);
         for (path, text) in &seed {
-            write_dated(convert(path).as_ref(), &convert(text), time.into());
+            write_dated(convert(path).as_ref(), &convert(text), modified);
         }
         index += &format!("\nsession-{number}");
     }
