@@ -157,3 +157,45 @@ proptest! {
         prop_assert_eq!(meter, json!(read(text.as_bytes()).1));
     }
 }
+
+#[test]
+fn readings_that_are_short_of_time_say_what_is_left_and_add_up_to_one_pass() {
+    let (folder, secrets) = (tempfile::tempdir().unwrap(), Secrets::default());
+    let mut text = String::new();
+    for number in 0..700 {
+        let call = json!({ "type": "tool_use", "id": "t", "name": "Bash", "input": { "command": format!("make {}", number % 90) } });
+        let result = json!({ "type": "tool_result", "tool_use_id": "t", "content": "Exit code 1\nno rule", "is_error": number % 7 == 0 });
+        for (kind, content) in [
+            ("user", json!(format!("step {number}"))),
+            ("assistant", json!([call])),
+            ("user", json!([result])),
+        ] {
+            text += &format!(
+                "{}\n",
+                json!({ "type": kind, "message": { "content": content } })
+            );
+        }
+    }
+    let path = folder.path().join("s.jsonl");
+    std::fs::write(&path, text).unwrap();
+    let keeper = Keeper {
+        file: folder.path().join("kept.json"),
+        host: Host::default(),
+        secrets: &secrets,
+        may_store: true,
+        deadline: Some(Instant::now()),
+    };
+    let load = |extent| keeper.load(Some(&path), extent, || None).record;
+    let mut record = load(Extent::Recent);
+    assert!(record.turns > 0 && record.unread_bytes > 0);
+    while record.unread_bytes > 0 {
+        let next = load(Extent::Recent);
+        assert!(next.unread_bytes < record.unread_bytes);
+        record = next;
+    }
+    assert!(record.omitted.said > 0 && record.said.len() + record.omitted.said == 700);
+    assert_eq!(
+        json!(load(Extent::Whole)),
+        json!(transcript::read(&path, &secrets).unwrap())
+    );
+}

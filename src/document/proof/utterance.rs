@@ -38,8 +38,7 @@ impl Utterance {
                     all.push(Self::new(said, typed, Proof::Typed, asked));
                 }
                 Kind::Slash if said.is_content() => {
-                    let arguments = typed.split_once(char::is_whitespace).unwrap_or_default().1;
-                    all.push(Self::new(said, arguments, Proof::Typed, None));
+                    all.push(Self::new(said, said.arguments(), Proof::Typed, None));
                 }
                 Kind::Plan => all.push(Self::new(said, typed, Proof::ApprovedPlan, None)),
                 Kind::Answer => {
