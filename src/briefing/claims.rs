@@ -17,6 +17,7 @@ const EXCERPT_STEPS: [usize; 2] = [400, 1600];
 const CURRENT_STEPS: [usize; 3] = [400, 1600, 3200];
 /// Enough of a text to see what it is about.
 const OUTLINE_CHARS: usize = 150;
+const SHORT_REPORT_CHARS: usize = 1000;
 /// Enough to get its point.
 const GIST_CHARS: usize = 400;
 /// So many of the agent's newest texts, and of the newest failures, come before all the older ones.
@@ -229,11 +230,17 @@ impl<'a> Walk<'a> {
         let label = format!("[subagent's report on {}]", quote::code(&report.task, 80));
         let mut entry = labelled(label, &report.text, report.turn, 0);
         if !self.has_passed_answer {
-            entry = entry.claim(Rank::Underway, self.age, &STEPS);
+            entry = entry.claim(Rank::Underway, self.age, &STEPS).claim(
+                Rank::Outline,
+                self.age,
+                &[OUTLINE_CHARS],
+            );
         }
-        entry
-            .claim(Rank::Outline, self.age, &[OUTLINE_CHARS])
-            .claim(Rank::Rest, self.age, &STEPS)
+        // The first lines of a long report rarely say anything, so it gets no stub at an answer's cost.
+        if cut::length(&report.text) <= SHORT_REPORT_CHARS {
+            entry = entry.claim_whole(Rank::Answers, self.age);
+        }
+        entry.claim(Rank::Rest, self.age, &STEPS)
     }
 
     fn trigger(&self, trigger: &'a Trigger) -> Entry<'a> {

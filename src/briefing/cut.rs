@@ -39,6 +39,19 @@ pub fn shrink_to_end(text: &str, chars: usize, end: usize, turn: usize) -> Strin
     }
 }
 
+/// At most the last `chars` characters, from the start of a line or a sentence if one is in their first half.
+pub fn ending(text: &str, chars: usize) -> String {
+    let end = tail(text, chars);
+    if length(text.trim()) <= chars {
+        return end;
+    }
+    let starts = ["\n", ". ", "? ", "! "].map(|mark| Some(end.find(mark)? + mark.len()));
+    match starts.into_iter().flatten().min() {
+        Some(start) if start < end.len() / 2 => format!("… {}", end[start..].trim_start()),
+        _ => end,
+    }
+}
+
 /// A message of the user's, split into what they typed and what they pasted.
 pub struct Message<'a> {
     pub said: &'a Said,
@@ -171,4 +184,33 @@ fn starts_options(line: &str) -> bool {
         rest.trim_start()
             .starts_with(['.', ')', ':', '*', '|', '—', '-'])
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_ending_starts_with_a_sentence() {
+        let text = "The parser is done. Next is the lexer, which is harder.";
+        assert_eq!(ending(text, 45), "… Next is the lexer, which is harder.");
+        assert_eq!(ending(text, 18), "…which is harder.");
+        assert_eq!(ending(text, 100), text);
+    }
+
+    #[test]
+    fn a_label_is_a_choice_and_an_article_is_not() {
+        for reply in [
+            "A.",
+            "b",
+            "do 1 and 3",
+            "the second",
+            "Option C, but keep it",
+        ] {
+            assert!(is_choice(reply), "{reply}");
+        }
+        for reply in ["yes", "add a test", "I think so"] {
+            assert!(!is_choice(reply), "{reply}");
+        }
+    }
 }

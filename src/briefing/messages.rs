@@ -6,7 +6,7 @@ use super::page::{Entry, Page, WHOLE};
 use super::quote;
 use super::rank::Rank;
 use crate::record::{Kind, Said};
-use crate::text::{count, tail};
+use crate::text::{count, head, tail};
 
 /// One message in full.
 pub fn whole(said: &Said) -> String {
@@ -23,6 +23,12 @@ pub fn whole(said: &Said) -> String {
 pub fn short(said: &Said, chars: usize) -> String {
     let message = Message::new(said);
     question(said, None) + &labelled(said, &message.cut(chars.min(message.typed)))
+}
+
+/// How a message begins, for where the whole of it stands further down.
+pub(super) fn opening(said: &Said, chars: usize) -> String {
+    let message = Message::new(said);
+    question(said, None) + &labelled(said, &head(&message.cut(message.typed), chars))
 }
 
 /// Each message without its pastes. When room is short, the longest and oldest are cut first.

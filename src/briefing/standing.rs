@@ -6,9 +6,11 @@ use super::rank::Rank;
 use super::{cut, messages, quote};
 use crate::record::{AgentText, Ending, Kind, Record, Run, Said, Spoken};
 use crate::shell::without_cd;
-use crate::text::tail;
+use crate::text::{head, tail};
 
 const EXCERPT_CHARS: usize = 300;
+/// A request this short often makes sense only after the answer before it.
+const TERSE_CHARS: usize = 60;
 const LAST_RUNS: usize = 3;
 const NOT_APPROVED: &str =
     "The user has not replied, so nothing offered or asked here is approved:";
@@ -87,7 +89,7 @@ fn add_unanswered(page: &mut Page, record: &Record, line: usize, just_saved: boo
     }
     let mut text = format!("The agent had answered the last request. {NOT_APPROVED}");
     for answer in shown {
-        text += &format!("\n[agent] {}", quote::block(&tail(answer, chars)));
+        text += &format!("\n[agent] {}", quote::block(&cut::ending(answer, chars)));
     }
     page.add(Rank::Standing, text);
 }
@@ -99,7 +101,7 @@ fn add_unfinished(page: &mut Page, record: &Record, request: &[&Said]) {
     };
     let (work, mut lines) = match starter {
         Spoken::Trigger(trigger) => {
-            let text = cut::shrink(&trigger.text, EXCERPT_CHARS, trigger.turn);
+            let text = head(&trigger.text, EXCERPT_CHARS);
             (
                 "this, which is no request of the user's",
                 vec![format!(
@@ -109,18 +111,21 @@ fn add_unfinished(page: &mut Page, record: &Record, request: &[&Said]) {
                 )],
             )
         }
-        _ => ("this request", Vec::new()),
+        _ => (
+            "this request",
+            context_of(record, starter).into_iter().collect(),
+        ),
     };
-    let is_part = |said: &&&Said| {
+    let is_part = |said: &&Said| {
         said.line >= starter.line()
             && said.kind != Kind::Undelivered
             && !said.waiting
             && (said.opens_turn || said.is_content())
     };
-    let parts: Vec<&&Said> = request.iter().filter(is_part).collect();
+    let parts: Vec<&Said> = request.iter().copied().filter(is_part).collect();
     for (at, said) in parts.iter().enumerate() {
         if at == 0 || at + 2 >= parts.len() {
-            lines.push(messages::short(said, EXCERPT_CHARS));
+            lines.push(messages::opening(said, EXCERPT_CHARS));
         }
     }
     let frame = match &record.ending {
@@ -134,7 +139,7 @@ fn add_unfinished(page: &mut Page, record: &Record, request: &[&Said]) {
     page.add(Rank::Standing, format!("{frame}\n{}", lines.join("\n")));
     let remark = record.replies.iter().rfind(|reply| !reply.rewound);
     if let Some(remark) = remark.filter(|remark| remark.line > starter.line()) {
-        let end = quote::line(&tail(&remark.text, EXCERPT_CHARS), EXCERPT_CHARS + 1);
+        let end = quote::line(&cut::ending(&remark.text, EXCERPT_CHARS), WHOLE);
         page.add(Rank::Drift, format!("[agent, its latest remark] {end}"));
     }
     let is_of_work = |run: &&Run| run.line > starter.line() && run.agent.is_none();
@@ -150,4 +155,19 @@ fn add_unfinished(page: &mut Page, record: &Record, request: &[&Said]) {
             format!("Its last commands, in order: {}", commands.join(", ")),
         );
     }
+}
+
+/// The end of the answer that a terse request follows, unless the request is shown with its question anyway.
+fn context_of(record: &Record, request: Spoken) -> Option<String> {
+    let Spoken::User(said) = request else {
+        return None;
+    };
+    if said.kind != Kind::Typed || said.asked.is_some() || cut::length(&said.text) > TERSE_CHARS {
+        return None;
+    }
+    let is_before =
+        |reply: &&AgentText| reply.ends_turn && !reply.rewound && reply.turn + 1 == said.turn;
+    let answer = record.replies.iter().rfind(is_before)?;
+    let end = quote::line(&cut::ending(&answer.text, EXCERPT_CHARS), WHOLE);
+    Some(format!("[agent, just before] {end}"))
 }
