@@ -1,4 +1,4 @@
-//! `handoff` carries a Claude Code session's working state across /clear, compaction, crashes and restarts.
+//! `handoff` carries a coding session's working state across /clear, compaction, crashes and changes of agent.
 //! docs/architecture.md has the map of these modules.
 
 mod briefing;

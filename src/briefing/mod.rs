@@ -32,7 +32,7 @@ use page::Page;
 pub use paste::paste_prompt;
 use rank::Rank;
 pub use rows::{row_text, rules_for_subagent};
-use timeline::{Era, Item, Source, Stretch};
+use timeline::{BriefedSession, Era, Item, Stretch};
 
 /// Whoever saves a handoff wants a small context afterwards.
 const HANDOFF_CHARS: usize = 20_000;
@@ -150,12 +150,12 @@ impl Briefing {
         page.render(&self.opening(&stretches), BRIEFING.1, &self.command, budget)
     }
 
-    fn sources(&self) -> Vec<Source<'_>> {
+    fn sources(&self) -> Vec<BriefedSession<'_>> {
         let mut sources = Vec::new();
         for (id, record) in &self.earlier {
-            sources.push(Source { id, record });
+            sources.push(BriefedSession { id, record });
         }
-        sources.push(Source {
+        sources.push(BriefedSession {
             id: &self.snapshot.session,
             record: &self.snapshot.record,
         });
@@ -182,7 +182,7 @@ impl Briefing {
     }
 
     /// Says what could not be had, whatever the room.
-    fn add_gaps(&self, page: &mut Page, sources: &[Source]) {
+    fn add_gaps(&self, page: &mut Page, sources: &[BriefedSession]) {
         let command = &self.command;
         page.part("## Missing from this briefing", "note");
         if let Some(name) = &self.unverified {
@@ -199,7 +199,8 @@ impl Briefing {
                 "Time ran out before the last {size} MB of the transcript were read. What was said there is missing, and may override anything below. Run `{command}` before going on."
             ));
         }
-        let omitted = |source: &Source| source.record.omitted.said + source.record.omitted.replies;
+        let omitted =
+            |source: &BriefedSession| source.record.omitted.said + source.record.omitted.replies;
         let omitted: usize = sources.iter().map(omitted).sum();
         if omitted > 0 {
             page.add(

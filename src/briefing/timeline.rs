@@ -9,7 +9,7 @@ use crate::record::{Record, Run, Spoken};
 
 /// One session of the conversation.
 #[derive(Clone, Copy)]
-pub struct Source<'a> {
+pub struct BriefedSession<'a> {
     pub id: &'a str,
     pub record: &'a Record,
 }
@@ -33,13 +33,13 @@ pub enum Era {
 
 /// All of a session, or its part on one side of the save.
 pub struct Stretch<'a> {
-    pub source: Source<'a>,
+    pub source: BriefedSession<'a>,
     pub era: Era,
     pub items: Vec<Item<'a>>,
 }
 
 /// Oldest first. No stretch is empty.
-pub fn stretches<'a>(sources: &[Source<'a>], save: Option<&Meta>) -> Vec<Stretch<'a>> {
+pub fn stretches<'a>(sources: &[BriefedSession<'a>], save: Option<&Meta>) -> Vec<Stretch<'a>> {
     let saver = sources.iter().position(|source| source.made(save));
     let mut stretches = Vec::new();
     for (at, &source) in sources.iter().enumerate() {
@@ -66,7 +66,7 @@ pub fn stretches<'a>(sources: &[Source<'a>], save: Option<&Meta>) -> Vec<Stretch
 }
 
 /// The user's turns since the save. A session that only received the handoff has had all of its turns since.
-pub fn turns_since(sources: &[Source], save: Option<&Meta>) -> usize {
+pub fn turns_since(sources: &[BriefedSession], save: Option<&Meta>) -> usize {
     let mut turns = 0;
     for source in sources {
         turns += source.record.turns;
@@ -78,7 +78,7 @@ pub fn turns_since(sources: &[Source], save: Option<&Meta>) -> usize {
     turns
 }
 
-impl Source<'_> {
+impl BriefedSession<'_> {
     pub fn made(self, save: Option<&Meta>) -> bool {
         save.is_some_and(|meta| meta.session.as_deref() == Some(self.id))
     }

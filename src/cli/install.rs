@@ -9,7 +9,7 @@ use crate::ops::install::{self, InstallOptions, Request, SetupReport};
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    scope: Scope,
+    scope: ScopeFlags,
     /// Also add a few lines about nudges to CLAUDE.md or AGENTS.md, as a marked block
     #[arg(long, visible_alias = "agents-md")]
     claude_md: bool,
@@ -19,7 +19,7 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
-pub struct Scope {
+pub struct ScopeFlags {
     #[command(flatten)]
     host: HostFlag,
     /// For this project only, in the host's folder there
@@ -38,11 +38,11 @@ pub fn install(args: &Args) -> Result<SetupReport> {
     install::install(&args.scope.request(), &options)
 }
 
-pub fn uninstall(scope: &Scope) -> Result<SetupReport> {
+pub fn uninstall(scope: &ScopeFlags) -> Result<SetupReport> {
     install::uninstall(&scope.request())
 }
 
-impl Scope {
+impl ScopeFlags {
     fn request(&self) -> Request {
         Request {
             host: self.host.host,

@@ -34,7 +34,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::host::Host;
 use crate::ops::conversation::Conversation;
 use crate::ops::open::SessionChoice;
-use common::output::{self, Output};
+use common::output::{self, Rendered};
 use common::{
     Either, Report, SaveFlags, ThreadFlags, findings_text, given_text, onward_text, read_draft,
     section,
@@ -161,7 +161,7 @@ enum Command {
     /// Add the hooks, skills and permission rules to Claude Code or Codex
     Install(install::Args),
     /// Remove exactly what install added; handoffs stay
-    Uninstall(install::Scope),
+    Uninstall(install::ScopeFlags),
     /// Check that everything works, and say how to fix what does not
     Doctor(common::HostFlag),
     /// Print a shell's completion script
@@ -192,7 +192,7 @@ pub fn main() -> ExitCode {
     output::finish(run(cli), json)
 }
 
-fn run(cli: Cli) -> Result<Output> {
+fn run(cli: Cli) -> Result<Rendered> {
     let choice = &SessionChoice {
         session: cli.session.clone(),
         transcript: cli.transcript,
@@ -216,12 +216,12 @@ fn run(cli: Cli) -> Result<Output> {
         Command::Rules(args) => in_conversation(choice, rules::run, &args),
         Command::Archive { id } => in_conversation(choice, archive::run, id.as_str()),
         Command::Forget { id } => in_conversation(choice, forget::run, id.as_str()),
-        Command::Install(args) => Output::of(install::install(&args)?),
-        Command::Uninstall(scope) => Output::of(install::uninstall(&scope)?),
-        Command::Doctor(flag) => Output::of(doctor::run(&flag)?),
-        Command::Swap(step) => Output::of(swap::run(&step, cli.session.as_deref())?),
+        Command::Install(args) => Rendered::of(install::install(&args)?),
+        Command::Uninstall(scope) => Rendered::of(install::uninstall(&scope)?),
+        Command::Doctor(flag) => Rendered::of(doctor::run(&flag)?),
+        Command::Swap(step) => Rendered::of(swap::run(&step, cli.session.as_deref())?),
         Command::Stage(args) => in_conversation(choice, stage::run, &args),
-        Command::Completions { shell } => Output::of(completions::run(shell, Cli::command())?),
+        Command::Completions { shell } => Rendered::of(completions::run(shell, Cli::command())?),
         Command::Hook { .. } => anyhow::bail!("`hook` must be the first argument"),
     }
 }
@@ -231,7 +231,7 @@ fn in_conversation<A, R: Report>(
     choice: &SessionChoice,
     command: fn(&Conversation, A) -> Result<R>,
     args: A,
-) -> Result<Output> {
+) -> Result<Rendered> {
     let workspace = choice.workspace()?;
     let conversation = choice.conversation(&workspace)?;
     // Inside a session this would come before the receipt, which must be the first line.
@@ -240,7 +240,7 @@ fn in_conversation<A, R: Report>(
             output::warn(note);
         }
     }
-    Output::of(command(&conversation, args)?)
+    Rendered::of(command(&conversation, args)?)
 }
 
 #[cfg(test)]

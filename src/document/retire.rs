@@ -57,13 +57,16 @@ pub fn objection(
     let is_named = row.stamp.id.as_ref().is_some_and(|id| said.contains(id));
     let shared = wording::overlap(&subject, &said);
     // A choice is replaced by naming another, in words that may share none with it.
-    let is_choice = section == Section::Decided && !wording::subject(&said).is_empty();
-    let lifts = wording::changes(&said) || wording::subject(&said).contains("rul");
-    if shared == 0 && !is_named && !is_choice && !lifts {
+    let is_choice =
+        section == Section::Decided && (wording::chooses(&said) || words.asked.is_some());
+    if shared == 0 && !is_named && !is_choice && !wording::lifts(&said) {
         return Some("those words are about something else");
     }
-    let repeats = wording::subject(&words.sentence) == wording::subject(&original)
-        && wording::negates(&words.sentence) == wording::negates(&original)
+    let negates = wording::negates(&words.sentence);
+    let has_same_subject = wording::subject(&words.sentence) == wording::subject(&original);
+    let forbids_again = negates && shared > 0 && !wording::permits(&words.sentence);
+    let repeats = (has_same_subject || forbids_again)
+        && negates == wording::negates(&original)
         && !wording::changes(&words.sentence);
     if repeats && words.asked.is_none() {
         return Some("those words say the same again");

@@ -26,6 +26,8 @@ const CHANGE_PHRASES: [&str; 6] = [
     "after all",
 ];
 const PERMISSIONS: &str = "can may fine ok okay allowed allow free ahead";
+const CHOICES: &str = "use go take pick choose prefer move replace lets want make keep";
+const REMOVALS: &str = "drop remove delete scrap";
 const PRONOUNS: &str = "that this it these those them so any all";
 const POINTERS: &str = "above below following previous preceding earlier aforementioned";
 const QUESTION_OPENINGS: [&str; 9] = [
@@ -81,6 +83,20 @@ pub fn changes(text: &str) -> bool {
 
 pub fn permits(text: &str) -> bool {
     has(text, PERMISSIONS)
+}
+
+/// Whether the text picks an option, or turns one down.
+pub fn chooses(text: &str) -> bool {
+    !subject(text).is_empty() && (has(text, CHOICES) || changes(text) || negates(text))
+}
+
+/// Whether the text takes something back without naming it: "Forget that", "Drop the rule".
+pub fn lifts(text: &str) -> bool {
+    if has(text, "rule rules") {
+        let removes = changes(text) || has(text, REMOVALS);
+        return removes && (!negates(text) || has(text, "longer anymore"));
+    }
+    changes(text) && judges_others(text)
 }
 
 /// Whether the sentence could limit or reverse one near it.

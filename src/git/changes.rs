@@ -15,7 +15,7 @@ const RECENT_HEADS: &str = "4";
 
 /// What a path holds.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Content {
+pub enum FileContent {
     Gone,
     /// A hash of the content, or a link's target.
     Known(String),
@@ -38,7 +38,7 @@ impl Git {
         base: Option<&str>,
         skip: &dyn Fn(&Path) -> bool,
         allowance: &mut Allowance,
-    ) -> Result<BTreeMap<PathBuf, Content>> {
+    ) -> Result<BTreeMap<PathBuf, FileContent>> {
         let mut changes = BTreeMap::new();
         let mut readable = Vec::new();
         for (name, suspect) in self.suspects(base)? {
@@ -60,7 +60,7 @@ impl Git {
                     if suspect.base_id.as_deref() == Some(id.trim()) {
                         continue;
                     }
-                    Content::Known(target)
+                    FileContent::Known(target)
                 }
                 Ok(_) if !name.contains(['\n', '\r']) && allowance.admits(&path) => {
                     readable.push((name, suspect));
@@ -71,14 +71,14 @@ impl Git {
                     if suspect.is_new {
                         continue;
                     }
-                    Content::Gone
+                    FileContent::Gone
                 }
-                _ => Content::Unread,
+                _ => FileContent::Unread,
             };
             changes.insert(path, content);
         }
         for (name, id) in self.differing(readable)? {
-            changes.insert(self.root.join(name), Content::Known(id));
+            changes.insert(self.root.join(name), FileContent::Known(id));
         }
         Ok(changes)
     }

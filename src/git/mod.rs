@@ -13,7 +13,7 @@ use crate::secrets::Secrets;
 use crate::snapshot::{Branch, ChangedFile, Commit, GitState, History};
 use crate::sys::files;
 pub use branches::BranchFate;
-pub use changes::Content;
+pub use changes::FileContent;
 pub use run::Git;
 use run::is_commit_id;
 

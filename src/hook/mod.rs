@@ -107,7 +107,11 @@ impl Hook {
     fn update<T>(&self, change: impl FnOnce(&mut Session) -> T) -> Result<T> {
         self.workspace.state.update(&self.session, |session| {
             self.stamp(session);
-            change(session)
+            let result = change(session);
+            if let Some(branch) = &mut session.meter.branch {
+                *branch = self.workspace.settings.secrets.redact_patterns(branch);
+            }
+            result
         })
     }
 

@@ -102,21 +102,21 @@ pub fn remove_from(text: &str, added: &Added) -> Result<String> {
 
 /// One of our hooks in a settings file.
 pub struct RegisteredHook<'a> {
-    pub call: Call,
-    pub position: Position,
+    pub call: Invocation,
+    pub position: HandlerPlace,
     pub matcher: &'a Value,
     pub handler: &'a Value,
 }
 
 /// A program with its arguments.
-pub struct Call {
+pub struct Invocation {
     pub binary: String,
     pub arguments: Vec<String>,
 }
 
 /// Where a handler stands among those of its event.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Position {
+pub struct HandlerPlace {
     pub group: usize,
     pub index: usize,
 }
@@ -157,12 +157,12 @@ fn events(settings: &Value) -> impl Iterator<Item = &str> {
     events.map(|(event, _)| event.as_str())
 }
 
-fn handlers<'a>(settings: &'a Value, event: &str) -> Vec<(Position, &'a Value)> {
+fn handlers<'a>(settings: &'a Value, event: &str) -> Vec<(HandlerPlace, &'a Value)> {
     let elements = |list: &'a Value| list.as_array().into_iter().flatten().enumerate();
     let mut handlers = Vec::new();
     for (group, value) in elements(&settings["hooks"][event]) {
         for (index, handler) in elements(&value["hooks"]) {
-            handlers.push((Position { group, index }, handler));
+            handlers.push((HandlerPlace { group, index }, handler));
         }
     }
     handlers
@@ -242,7 +242,7 @@ fn is_current(handler: &Value, wanted: &Value) -> bool {
 }
 
 /// What a handler runs, if that is this tool's hook for any host.
-fn our_call(handler: &Value) -> Option<Call> {
+fn our_call(handler: &Value) -> Option<Invocation> {
     let command = handler["command"].as_str()?;
     let mut words = vec![command.to_owned()];
     if let Some(arguments) = handler.get("args") {
@@ -256,7 +256,7 @@ fn our_call(handler: &Value) -> Option<Call> {
     }
     match &words[..] {
         [program, verb] | [program, verb, _] if shell::is_handoff(program) && verb == "hook" => {
-            Some(Call {
+            Some(Invocation {
                 binary: program.clone(),
                 arguments: words[1..].to_vec(),
             })

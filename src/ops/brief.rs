@@ -32,13 +32,18 @@ impl Conversation<'_> {
         occasion: &str,
     ) -> Briefing {
         let found = receipt.and_then(|receipt| self.workspace.store.read_receipted(receipt));
-        let name =
-            |receipt: &Receipt| Some(receipt.path.file_stem()?.to_string_lossy().into_owned());
+        let unverified = match (receipt, &found) {
+            (Some(receipt), None) => receipt
+                .path
+                .file_stem()
+                .map(|name| name.to_string_lossy().into_owned()),
+            _ => None,
+        };
         let mut briefing = Briefing {
             occasion: occasion.to_owned(),
             now: self.workspace.now,
             root: self.workspace.project.root.display().to_string(),
-            unverified: receipt.filter(|_| found.is_none()).and_then(name),
+            unverified,
             command: format!("handoff show {}", snapshot.session),
             snapshot,
             earlier: earlier

@@ -8,7 +8,6 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::conversation::Conversation;
-use crate::host::Host;
 use crate::record::{Receipt, ReceiptKind, Record};
 use crate::state::safe_id;
 use crate::store::StoredHandoff;
@@ -18,11 +17,8 @@ const SESSIONS: usize = 20;
 
 pub struct EarlierSession {
     pub id: String,
-    pub host: Host,
     /// Without what the user had dropped, or said there after the work had moved on.
     pub record: Record,
-    /// The id of the handoff through which it was reached, if it saved one.
-    pub handoff: Option<String>,
 }
 
 /// What records are wanted for.
@@ -48,7 +44,7 @@ struct Link {
 }
 
 /// Follows links from the latest back.
-struct Walk<'a> {
+struct ChainWalk<'a> {
     conversation: &'a Conversation<'a>,
     links: Vec<Link>,
     handoffs_seen: Vec<String>,
@@ -57,7 +53,7 @@ struct Walk<'a> {
 impl Conversation<'_> {
     /// The sessions before this one, oldest first.
     pub fn earlier(&self, purpose: Purpose) -> Vec<EarlierSession> {
-        let mut walk = Walk::new(self);
+        let mut walk = ChainWalk::new(self);
         if self.session.is_some() {
             walk.follow_receipts(self, Timestamp::MAX, None);
         }
@@ -69,7 +65,7 @@ impl Conversation<'_> {
     /// The sessions that lead up to a handoff and on from it, oldest first. Empty unless this user saved it:
     /// anyone else's record would put words in their mouth.
     pub fn sessions_of(&self, stored: &StoredHandoff, purpose: Purpose) -> Vec<EarlierSession> {
-        let mut walk = Walk::new(self);
+        let mut walk = ChainWalk::new(self);
         walk.follow_handoff(stored, Timestamp::MAX);
         walk.read(purpose)
     }
@@ -133,7 +129,7 @@ impl Conversation<'_> {
     }
 }
 
-impl<'a> Walk<'a> {
+impl<'a> ChainWalk<'a> {
     fn new(conversation: &'a Conversation<'a>) -> Self {
         Self {
             conversation,
@@ -291,10 +287,8 @@ impl<'a> Walk<'a> {
                 continue;
             }
             sessions.push(EarlierSession {
-                host: self.conversation.workspace.host_of(&link.session),
                 id: link.session,
                 record,
-                handoff: link.saved.map(|saved| saved.id().to_owned()),
             });
         }
         sessions

@@ -42,6 +42,9 @@ pub fn take_snapshot(conversation: &Conversation, session: &Session) -> Snapshot
     let workspace = conversation.workspace;
     let state = &workspace.state;
     let mut snapshot = workspace.snapshot(&session.id, || current_record(conversation, session));
+    if let Some(turn) = conversation.first_kept_turn(&session.id, None) {
+        snapshot.record.keep_from_turn(turn);
+    }
     // The host compacts between calls, so one that still lacks its result did return.
     snapshot.record.unreturned.clear();
     if snapshot.git.is_none()

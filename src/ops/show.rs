@@ -81,11 +81,14 @@ pub fn show(
 
 fn whole_handoff(conversation: &Conversation, stored: StoredHandoff) -> Result<ShowOutcome> {
     let store = &conversation.workspace.store;
-    let (_, text) = store.read(&stored.path)?;
+    let secrets = &conversation.workspace.settings.secrets;
+    let text = secrets.redact_patterns(&store.read(&stored.path)?.1);
     Ok(ShowOutcome::Handoff(Box::new(WholeHandoff {
         summary: HandoffSummary::of(conversation, &stored),
         sections: NamedSections::of(&stored.handoff.body),
-        plan: store.plan(&stored),
+        plan: store
+            .plan(&stored)
+            .map(|plan| secrets.redact_patterns(&plan)),
         why: stored.handoff.body.why,
         meta: stored.handoff.meta,
         text,

@@ -50,7 +50,7 @@ impl Workspace {
             move || state.project(&project).folder().to_owned()
         };
         Self {
-            store: Store::new(&project, settings.dir.as_deref(), state_folder),
+            store: Store::new(&project, &settings, state_folder),
             git: Git::new(&project, git_deadline),
             now: Timestamp::now(),
             read_until: None,
@@ -136,7 +136,10 @@ impl Workspace {
     }
 
     pub fn is_on_branch(&self, branch: Option<&String>) -> bool {
-        branch.is_none_or(|then| self.branch().is_none_or(|now| now.name() == Some(then)))
+        let Some(then) = branch else { return true };
+        // The present name is redacted, so the two are compared in that form.
+        let then = self.settings.secrets.redact(then);
+        self.branch().is_none_or(|now| now.name() == Some(&then))
     }
 
     /// Whether a context that takes over from this handoff must wait for the user before it starts.

@@ -58,6 +58,17 @@ impl Secrets {
         vendors::find(text, &mut found);
         rules::find(text, &lower, &mut found);
         named::find(text, &lower, &mut found);
+        found.extend(self.find_patterns(text));
+        merge(text, found)
+    }
+
+    /// Applies the user's own patterns alone, to text that was screened before they added one.
+    pub fn redact_patterns(&self, text: &str) -> String {
+        replace(text, merge(text, self.find_patterns(text)))
+    }
+
+    fn find_patterns(&self, text: &str) -> Vec<FoundSecret> {
+        let mut found = Vec::new();
         for regex in &self.custom {
             for hit in regex.find_iter(text.as_bytes()) {
                 if !is_in_mark(text, hit.range()) {
@@ -68,7 +79,7 @@ impl Secrets {
                 }
             }
         }
-        merge(text, found)
+        found
     }
 
     /// Also drops colour codes: one can hide a secret from the rules, and it would be dropped before showing.

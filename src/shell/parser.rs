@@ -20,20 +20,20 @@ struct Parser<'a> {
 }
 
 /// One command or one pair of brackets, and what joins it to the next.
-struct Link {
+struct Joined {
     commands: Vec<Command>,
     join: Join,
 }
 
 /// The command that is being read.
 #[derive(Default)]
-struct Pending {
+struct PartialCommand {
     words: Vec<String>,
     place: Option<Range<usize>>,
     substitutes: bool,
 }
 
-impl Pending {
+impl PartialCommand {
     fn cover(&mut self, range: Range<usize>) {
         self.place.get_or_insert(range.clone()).end = range.end;
     }
@@ -52,7 +52,7 @@ impl<'a> Parser<'a> {
     fn list(&mut self, depth: usize) -> Vec<Command> {
         let mut links = Vec::new();
         let mut commands = Vec::new();
-        let mut pending = Pending::default();
+        let mut pending = PartialCommand::default();
         loop {
             let (token, range) = self.tokens.next().unwrap_or((Token::Close, 0..0));
             let is_last = token == Token::Close && (depth > 0 || self.tokens.len() == 0);
@@ -81,13 +81,13 @@ impl<'a> Parser<'a> {
             if !finished.words.is_empty() || finished.substitutes {
                 let is_piped_to = links
                     .last()
-                    .is_some_and(|link: &Link| link.join == Join::Pipe);
+                    .is_some_and(|link: &Joined| link.join == Join::Pipe);
                 commands.extend(self.command(finished, is_piped_to, depth));
             }
             // An operator with nothing before it is a blank line, or PowerShell's `& program`.
             if !commands.is_empty() {
                 let commands = std::mem::take(&mut commands);
-                links.push(Link { commands, join });
+                links.push(Joined { commands, join });
             }
             if is_last {
                 return flatten(links, self.pipefail);
@@ -95,7 +95,12 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn command(&mut self, pending: Pending, is_piped_to: bool, depth: usize) -> Vec<Command> {
+    fn command(
+        &mut self,
+        pending: PartialCommand,
+        is_piped_to: bool,
+        depth: usize,
+    ) -> Vec<Command> {
         const KEYWORDS: [&str; 9] = [
             "!", "{", "if", "then", "elif", "else", "while", "until", "do",
         ];
@@ -133,7 +138,7 @@ impl<'a> Parser<'a> {
 }
 
 /// Joins the links of a list, and works out from the last backwards which of them decide its status.
-fn flatten(mut links: Vec<Link>, pipefail: bool) -> Vec<Command> {
+fn flatten(mut links: Vec<Joined>, pipefail: bool) -> Vec<Command> {
     let last = links.len().saturating_sub(1);
     let mut reaches_end = true;
     let mut pipeline_end = links.len();
@@ -163,7 +168,7 @@ fn flatten(mut links: Vec<Link>, pipefail: bool) -> Vec<Command> {
     commands
 }
 
-fn withdraw(links: &mut [Link]) {
+fn withdraw(links: &mut [Joined]) {
     for command in links.iter_mut().flat_map(|link| &mut link.commands) {
         command.decides_status = false;
     }

@@ -30,7 +30,7 @@ pub enum Join {
 
 /// Each token with its place in `text`. Comments and the bodies of here-documents are left out.
 pub fn split(text: &str) -> Vec<(Token, Range<usize>)> {
-    let mut reader = Reader {
+    let mut reader = Scanner {
         text,
         at: 0,
         document_ends: Vec::new(),
@@ -54,7 +54,7 @@ pub fn split(text: &str) -> Vec<(Token, Range<usize>)> {
     }
 }
 
-struct Reader<'a> {
+struct Scanner<'a> {
     text: &'a str,
     at: usize,
     /// The closing words of the here-documents whose bodies start on the next line.
@@ -62,7 +62,7 @@ struct Reader<'a> {
     substituted: bool,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Scanner<'a> {
     fn rest(&self) -> &'a str {
         &self.text[self.at..]
     }

@@ -90,6 +90,10 @@ impl Store {
             let home = dunce::canonicalize(&home).unwrap_or(home);
             *worktree = format!("{}{rest}", home.display());
         }
+        // A stored file never changes, so a `redact` pattern that was added since is applied on reading.
+        for text in handoff.body.texts_mut() {
+            *text = self.secrets.redact_patterns(text);
+        }
         let entry = StoredHandoff {
             path: path.to_owned(),
             hash: text::hash(&text),
@@ -127,8 +131,12 @@ impl Store {
         if !path.exists() {
             path = self.path_of(path.file_stem()?.to_str()?)?;
         }
-        let (entry, text) = self.read(&path).ok()?;
-        (entry.hash == receipt.hash).then_some((entry, text))
+        let is_same = |(entry, _): &(StoredHandoff, String)| entry.hash == receipt.hash;
+        match self.read(&path) {
+            Ok(found) if is_same(&found) => Some(found),
+            _ if self.damage(&path).is_some() => self.read_copy_of(&path).filter(is_same),
+            _ => None,
+        }
     }
 
     /// The text of the handoff's own plan.

@@ -41,8 +41,18 @@ impl Store {
         paths.find(|path| path.is_file() && self.is_safe(path))
     }
 
-    /// The files in our own folders. Of several with one name only the first counts, so a copy is read only
-    /// when its original is gone, and never hides that the original was edited or damaged.
+    /// Another file of the same name, for one that is damaged.
+    pub(super) fn read_copy_of(&self, path: &Path) -> Option<(StoredHandoff, String)> {
+        let name = path.file_name()?;
+        let folders = self.folders_and_archives().into_iter();
+        let mut copies = folders
+            .map(|folder| folder.join(name))
+            .filter(|copy| copy != path && self.is_safe(copy));
+        copies.find_map(|copy| self.read(&copy).ok())
+    }
+
+    /// The files in our own folders. Of several with one name only the first counts, so a copy never hides
+    /// that its original was edited.
     pub(super) fn own_paths(&self) -> Vec<PathBuf> {
         let folders = self.folders_and_archives();
         let mut paths: Vec<PathBuf> = folders
@@ -119,7 +129,13 @@ impl Store {
             match self.read(&path) {
                 Ok((entry, _)) if self.is_for_project(&entry) => entries.push(entry),
                 Ok(_) => {}
-                Err(error) => skipped.push(format!("{error:#}")),
+                Err(error) => match self.read_copy_of(&path) {
+                    Some((copy, _)) => {
+                        skipped.push(format!("{error:#}; its copy is read instead"));
+                        entries.push(copy);
+                    }
+                    None => skipped.push(format!("{error:#}")),
+                },
             }
         }
         Catalog::new(entries, skipped)

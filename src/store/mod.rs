@@ -16,8 +16,10 @@ use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::config::Settings;
 use crate::git::Git;
 use crate::project::Project;
+use crate::secrets::Secrets;
 use crate::sys::files;
 pub use add::write_new;
 pub use backup::plan_beside;
@@ -35,6 +37,7 @@ pub struct Store {
     project: Project,
     /// The setting `dir`.
     dir: Option<PathBuf>,
+    secrets: Secrets,
     /// Dates the files that give no date.
     git: Git,
     /// The project's folder in the user's state directory. Most hooks never need to look for it.
@@ -44,12 +47,13 @@ pub struct Store {
 impl Store {
     pub fn new(
         project: &Project,
-        dir: Option<&Path>,
+        settings: &Settings,
         state_folder: impl FnOnce() -> PathBuf + 'static,
     ) -> Self {
         Self {
             project: project.clone(),
-            dir: dir.map(Path::to_owned),
+            dir: settings.dir.clone(),
+            secrets: settings.secrets.clone(),
             git: Git::new(project, DATING_DEADLINE),
             state_folder: LazyCell::new(Box::new(state_folder)),
         }

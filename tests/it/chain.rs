@@ -317,3 +317,51 @@ fn sessions_belong_to_their_own_project() {
     let known = |world: &World| world.run(&["recover", "theirs"]).code == 0;
     assert_eq!([known(&world), known(&other)], [false, true]);
 }
+
+#[test]
+fn a_pattern_added_later_covers_stored_rules_and_hides_no_crash() {
+    let world = World::new();
+    let chat = crashed(&world);
+    chat.save(&with_rule(RULE));
+    world.write("../config/config.toml", "redact = ['Fridays', 'main']");
+    let next = Chat::new(&world, "next");
+    next.start("startup").has(&["handoff recover crashed"]);
+    for command in [
+        &["resume"][..],
+        &["show"],
+        &["rules"],
+        &["search", "deploy"],
+    ] {
+        next.world
+            .run(command)
+            .ok()
+            .text
+            .has(&["Never deploy on [REDACTED]."])
+            .lacks(&["Fridays"]);
+    }
+    next.turn("Go on.");
+    next.save(DRAFT);
+    world.read("HANDOFF.md").lacks(&["Fridays"]);
+}
+
+#[test]
+fn an_emptied_handoff_is_read_from_its_copy() {
+    let (world, _host) = terminal(&World::new());
+    let chat = Chat::new(&world, "first");
+    chat.turn(RULE);
+    let saved = chat.save(&with_rule(RULE));
+    world.write(saved["path"].as_str().unwrap(), "");
+    world.run(&["resume"]).exits(0).has(&["### Rules", RULE]);
+    chat.clear("next").1.has(&["### Rules", RULE]);
+}
+
+#[test]
+fn narrowed_turns_stay_out_of_their_own_sessions_briefing() {
+    let chat = Chat::new(&World::new(), "first");
+    chat.turn(RULE);
+    chat.turn("Carry on with the limiter.");
+    chat.handoff(&["save", "--last-turns", "1"], DRAFT).ok();
+    chat.compact()
+        .has(&["Carry on with the limiter."])
+        .lacks(&[RULE]);
+}

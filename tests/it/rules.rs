@@ -120,6 +120,9 @@ fn a_model_retires_a_rule_only_on_the_users_later_words() {
         "Fix the burst test",
         "Could we push to main?",
         "Again: never push to main",
+        "I told you, do not ever push to main!",
+        "Follow the rules.",
+        "Actually, fix the README instead.",
     ] {
         chat.turn(said);
     }
@@ -130,6 +133,9 @@ fn a_model_retires_a_rule_only_on_the_users_later_words() {
         ("\"Fix the burst test\"", "about something else"),
         ("\"Could we push to main\"", "a question"),
         ("\"Again: never push to main\"", "say the same again"),
+        ("\"do not ever push to main\"", "say the same again"),
+        ("\"Follow the rules\"", "about something else"),
+        ("\"fix the README instead\"", "about something else"),
     ] {
         let draft = format!("{DRAFT}## Retired\n- {id} | {why}");
         chat.handoff(&["save"], &draft)

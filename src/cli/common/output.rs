@@ -62,7 +62,7 @@ impl<L: Report, R: Report> Report for Either<L, R> {
 }
 
 /// A report of any type, in both of its forms.
-pub struct Output {
+pub struct Rendered {
     text: String,
     json: String,
     warnings: Vec<String>,
@@ -76,7 +76,7 @@ struct Failure {
     error: String,
 }
 
-impl Output {
+impl Rendered {
     pub fn of(report: impl Report) -> Result<Self> {
         Ok(Self {
             text: printable(&report.text()),
@@ -125,7 +125,7 @@ fn print(text: &str) -> std::io::Result<()> {
     stdout.flush()
 }
 
-pub fn finish(result: Result<Output>, as_json: bool) -> ExitCode {
+pub fn finish(result: Result<Rendered>, as_json: bool) -> ExitCode {
     let output = match result {
         Ok(output) => output,
         Err(error) => return fail(&error, as_json),

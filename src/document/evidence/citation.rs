@@ -20,7 +20,7 @@ pub struct CitedRun<'a> {
 /// How a command stands to a citation of it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
-    /// It has more operands, so it may have done less: `pytest one.py` for `pytest`.
+    /// It has more arguments, so it may have done less: `pytest one.py` for `pytest`.
     Narrower,
     Whole,
 }
@@ -59,6 +59,8 @@ pub fn find<'a>(row: &str, record: &'a Record) -> Option<CitedRun<'a>> {
     {
         match CitedRun::matching(run, &wanted) {
             Some((found, Fit::Whole)) => return Some(found),
+            // A part that failed later is newer than any success of the whole.
+            Some((found, Fit::Narrower)) if run.failed && narrower.is_none() => return Some(found),
             Some((found, Fit::Narrower)) => narrower = narrower.or(Some(found)),
             None => {}
         }
@@ -128,6 +130,7 @@ fn fit(wanted: &Command, command: &Command) -> Option<Fit> {
         "--no-run",
         "--list",
     ];
+    const ONLY_LOUDNESS: [&str; 5] = ["-q", "--quiet", "-v", "-vv", "--verbose"];
     let fits = |words: &[String]| {
         if program_name(&words[0]) != wanted.program() {
             return None;
@@ -150,7 +153,7 @@ fn fit(wanted: &Command, command: &Command) -> Option<Fit> {
             {
                 return None;
             }
-            if !is_option {
+            if !ONLY_LOUDNESS.contains(&word.as_str()) {
                 fit = Fit::Narrower;
             }
             follows_option = is_option;

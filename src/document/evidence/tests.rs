@@ -62,6 +62,10 @@ fn a_whole_run_outranks_a_later_narrower_one() {
     let runs = [("pytest -q", 1), ("pytest -k one", 0)];
     assert_eq!(tied("`pytest`", &runs).unwrap(), "pytest -q: 1");
     assert_eq!(tied("`pytest`", &runs[1..]).unwrap(), "pytest -k one: 0");
+    let rerun = [("cargo test", 101), ("cargo test --doc", 0)];
+    assert_eq!(tied("`cargo test`", &rerun).unwrap(), "cargo test: 101");
+    let broken_since = [("pytest", 0), ("pytest -x", 1)];
+    assert_eq!(tied("`pytest`", &broken_since).unwrap(), "pytest -x: 1");
 }
 
 #[test]

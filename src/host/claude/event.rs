@@ -78,14 +78,15 @@ fn turn_end(event: &Value) -> TurnEnd {
             .iter()
             .find_map(|key| task[key].as_str())
             .unwrap_or("");
+        if task["status"]
+            .as_str()
+            .is_some_and(|status| status != "running")
+        {
+            return None;
+        }
         Some(Task {
             id: task["id"].as_str()?.to_owned(),
             what: what.to_owned(),
-        })
-        .filter(|_| {
-            task["status"]
-                .as_str()
-                .is_none_or(|status| status == "running")
         })
     };
     let crons = event["session_crons"].as_array().into_iter().flatten();

@@ -23,16 +23,16 @@ const PROBES: [&str; 6] = ["grep", "rg", "test", "[", "diff", "cmp"];
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Calls {
-    open: Vec<OpenCall>,
+    open: Vec<AwaitedCall>,
     /// In the older shape, commands that outlasted their call, each under its process's number.
-    running: Vec<OpenCall>,
+    running: Vec<AwaitedCall>,
     /// The options of the model's latest questions.
     options: Vec<String>,
 }
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(default)]
-struct OpenCall {
+struct AwaitedCall {
     id: String,
     tool: String,
     /// Several if a script runs several.
@@ -47,7 +47,7 @@ struct OpenCall {
 
 /// How a rollout is read.
 #[derive(Clone, Copy)]
-pub struct Reading<'a> {
+pub struct ReadOptions<'a> {
     pub has_items: bool,
     pub tells_output: bool,
     /// Where commands run unless they say otherwise.
@@ -56,9 +56,9 @@ pub struct Reading<'a> {
 
 impl Calls {
     pub fn call(&mut self, payload: &Value, at: Option<Timestamp>) -> Event {
-        let call = OpenCall {
+        let call = AwaitedCall {
             started: at,
-            ..OpenCall::of(payload)
+            ..AwaitedCall::of(payload)
         };
         if !call.questions.is_empty() {
             self.options = call.questions.iter().flat_map(options).collect();
@@ -75,7 +75,7 @@ impl Calls {
         event
     }
 
-    pub fn output(&mut self, payload: &Value, reading: Reading, emit: &mut impl FnMut(Event)) {
+    pub fn output(&mut self, payload: &Value, reading: ReadOptions, emit: &mut impl FnMut(Event)) {
         let id = string(&payload["call_id"]).unwrap_or_default();
         let call = take(&mut self.open, &id).unwrap_or_default();
         let text = text_of(&payload["output"]);
@@ -139,23 +139,23 @@ impl Calls {
                 .iter()
                 .filter_map(|line| shell::own_verb(line));
             let commands = verbs.map(|verb| format!("handoff {}", crate::text::slug(&verb)));
-            *call = OpenCall {
+            *call = AwaitedCall {
                 commands: commands.collect(),
                 id: std::mem::take(&mut call.id),
                 process: call.process.take(),
-                ..OpenCall::default()
+                ..AwaitedCall::default()
             };
         }
     }
 
     /// In the older shape, what became of the command that a call started or waited for.
-    fn runs(&mut self, call: OpenCall, text: &str, folder: Option<&str>) -> Vec<CallResult> {
+    fn runs(&mut self, call: AwaitedCall, text: &str, folder: Option<&str>) -> Vec<CallResult> {
         let (status, output) = split_status(text);
         let mut outcomes = Vec::new();
         let Some(code) = exit_code(&status) else {
             if let Some(task) = call.still_running(&status) {
                 let id = task.id.clone();
-                push(&mut self.running, OpenCall { id, ..call });
+                push(&mut self.running, AwaitedCall { id, ..call });
                 outcomes.push(CallResult::Launched(task));
             }
             return outcomes;
@@ -181,7 +181,7 @@ impl Calls {
     }
 }
 
-impl OpenCall {
+impl AwaitedCall {
     fn of(payload: &Value) -> Self {
         let tool = string(&payload["name"]).unwrap_or_default();
         let arguments: Value =
@@ -325,7 +325,7 @@ fn number_after(text: &str, mark: &str) -> Option<i64> {
 }
 
 /// In the older shape, the files that a patch changed.
-fn edits(call: &OpenCall, text: &str, folder: Option<&str>) -> Vec<CallResult> {
+fn edits(call: &AwaitedCall, text: &str, folder: Option<&str>) -> Vec<CallResult> {
     if call.tool != "apply_patch" {
         return Vec::new();
     }
@@ -361,14 +361,14 @@ fn options(question: &Value) -> Vec<String> {
         .collect()
 }
 
-fn push(calls: &mut Vec<OpenCall>, call: OpenCall) {
+fn push(calls: &mut Vec<AwaitedCall>, call: AwaitedCall) {
     if calls.len() == MOST_OPEN {
         calls.remove(0);
     }
     calls.push(call);
 }
 
-fn take(calls: &mut Vec<OpenCall>, id: &str) -> Option<OpenCall> {
+fn take(calls: &mut Vec<AwaitedCall>, id: &str) -> Option<AwaitedCall> {
     let at = calls.iter().rposition(|call| call.id == id)?;
     Some(calls.remove(at))
 }

@@ -13,7 +13,7 @@ use ruzstd::decoding::StreamingDecoder;
 use serde::Deserialize;
 
 use super::paths::{self, RolloutName};
-use super::rows::Row;
+use super::rows::RolloutRow;
 use crate::sys::files;
 
 /// The first row holds the model's instructions, which take about 20 KB.
@@ -90,7 +90,7 @@ pub fn has_rows(path: &Path) -> bool {
     };
     let lines = BufReader::new(file.take(HEADER_BYTES)).split(b'\n');
     lines.map_while(Result::ok).take(5).any(|line| {
-        let row = serde_json::from_slice::<Row>(&line);
+        let row = serde_json::from_slice::<RolloutRow>(&line);
         row.is_ok_and(|row| ["event_msg", "response_item"].contains(&row.kind))
     })
 }

@@ -13,14 +13,14 @@ const EDITOR_CONTEXT: (&str, &str) = ("# Context from my IDE setup:", "## My req
 
 /// A message as either shape of rollout has it.
 #[derive(Default)]
-pub struct Message {
+pub struct UserEntry {
     pub text: String,
     pub images: Vec<Image>,
     /// The skills that Codex found named in the text.
     skills: Vec<String>,
 }
 
-impl Message {
+impl UserEntry {
     pub fn of_item(item: &Value) -> Self {
         let mut message = Self::default();
         let mut texts = Vec::new();

@@ -8,10 +8,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::calls::{self, Calls, Reading};
+use super::calls::{self, Calls, ReadOptions};
 use super::history::Header;
-use super::prompt::{Message, list, string};
-use super::rows::{Row, injected, number, path_of_url, quota, report_of, shell_line, trigger};
+use super::prompt::{UserEntry, list, string};
+use super::rows::{
+    RolloutRow, injected, number, path_of_url, quota, report_of, shell_line, trigger,
+};
 use crate::record::{
     CallResult, Event, Halt, Input, Kind, Lines, Position, Predecessor, QueueStep, Ran, TriggerKind,
 };
@@ -68,7 +70,7 @@ impl Reader {
             return;
         }
         self.lines.total += 1;
-        for row in serde_json::Deserializer::from_str(line).into_iter::<Row>() {
+        for row in serde_json::Deserializer::from_str(line).into_iter::<RolloutRow>() {
             match row {
                 Ok(row) => self.row(&row, emit),
                 Err(error) if error.is_data() && line.starts_with('{') => {
@@ -94,7 +96,7 @@ impl Reader {
         }
     }
 
-    fn row(&mut self, row: &Row, emit: &mut impl FnMut(Event, Position)) {
+    fn row(&mut self, row: &RolloutRow, emit: &mut impl FnMut(Event, Position)) {
         let position = Position {
             line: self.lines.total,
             at: row.timestamp.and_then(|time| time.parse().ok()),
@@ -168,7 +170,7 @@ impl Reader {
     fn event(&mut self, event: &Value, emit: &mut impl FnMut(Event)) {
         match event["type"].as_str().unwrap_or("") {
             "item_completed" => self.item(event, emit),
-            "user_message" => self.user(Message::of_event(event), emit),
+            "user_message" => self.user(UserEntry::of_event(event), emit),
             "agent_message" => self.agent(string(&event["message"]).unwrap_or_default(), emit),
             "task_started" => self.turn = Turn::of(event),
             "task_complete" => {
@@ -203,7 +205,7 @@ impl Reader {
         match item["type"].as_str().unwrap_or("") {
             "UserMessage" => {
                 self.has_items = true;
-                self.user(Message::of_item(item), emit);
+                self.user(UserEntry::of_item(item), emit);
             }
             "AgentMessage" => self.agent(calls::text_of(&item["content"]), emit),
             "Plan" => self.agent(calls::text_of(&item["text"]), emit),
@@ -252,7 +254,7 @@ impl Reader {
         emit(Event::Returned { id, outcome });
     }
 
-    fn user(&mut self, message: Message, emit: &mut impl FnMut(Event)) {
+    fn user(&mut self, message: UserEntry, emit: &mut impl FnMut(Event)) {
         self.lines.messages += 1;
         let turn = self.turn;
         if turn != Turn::Imported {
@@ -322,7 +324,7 @@ impl Reader {
                 ));
             }
             "function_call_output" | "custom_tool_call_output" => {
-                let reading = Reading {
+                let reading = ReadOptions {
                     has_items: self.has_items,
                     tells_output: self.tells_output,
                     folder: self.folder.as_deref(),

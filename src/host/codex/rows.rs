@@ -9,7 +9,7 @@ use super::prompt::string;
 use crate::record::{Event, Input, Kind, Quota, TriggerKind};
 
 #[derive(Deserialize)]
-pub struct Row<'a> {
+pub struct RolloutRow<'a> {
     pub timestamp: Option<&'a str>,
     #[serde(rename = "type")]
     pub kind: &'a str,
@@ -18,7 +18,7 @@ pub struct Row<'a> {
 }
 
 pub fn time_of(line: &[u8]) -> Option<Timestamp> {
-    let row: Row = serde_json::from_slice(line).ok()?;
+    let row: RolloutRow = serde_json::from_slice(line).ok()?;
     row.timestamp?.parse().ok()
 }
 

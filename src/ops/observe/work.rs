@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 
 use super::walk::{deadline, is_no_work, walk};
 use crate::document::drift::{WorkFile, WorkSince};
-use crate::git::Content;
+use crate::git::FileContent;
 use crate::ops::workspace::Workspace;
 use crate::sys::files::{self, Allowance};
 use crate::text::{clip, hash, printable};
@@ -19,7 +19,7 @@ const SHORT_HASH: usize = 8;
 
 /// The files that differ from a commit. Outside git, all files.
 pub struct Work {
-    files: BTreeMap<String, (PathBuf, Content)>,
+    files: BTreeMap<String, (PathBuf, FileContent)>,
 }
 
 impl Workspace {
@@ -44,32 +44,32 @@ impl Workspace {
         work.files.iter().map(|(name, (_, content))| WorkFile {
             name: clip(&printable(&self.settings.secrets.redact(name)), 300),
             hash: match content {
-                Content::Known(id) => hash(id)[..SHORT_HASH].to_owned(),
-                Content::Gone => "gone".to_owned(),
-                Content::Unread => "unread".to_owned(),
+                FileContent::Known(id) => hash(id)[..SHORT_HASH].to_owned(),
+                FileContent::Gone => "gone".to_owned(),
+                FileContent::Unread => "unread".to_owned(),
             },
         })
     }
 
-    fn all_files(&self, allowance: &mut Allowance) -> Result<BTreeMap<PathBuf, Content>> {
+    fn all_files(&self, allowance: &mut Allowance) -> Result<BTreeMap<PathBuf, FileContent>> {
         let mut all = BTreeMap::new();
         walk(self, |folder| {
             all.extend(
                 folder
                     .files
                     .into_iter()
-                    .map(|(path, _)| (path, Content::Unread)),
+                    .map(|(path, _)| (path, FileContent::Unread)),
             );
         })?;
         let deadline = deadline(self);
         for (path, content) in &mut all {
             ensure!(Instant::now() < deadline, "reading them took too long");
             if let Ok(target) = path.read_link() {
-                *content = Content::Known(target.display().to_string());
+                *content = FileContent::Known(target.display().to_string());
             } else if allowance.admits(path)
                 && let Some(hash) = hash_of(path)
             {
-                *content = Content::Known(hash);
+                *content = FileContent::Known(hash);
             }
         }
         Ok(all)
@@ -93,9 +93,9 @@ impl Work {
                 ""
             };
             contents += &match content {
-                Content::Gone => format!("{name}\0gone\0"),
-                Content::Known(id) => format!("{name}\0{id}{mode}\0"),
-                Content::Unread => {
+                FileContent::Gone => format!("{name}\0gone\0"),
+                FileContent::Known(id) => format!("{name}\0{id}{mode}\0"),
+                FileContent::Unread => {
                     // A file that cannot even be looked at never compares equal.
                     let changed = metadata.as_ref().and_then(files::changed);
                     times += &format!("{}\0", changed.unwrap_or_else(jiff::Timestamp::now));

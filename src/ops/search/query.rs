@@ -20,7 +20,7 @@ pub struct Query {
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Fit {
+pub struct Relevance {
     /// Each word starts a word of the text, as "port" does not in "import".
     pub is_on_words: bool,
     pub closeness: Closeness,
@@ -58,7 +58,7 @@ impl Query {
     }
 
     /// `None` unless the text holds every word.
-    pub fn fit(&self, text: &str) -> Option<Fit> {
+    pub fn fit(&self, text: &str) -> Option<Relevance> {
         if !self.matches(text) {
             return None;
         }
@@ -87,7 +87,7 @@ impl Query {
         } else {
             (Closeness::Scattered, &places[0][0])
         };
-        Some(Fit {
+        Some(Relevance {
             is_on_words,
             closeness,
             at: place.start,
@@ -95,7 +95,7 @@ impl Query {
     }
 }
 
-impl Fit {
+impl Relevance {
     /// The part of the text around the match, on one line.
     pub fn excerpt(&self, text: &str) -> String {
         if text.chars().nth(EXCERPT_CHARS).is_none() {

@@ -19,14 +19,14 @@ const RAW_BYTES: usize = 32 << 10;
 #[derive(Default, Clone, Serialize, Deserialize)]
 pub struct Runs {
     count: usize,
-    passed: VecDeque<Entry>,
-    failed: VecDeque<Entry>,
+    passed: VecDeque<FoldedRun>,
+    failed: VecDeque<FoldedRun>,
     /// The runs that have left those two lists.
     older: Vec<Run>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Entry {
+struct FoldedRun {
     run: Run,
     #[serde(skip)]
     raw: Option<RawOutput>,
@@ -49,7 +49,7 @@ impl Runs {
     ) {
         self.count += 1;
         let is_long = ran.output.len() > RAW_BYTES;
-        let mut entry = Entry {
+        let mut entry = FoldedRun {
             run: Run {
                 command: secrets.redact(&ran.command),
                 failed: ran.failed,
@@ -72,7 +72,7 @@ impl Runs {
             entry.settle(secrets);
         }
         if has_passed(&entry.run) {
-            for Entry { run, .. } in self.failed.iter_mut().rev().take(RECENT) {
+            for FoldedRun { run, .. } in self.failed.iter_mut().rev().take(RECENT) {
                 run.passed_later |= run.command == entry.run.command;
             }
         }
@@ -152,7 +152,7 @@ fn has_passed(run: &Run) -> bool {
     !run.failed && run.exit_code == Some(0)
 }
 
-impl Entry {
+impl FoldedRun {
     fn settle(&mut self, secrets: &Secrets) {
         let Some(raw) = self.raw.take() else {
             return;

@@ -11,13 +11,13 @@ use crate::secrets::Secrets;
 #[derive(Default, Clone, Serialize, Deserialize)]
 pub struct Todos {
     /// The whole list, until a todo is changed by its id.
-    list: Option<Vec<Entry>>,
-    by_id: BTreeMap<String, Entry>,
+    list: Option<Vec<FoldedTodo>>,
+    by_id: BTreeMap<String, FoldedTodo>,
     added: usize,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Entry {
+struct FoldedTodo {
     todo: Todo,
     /// Orders the todos as they were added.
     number: usize,
@@ -34,7 +34,7 @@ impl Todos {
             if old.is_none_or(|old| old.todo.content != todo.content) {
                 todo.content = secrets.redact(&todo.content);
             }
-            list.push(Entry { todo, number, turn });
+            list.push(FoldedTodo { todo, number, turn });
         }
         self.list = Some(list);
     }
@@ -48,7 +48,7 @@ impl Todos {
         };
         self.by_id.insert(
             id,
-            Entry {
+            FoldedTodo {
                 todo,
                 number: self.added,
                 turn,

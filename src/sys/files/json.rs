@@ -47,11 +47,11 @@ pub fn read_json_with_hash<T: DeserializeOwned>(path: &Path, hash: &str) -> Opti
 
 fn from_json<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
     #[derive(Deserialize)]
-    struct Version {
+    struct StoredFormat {
         format: u64,
     }
     let damaged = || format!("{} is damaged", path.display());
-    let version: Version = serde_json::from_slice(bytes).with_context(damaged)?;
+    let version: StoredFormat = serde_json::from_slice(bytes).with_context(damaged)?;
     if version.format > JSON_FORMAT {
         bail!(Newer(path.to_owned()));
     }
