@@ -199,3 +199,26 @@ fn readings_that_are_short_of_time_say_what_is_left_and_add_up_to_one_pass() {
         json!(transcript::read(&path, &secrets).unwrap())
     );
 }
+
+#[test]
+fn a_typed_prompt_may_open_with_a_command_tag() {
+    let said = |text: &str| {
+        let mut row = json!({ "type": "user", "origin": { "kind": "human" } });
+        row["promptSource"] = json!("typed");
+        row["message"] = json!({ "content": text });
+        let said = read(row.to_string().as_bytes()).0.said;
+        Vec::from_iter(said.into_iter().map(|said| (said.kind, said.text)))
+    };
+    for text in [
+        "<command-message> handling is broken, never touch auth",
+        "<bash-input> rows need a test",
+        "<command-name> is the tag",
+        "<bash-input>ls</bash-input> is how it looks",
+    ] {
+        assert_eq!(said(text), [(Kind::Typed, text.to_owned())]);
+    }
+    assert_eq!(
+        said("<bash-input>ls</bash-input>"),
+        [(Kind::Shell, "ls".to_owned())]
+    );
+}

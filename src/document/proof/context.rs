@@ -7,8 +7,9 @@
 use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
 
-use super::sentences::{self, Sentence};
+use super::sentences::{self, Introduction, Sentence};
 use crate::document::wording;
+use crate::text::words;
 
 /// Stands for sentences left out of a quote.
 pub const GAP: &str = " […] ";
@@ -17,7 +18,7 @@ const WHOLE_CHARS: usize = 500;
 /// Short sentences come in runs, as in "Hmm. That was the old plan. We changed course." So all that start
 /// within this many bytes after the quote are kept, and those that end within half as many before it.
 const NEAR_BYTES: usize = 160;
-/// Sentences that judge the quote, or share its subject, are added up to this many bytes in all.
+/// Sentences that judge the quote, or share its subject or its list, are added up to this many bytes in all.
 const BEARING_BYTES: usize = 1600;
 /// Those that are only in its paragraph, up to this many.
 const PARAGRAPH_BYTES: usize = 800;
@@ -46,8 +47,14 @@ pub fn widen(text: &str, place: &Range<usize>) -> String {
         }
     };
     add(BEARING_BYTES, &|other| wording::judges_others(other.text));
+    let list = list_blocks(&sentences, &quoted);
+    let number = item_number(&sentences, *quoted.start());
     add(BEARING_BYTES, &|other| {
-        let is_over_it = other.introduces && other.range.end <= place.start;
+        let names_it = words(other.text).skip(1).any(|word| Some(word) == number);
+        list.contains(&other.block) && (names_it || wording::qualifies(other.text))
+    });
+    add(BEARING_BYTES, &|other| {
+        let is_over_it = other.introduces.is_some() && other.range.end <= place.start;
         (is_over_it || wording::overlap(&subject, other.text) * 2 >= subject.len().max(1))
             && wording::qualifies(other.text)
     });
@@ -64,11 +71,55 @@ pub fn covering(sentences: &[Sentence], place: &Range<usize>) -> RangeInclusive<
     first..=after - 1
 }
 
+/// The blocks of the whole list that the quoted sentences are in. Empty if they are prose.
+fn list_blocks(sentences: &[Sentence], quoted: &RangeInclusive<usize>) -> BTreeSet<usize> {
+    let is_item = |sentence: &&Sentence| sentence.item_indent.is_some();
+    let before = sentences[..=*quoted.start()]
+        .iter()
+        .rev()
+        .take_while(is_item);
+    let after = sentences[*quoted.end()..].iter().take_while(is_item);
+    before.chain(after).map(|item| item.block).collect()
+}
+
+/// The number by which other items can name the one that this sentence is in: "Skip step 1".
+fn item_number(sentences: &[Sentence], at: usize) -> Option<String> {
+    let opening = sentences
+        .iter()
+        .find(|other| other.block == sentences[at].block)?;
+    words(opening.text)
+        .next()
+        .filter(|word| word.parse::<usize>().is_ok())
+}
+
+/// The nearest introduction before the sentence `first`, and all that enclose that one.
+fn introductions(sentences: &[Sentence], first: usize) -> Vec<usize> {
+    let mut found = Vec::new();
+    let mut outermost: Option<Introduction> = None;
+    for at in (0..first).rev() {
+        let Some(kind) = sentences[at].introduces else {
+            continue;
+        };
+        let is_stacked = found.last() == Some(&(at + 1));
+        if outermost.is_none_or(|inner| kind < inner) {
+            outermost = Some(kind);
+        } else if !is_stacked {
+            continue;
+        }
+        // A heading can be several sentences: "## 2. Off limits".
+        if matches!(kind, Introduction::Heading(_)) {
+            let block = sentences[at].block;
+            found.extend((at + 1..first).take_while(|next| sentences[*next].block == block));
+        }
+        found.push(at);
+    }
+    found
+}
+
 /// The sentences that bear on the quoted ones by their position alone.
 fn frame(sentences: &[Sentence], quoted: &RangeInclusive<usize>) -> Vec<usize> {
     let (first, last) = (*quoted.start(), *quoted.end());
-    let mut frame = Vec::new();
-    frame.extend((0..first).rev().find(|at| sentences[*at].introduces));
+    let mut frame = introductions(sentences, first);
 
     // Other items of a list stand alone. Those that enclose the quoted one do not, nor does the list's opening.
     let mut indent = sentences[first].item_indent;

@@ -178,19 +178,27 @@ impl Testimony {
             if utterance.proof == Proof::ApprovedPlan || shared * 2 < subject.len().max(1) {
                 continue;
             }
-            for sentence in sentences::split(&utterance.text).iter().rev() {
+            let all = sentences::split(&utterance.text);
+            for (at, sentence) in all.iter().enumerate().rev() {
                 let shared = wording::overlap(subject, sentence.text);
-                if shared * 2 < subject.len() || wording::is_question(sentence.text) {
+                if shared * 2 < subject.len() {
                     continue;
                 }
-                if goes_against(original, sentence.text) {
+                // People answer their own question: "Why Redis? I said no."
+                let asks = wording::is_question(sentence.text);
+                let is_answered_against = asks
+                    && all
+                        .get(at + 1)
+                        .is_some_and(|next| goes_against(original, next.text));
+                if is_answered_against || goes_against(original, sentence.text) {
                     return Some(LaterWords {
                         quote: shown(&context::widen(&utterance.text, &sentence.range)),
                         date: utterance.date(),
                     });
                 }
                 // The user's last word on it says the same again.
-                if shared == subject.len()
+                if !asks
+                    && shared == subject.len()
                     && wording::negates(original) == wording::negates(sentence.text)
                 {
                     return None;

@@ -12,8 +12,17 @@ pub struct Sentence<'a> {
     pub block: usize,
     /// The indent of its list item, if it is in one.
     pub item_indent: Option<usize>,
-    /// It ends in a colon or is a heading, so it is about what follows.
-    pub introduces: bool,
+    pub introduces: Option<Introduction>,
+}
+
+/// How a sentence shows that it is about what follows. Each kind encloses those after it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Introduction {
+    /// A Markdown heading of this level.
+    Heading(usize),
+    Shouted,
+    Bold,
+    Colon,
 }
 
 pub fn split(text: &str) -> Vec<Sentence<'_>> {
@@ -32,7 +41,7 @@ pub fn split(text: &str) -> Vec<Sentence<'_>> {
                     range: from..from + piece.len(),
                     block,
                     item_indent,
-                    introduces: is_introduction(piece),
+                    introduces: introduction(piece),
                 });
             }
             start = span.start + end;
@@ -48,12 +57,15 @@ fn blocks(text: &str) -> Vec<Range<usize>> {
     for line in text.split_inclusive('\n') {
         let end = offset + line.len();
         let is_blank = line.trim().is_empty();
+        let heading = heading(line.trim());
+        let opens_block =
+            after_marker(line).is_some() || matches!(heading, Some(Introduction::Heading(_)));
         match blocks.last_mut() {
             _ if is_blank => {}
-            Some(block) if is_open && after_marker(line).is_none() => block.end = end,
+            Some(block) if is_open && !opens_block => block.end = end,
             _ => blocks.push(offset..end),
         }
-        is_open = !is_blank && !is_heading(line.trim());
+        is_open = !is_blank && heading.is_none();
         offset = end;
     }
     blocks
@@ -119,15 +131,24 @@ fn is_wrapped(before: &str, after: &str) -> bool {
     !before.ends_with([':', '：']) && !after.trim_start().starts_with(char::is_uppercase)
 }
 
-fn is_introduction(sentence: &str) -> bool {
-    sentence.trim_end_matches(['*', '_']).ends_with([':', '：']) || is_heading(sentence)
+fn introduction(sentence: &str) -> Option<Introduction> {
+    let has_colon = sentence.trim_end_matches(['*', '_']).ends_with([':', '：']);
+    heading(sentence).or(has_colon.then_some(Introduction::Colon))
 }
 
-fn is_heading(line: &str) -> bool {
+fn heading(line: &str) -> Option<Introduction> {
     let is_shouted = line.contains(char::is_uppercase)
         && !line.contains(char::is_lowercase)
         && line.ends_with(char::is_alphabetic);
     let is_bold = line.starts_with("**") && line.ends_with("**");
-    let is_marked = line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
-    is_marked || is_bold || is_shouted
+    let title = line.trim_start_matches('#');
+    if line.starts_with('#') && title.starts_with(' ') {
+        Some(Introduction::Heading(line.len() - title.len()))
+    } else if is_bold {
+        Some(Introduction::Bold)
+    } else if is_shouted {
+        Some(Introduction::Shouted)
+    } else {
+        None
+    }
 }

@@ -105,6 +105,34 @@ fn a_quote_keeps_what_qualifies_it() {
             "Plan\n^- Out of scope\n  - Rename\n  - Drop the table\n^",
             "Out of scope",
         ),
+        (
+            "~\n\n- Drop the table\n- But only after a backup exists\n\n~",
+            "backup exists",
+        ),
+        (
+            "~\n\n1. Drop the table\n2. Rename foo\n3. Skip step 1, it is wrong\n\n~",
+            "Skip step 1",
+        ),
+        (
+            "~\n\n1. Drop the table\n2. Rename foo\n3. Skip step 1\n\n~",
+            "Skip step 1",
+        ),
+        (
+            "Plan\n- Only with a backup\n^- Drop the table\n^",
+            "with a backup",
+        ),
+        (
+            "# Off limits\n^## Files\n^## Data\n^- Drop the table\n^",
+            "# Off limits […] ## Data",
+        ),
+        (
+            "## 2. Off limits\n\n~\n\n**Data**\n\nOn staging:\n^- Drop the table",
+            "## 2. Off limits […] **Data**",
+        ),
+        (
+            "Verboten sind:\n\nIm Betrieb:\n\n~Drop the table. ~",
+            "Verboten sind:",
+        ),
         ("Plan\n^- Drop the table\n  - on staging\n^", "on staging"),
         (
             "Never do:\n\nIn production:\n\n~Drop the table. ~",
@@ -166,6 +194,12 @@ fn pastes_and_others_words_prove_nothing() {
             "The log:\n````md\n```\nx\n```\nship it\n````",
             "The log: ```\nship it\n``` why?",
             "It says ```ship it``` there",
+            "log: ```\nship it",
+            "log: ```text \r\nship it",
+            "log: ````\n```\nship it",
+            "See ```a``` and ```\nship it",
+            "```\na\n```\nlog: ```\nship it",
+            "```\nlog: ```\nship it\n```",
             "Never closed:\n```\nship it",
             "- The log:\n  ```\n  ship it\n  ```",
             "<b>\n```\nship it\n```",
@@ -232,7 +266,17 @@ fn the_latest_word_on_the_matter_wins() {
         ("Drop the table", "Scratch that.", true),
         ("缓存请使用数据库", "不要使用数据库了", true),
         ("Never push to main", "Again, don't push to main", false),
-        ("Never push to main", "Can I push to main?", false),
+        ("use Redis", "Don't use Redis, ok?", true),
+        ("use Redis", "Can you not use Redis?", true),
+        (
+            "use Redis",
+            "Could you please remove Redis and use Postgres instead?",
+            true,
+        ),
+        ("use Redis", "Why would you use Redis? I said no.", true),
+        ("use Redis", "Is Redis running? Check it.", false),
+        ("Never push to main", "Can you push to main?", true),
+        ("Never push to main", "Did you push to main?", false),
         (
             "Do not touch the auth module",
             "The logging module is not fast",

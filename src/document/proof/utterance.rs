@@ -159,11 +159,11 @@ fn without_fenced(text: &str) -> String {
     typed + text[start..].trim_start()
 }
 
-/// In a chat, people open and close a fence in mid-line, where Markdown sees none. An odd number of them
-/// is left alone, since one may only be mentioned.
+/// In a chat, people open and close a fence in mid-line, where Markdown sees none. Of an odd number of them
+/// one may only be mentioned, so there only those that end a line are moved.
 fn with_fences_on_own_lines(text: &str) -> String {
     if text.contains("````") || text.matches("```").count() % 2 == 1 {
-        return text.to_owned();
+        return with_openings_on_own_lines(text);
     }
     let mut lines = String::new();
     for line in text.split_inclusive('\n') {
@@ -172,6 +172,37 @@ fn with_fences_on_own_lines(text: &str) -> String {
         } else {
             lines += &line.replace("```", "\n\n```\n");
         }
+    }
+    lines
+}
+
+/// Breaks the line before each fence that ends it and so opens a paste, with or without a language's name.
+fn with_openings_on_own_lines(text: &str) -> String {
+    let mut lines = String::new();
+    let mut open_fence = None;
+    for line in text.split_inclusive('\n') {
+        let content = line.trim();
+        if let Some(fence) = open_fence {
+            if content.starts_with(fence) && content.chars().all(|c| c == '`') {
+                open_fence = None;
+            }
+        } else if !is_quoted(line) && line.matches("```").count() % 2 == 1 {
+            let last = line.rfind("```").unwrap_or_default();
+            let before = line[..last].trim_end_matches('`');
+            let fence = &line[before.len()..last + 3];
+            let language = line[last + 3..].trim_end();
+            let is_name = language
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "+#-".contains(c));
+            if before.trim().is_empty() {
+                open_fence = Some(fence);
+            } else if is_name && line.ends_with('\n') {
+                open_fence = Some(fence);
+                lines += &format!("{before}\n\n{fence}\n");
+                continue;
+            }
+        }
+        lines += line;
     }
     lines
 }

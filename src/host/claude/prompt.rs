@@ -90,6 +90,14 @@ pub fn is_command(text: &str) -> bool {
         .any(|start| text.starts_with(start))
 }
 
+/// Whether the text is such a record in full, and not a sentence that opens with one of its tags.
+pub fn is_whole_command(text: &str) -> bool {
+    let has_command = tag("command-name", text)
+        .or(tag("bash-input", text))
+        .is_some();
+    is_command(text) && has_command && tagged::split_preface(text).1.is_empty()
+}
+
 /// Reads such a record. `None` for a command that our mod ran.
 pub fn command(text: &str) -> Option<Input> {
     if !is_command(text) {

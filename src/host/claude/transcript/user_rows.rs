@@ -178,7 +178,11 @@ fn read<'a>(text: &'a str, images: usize, mark: Mark) -> Option<(Input, &'a str)
     if !is_persons {
         return None;
     }
-    if prompt::is_command(text) {
+    let is_command = match mark {
+        Mark::Keyboard | Mark::Human => prompt::is_whole_command(text),
+        _ => prompt::is_command(text),
+    };
+    if is_command {
         return Some((prompt::command(text)?, ""));
     }
     let (attached, words) = match mark {
