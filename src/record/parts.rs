@@ -47,7 +47,7 @@ const AGENT_ROOM: Room = Room {
 const OTHER_ROOM: Room = Room {
     entries: 60,
     shown_of_each: 2000,
-    shown_bytes: 48 << 10,
+    shown_bytes: 24 << 10,
     bytes: 1 << 20,
 };
 const RECENT_EDITS: usize = 300;
