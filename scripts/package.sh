@@ -33,9 +33,12 @@ build() {
     binary=handoff
     case $os in
     # glibc and not musl, where Rust cannot read when a folder was created, by which a renamed project is known.
-    linux) set -- -C target-feature=+crt-static ;;
+    # A fixed address saves 0.4 MB of relocations, which every hook would have to apply.
+    linux) set -- -C target-feature=+crt-static -C relocation-model=static ;;
     win32) set -- -C target-feature=+crt-static && binary=handoff.exe ;;
     esac
+    # Merges identical functions. Only this target links with LLD, which can.
+    [ "$platform" != linux-x64 ] || set -- "$@" -C link-arg=-Wl,--icf=all
     cargo rustc --locked --release --target "$target" --target-dir target --bin handoff -- "$@"
     rm -rf "$out"
     mkdir -p "$out/npm" "$stage"

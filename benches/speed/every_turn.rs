@@ -53,9 +53,12 @@ fn build_nothing(scratch: &Scratch) -> PathBuf {
 }
 
 fn measure(scratch: &Scratch, nothing: &Path, host: Host, turns: usize) {
-    let session = format!("{host:?}-{turns}");
-    let path = scratch.path(&format!("{session}.jsonl"));
-    let mut transcript = Transcript::create(host, &path);
+    let session = format!("0000000{}-0000-7000-8000-{turns:012}", host as u8);
+    let path = scratch.path(&match host {
+        Host::Claude => format!("{session}.jsonl"),
+        Host::Codex => format!("rollout-2026-01-02T03-04-05-{session}.jsonl"),
+    });
+    let mut transcript = Transcript::create(host, &path, &session);
     for _ in 0..turns {
         transcript.add_turn();
     }
@@ -95,10 +98,16 @@ fn measure(scratch: &Scratch, nothing: &Path, host: Host, turns: usize) {
 }
 
 impl Transcript {
-    fn create(host: Host, path: &Path) -> Self {
+    fn create(host: Host, path: &Path, session: &str) -> Self {
+        let mut file = File::create(path).expect("room");
+        if let Host::Codex = host {
+            let header = json!({ "id": session, "history_mode": "paginated" });
+            let row = json!({ "ordinal": 0, "type": "session_meta", "payload": header });
+            writeln!(file, "{row}").expect("room");
+        }
         Self {
             host,
-            file: File::create(path).expect("room"),
+            file,
             rows: 0,
             start: Timestamp::now() - SignedDuration::from_hours(1),
         }

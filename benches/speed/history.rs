@@ -52,7 +52,7 @@ pub fn run() {
     });
     compare("status", 3, &|home, _| run(home, &["status"]));
     compare("list", 3, &|home, _| run(home, &["list"]));
-    compare("search", 3, &|home, _| run(home, &["search", "redis"]));
+    compare("search", 3, &|home, _| run(home, &["search", "parser"]));
     for home in &homes {
         assert_no_hook_failed(&home.path("HANDOFF_STATE_DIR"));
     }

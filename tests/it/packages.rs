@@ -14,7 +14,7 @@ use crate::chat::{Chat, context};
 use crate::world::{Out, Text, World, feed};
 
 const RULE: &str = "Keep the old URLs.";
-/// About ten times what an install takes, and far less than any build.
+/// What an install without Rust is promised to take at most.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 fn packages() -> PathBuf {
