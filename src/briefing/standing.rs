@@ -5,7 +5,7 @@ use super::page::{Entry, Page, WHOLE};
 use super::rank::Rank;
 use super::{cut, messages, quote};
 use crate::record::{AgentText, Ending, Kind, Record, Run, Said, Spoken};
-use crate::shell::without_cd;
+use crate::shell::{own_verb, without_cd};
 use crate::text::{head, tail};
 
 const EXCERPT_CHARS: usize = 300;
@@ -142,7 +142,9 @@ fn add_unfinished(page: &mut Page, record: &Record, request: &[&Said]) {
         let end = quote::line(&cut::ending(&remark.text, EXCERPT_CHARS), WHOLE);
         page.add(Rank::Drift, format!("[agent, its latest remark] {end}"));
     }
-    let is_of_work = |run: &&Run| run.line > starter.line() && run.agent.is_none();
+    let is_of_work = |run: &&Run| {
+        run.line > starter.line() && run.agent.is_none() && own_verb(&run.command).is_none()
+    };
     let runs: Vec<&Run> = record.commands.iter().filter(is_of_work).collect();
     let mut commands = Vec::new();
     for run in &runs[runs.len().saturating_sub(LAST_RUNS)..] {

@@ -32,7 +32,7 @@ fn thirty_two_saves_at_once_all_survive() {
 #[test]
 fn a_kill_at_any_moment_tears_nothing_and_holds_no_lock() {
     let world = World::new();
-    let chat = Chat::new(&world, "s");
+    let chat = Chat::new(&world, "killed");
     chat.turn("Keep the old URLs.");
     let settings = world.write("../claude/settings.json", "{\n  \"model\": \"mine\"\n}\n");
     let mut random = fastrand::Rng::with_seed(1);
@@ -83,7 +83,7 @@ fn a_kill_at_any_moment_tears_nothing_and_holds_no_lock() {
 #[test]
 fn a_killed_hook_leaves_its_session_whole() {
     let world = World::new();
-    let chat = Chat::new(&world, "s");
+    let chat = Chat::new(&world, "killed");
     chat.turn("Keep the old URLs.");
     let mut random = fastrand::Rng::with_seed(1);
     let start = std::time::Instant::now();
@@ -97,11 +97,11 @@ fn a_killed_hook_leaves_its_session_whole() {
         std::thread::sleep(span.mul_f64(random.f64()));
         hook.kill().unwrap();
         hook.wait().unwrap();
-        let session = world.read("../state/sessions/s.json");
+        let session = world.read("../state/sessions/killed.json");
         let session: serde_json::Value = serde_json::from_str(&session).unwrap();
         assert_eq!(session["meter"]["turns"], 1);
     }
-    world.run(&["forget", "s"]).ok();
+    world.run(&["forget", "killed"]).ok();
     let left = tree(&world.home.join("state/sessions"));
     assert!(left.values().all(|text| !text.contains('語')));
 }
