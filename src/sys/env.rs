@@ -72,3 +72,19 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
     }
     None
 }
+
+/// Stands in for the lookup of a user, by which libraries find the home folder when `HOME` is not set. A static
+/// glibc would load the system's name service modules, which may not match it, and carry 0.1 MB to do so.
+#[cfg(all(target_os = "linux", target_feature = "crt-static"))]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn getpwuid_r(
+    _: libc::uid_t,
+    _: *mut libc::passwd,
+    _: *mut libc::c_char,
+    _: libc::size_t,
+    found: *mut *mut libc::passwd,
+) -> libc::c_int {
+    // SAFETY: the C function's contract has the caller pass a place for the result.
+    unsafe { found.write(std::ptr::null_mut()) };
+    libc::ENOENT
+}
