@@ -111,10 +111,7 @@ fn add_unfinished(page: &mut Page, record: &Record, request: &[&Said]) {
                 )],
             )
         }
-        _ => (
-            "this request",
-            context_of(record, starter).into_iter().collect(),
-        ),
+        _ => ("this request", Vec::new()),
     };
     let is_part = |said: &&Said| {
         said.line >= starter.line()
@@ -128,6 +125,7 @@ fn add_unfinished(page: &mut Page, record: &Record, request: &[&Said]) {
             lines.push(messages::opening(said, EXCERPT_CHARS));
         }
     }
+    lines.extend(context_of(record, starter));
     let frame = match &record.ending {
         Ending::Interrupted => format!("The user interrupted the agent's work on {work}:"),
         Ending::Failed(error) => format!(
@@ -171,5 +169,5 @@ fn context_of(record: &Record, request: Spoken) -> Option<String> {
         |reply: &&AgentText| reply.ends_turn && !reply.rewound && reply.turn + 1 == said.turn;
     let answer = record.replies.iter().rfind(is_before)?;
     let end = quote::line(&cut::ending(&answer.text, EXCERPT_CHARS), WHOLE);
-    Some(format!("[agent, just before] {end}"))
+    Some(format!("[agent, before that request] {end}"))
 }

@@ -34,7 +34,8 @@ fn a_sandboxed_save_has_proof_and_evidence_and_arrives_after_clear() {
         BRIEFING,
         "Fix test_burst",
         "the user wrote on",
-        "exit 0; fresh",
+        // The sandbox makes and removes its mount points in the top folder at every command.
+        "exit 0; unknown whether it still holds, as something was added to or removed from the top",
     ]);
     assert_eq!(codex.world.git("status --porcelain"), "");
     assert!(!codex.world.has("../state/errors.log"));
