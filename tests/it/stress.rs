@@ -65,7 +65,7 @@ fn a_kill_at_any_moment_tears_nothing_and_holds_no_lock() {
             .lacks(&["lock"]);
     }
     world
-        .read("../state/snapshots/s.json")
+        .read("../state/snapshots/killed.json")
         .has(&["Keep the old URLs.", "\"tasks\":[]}"]);
     for entry in world.json(&["status", "-n", "99"])["handoffs"]
         .as_array()
