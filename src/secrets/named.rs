@@ -10,7 +10,7 @@ use memchr::memmem;
 
 use super::FoundSecret;
 use super::name::{self, Label};
-use super::tie::{REACH, Tie, Value, block_scalar, is_name_char, read_value, tie};
+use super::tie::{REACH, Tie, Value, block_scalar, is_name_char, last_word, read_value, tie};
 use super::value::{self, Look};
 
 /// Making a finder costs more than searching a short text.
@@ -35,21 +35,20 @@ pub fn find(text: &str, lower: &str, found: &mut Vec<FoundSecret>) {
         done = text.len() - text[stem..].trim_start_matches(is_name_char).len();
         let end = start + text[start..done].trim_end_matches(['.', '-']).len();
         if end - start <= NAME_BYTES
-            && let Some(secret) = secret_after(text, start..end)
+            && let Some(secret) = secret_of(text, start..end)
         {
-            done = secret.range.end;
+            done = done.max(secret.range.end);
             found.push(secret);
         }
     }
 }
 
-fn secret_after(text: &str, place: Range<usize>) -> Option<FoundSecret> {
+/// The secret of the name at `place`.
+fn secret_of(text: &str, place: Range<usize>) -> Option<FoundSecret> {
     let name = &text[place.clone()];
     let before =
         &text[text.ceil_char_boundary(place.start.saturating_sub(NAME_BYTES))..place.start];
-    let previous = before.strip_suffix(' ').unwrap_or("");
-    let previous = &previous[previous.trim_end_matches(is_name_char).len()..];
-    let label = name::judge(name, previous)?;
+    let label = name::judge(name, last_word(before))?;
     let kind = match label {
         Label::Password => "a password",
         Label::Credential | Label::Doubtful => "a secret-named value",
@@ -57,12 +56,40 @@ fn secret_after(text: &str, place: Range<usize>) -> Option<FoundSecret> {
     let near = place.end..text.floor_char_boundary(place.end + REACH);
     let mut range = tied_secret(text, near.clone(), name, label, before);
     if range.is_none() && label > Label::Doubtful {
-        range = nearby_secret(text, near);
+        range = secret_before(text, place).or_else(|| nearby_secret(text, near));
     }
     Some(FoundSecret {
         kind,
         range: range?,
     })
+}
+
+/// A value that comes before its name: "use V as the password", "V is my API key".
+fn secret_before(text: &str, name: Range<usize>) -> Option<Range<usize>> {
+    // In "as the password hash", the name goes on.
+    let next = text[name.end..].strip_prefix(' ').unwrap_or("");
+    let next = &next[..next.len() - next.trim_start_matches(char::is_alphabetic).len()];
+    if !next.is_empty() && !name::is_listed("for and when on to in if then", next) {
+        return None;
+    }
+    let start = text.ceil_char_boundary(name.start.saturating_sub(REACH));
+    let before = text[start..name.start].strip_suffix(' ')?;
+    let words: Vec<&str> = before.rsplit(' ').take(NEARBY_WORDS).collect();
+    let link = words
+        .iter()
+        .position(|word| name::is_listed("as is", word))?;
+    if link > 0 && !name::is_listed("the my your our its", words[link - 1]) {
+        return None;
+    }
+    let word = words.get(link + 1)?.rsplit(char::is_whitespace).next()?;
+    let word = word.trim_matches(['"', '\'', '`', '*', '(']);
+    if value::look(word) < Look::Mixed || value::is_code(word) {
+        return None;
+    }
+    // A value that reaches the start of what was judged goes on beyond it.
+    let end = word.as_ptr().addr() - text.as_ptr().addr() + word.len();
+    let rest = text[..end - word.len()].trim_end_matches(|c: char| c.is_ascii_alphanumeric());
+    Some(rest.len()..end)
 }
 
 /// However a sentence is put, a jumble of letters a few words after a secret's name is that secret.

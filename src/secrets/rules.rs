@@ -25,7 +25,7 @@ macro_rules! argument {
     };
 }
 
-const RULES: [Rule; 16] = [
+const RULES: [Rule; 17] = [
     Rule {
         kind: "a JWT",
         cues: &["eyj"],
@@ -175,6 +175,16 @@ const RULES: [Rule; 16] = [
         pattern: concat!(
             r#"(?i)(?:identified (?:with \w+ )?by|convertto-securestring(?: -string)?|(?:with|encrypted) password) +"#,
             r#"(?:"([^"\n]+)"|'([^'\n]+)')"#
+        ),
+        accept: is_given,
+    },
+    Rule {
+        kind: "a secret in a command",
+        cues: &["secret set ", "--secret-string", "securestring"],
+        pattern: concat!(
+            r"(?:\bsecret set(?: +[^\s|;&]+){0,8}? +(?:--body|-b|--value)|--secret-string",
+            r"|SecureString(?: +[^\s|;&]+){0,4}? +--value)[ =]+",
+            argument!()
         ),
         accept: is_given,
     },

@@ -111,6 +111,21 @@ password = """§"""
 secret_key = b"§"
 <property name="password">§</property>
 the password is as follows: §
+ENV API_TOKEN §
+setx API_TOKEN "§"
+set -gx OPENAI_API_KEY §
+npm config set _authToken §
+aws configure set aws_secret_access_key §
+gh secret set DEPLOY --repo a/b --body §
+gh secret set DEPLOY -b "§"
+az keyvault secret set --name db --value '§'
+aws secretsmanager create-secret --name db --secret-string §
+aws ssm put-parameter --type SecureString --name db --value §
+kubectl create secret generic db --from-literal=password=§
+use § as the password
+Log in with `§` as password, then stop.
+§ is my API key
+Done.¶"§" is the staging password for now
 "#;
 
 /// Each line is left as it is.
@@ -217,6 +232,14 @@ the password is "weak", says the meter
 fixed the token refresh in 0103432bf91921602ec60d2f8674b3e1fee10916
 author: someone1984
 path: build/x86_64
+set API_TOKEN before you run it
+set password rules in config2
+gh secret set DEPLOY --body "$DEPLOY"
+gh secret set DEPLOY < deploy.txt
+use sha256 as the password hash
+use utf8mb4x as the password column's charset
+pass args.token2 as the token
+line 42 is the password
 "#;
 
 fn lines(list: &str) -> impl Iterator<Item = String> {

@@ -6,6 +6,8 @@ use super::name::is_listed;
 
 /// How far a name's value is looked for, and judged. A bound keeps the search linear.
 pub const REACH: usize = 400;
+/// After these, a name and its value need only a space between them: `ENV NAME value`, `set -x NAME value`.
+const SETTERS: &str = "env arg set setx setenv -x -gx -ux";
 
 /// How a value is tied to its name.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -14,7 +16,7 @@ pub enum Tie {
     Setting,
     /// `name: value` or `name = value`, which code and talk use too.
     Colon,
-    /// "name is value", a table's cell, an argument, or the next line.
+    /// "name is value", `set name value`, a table's cell, an argument, or the next line.
     Loose,
     /// `name value`.
     Space,
@@ -90,6 +92,7 @@ pub fn tie<'a>(name: &str, before: &str, after: &'a str) -> Option<(Tie, &'a str
     }
     match sentence_value(rest) {
         Some(value) => next_line(value).or(Some((Tie::Loose, value))),
+        None if is_listed(SETTERS, last_word(before)) => Some((Tie::Loose, rest)),
         None => Some((Tie::Space, rest)),
     }
 }
@@ -236,6 +239,12 @@ pub fn read_value<'a>(rest: &'a str, before: &str) -> Option<Value<'a>> {
         quote: None,
         after: &rest[text.len()..],
     })
+}
+
+/// The word that stands one space before a name, if one does.
+pub fn last_word(before: &str) -> &str {
+    let before = before.strip_suffix(' ').unwrap_or("");
+    &before[before.trim_end_matches(is_name_char).len()..]
 }
 
 pub fn is_name_char(c: char) -> bool {
