@@ -111,6 +111,20 @@ pub fn find(conversation: &Conversation, name: &str) -> Option<String> {
     }
 }
 
+/// The session that a name means, where it could also mean a handoff. A whole id always counts, and the start
+/// of one only if no handoff goes by that name.
+pub fn meant_by(conversation: &Conversation, catalog: &Catalog, name: &str) -> Option<String> {
+    let ids = all_ids(conversation, catalog);
+    if ids.iter().any(|id| id == name) {
+        return Some(name.to_owned());
+    }
+    let matching: Vec<&String> = ids.iter().filter(|id| id.starts_with(name)).collect();
+    match matching[..] {
+        [only] if catalog.matching(name).is_empty() => Some(only.clone()),
+        _ => None,
+    }
+}
+
 /// Every session of this project, in any worktree, of which something is left: the hooks' state, a
 /// transcript, or a handoff that this user saved.
 pub fn all_ids(conversation: &Conversation, catalog: &Catalog) -> BTreeSet<String> {
@@ -211,7 +225,7 @@ pub fn fate(workspace: &Workspace, session: &Session) -> Fate {
 pub fn unsaved_since(workspace: &Workspace, stored: &StoredHandoff) -> Option<Session> {
     let folder = workspace.user_receipts();
     let mut receivers = folder.of_hash(&stored.hash, ReceiptKind::Received);
-    receivers.sort_by_key(|(_, receipt)| std::cmp::Reverse(receipt.at));
+    receivers.sort_by_cached_key(|(_, receipt)| std::cmp::Reverse(receipt.at));
     let (session, received) = receivers.into_iter().find_map(|(id, receipt)| {
         let session = workspace.state.session(&id)?;
         session.was_used().then_some((session, receipt))
@@ -289,7 +303,7 @@ fn traces(workspace: &Workspace, limit: usize) -> Vec<Trace> {
             });
         }
     }
-    traces.sort_by_key(|trace| std::cmp::Reverse(trace.last_active));
+    traces.sort_by_cached_key(|trace| std::cmp::Reverse(trace.last_active));
     traces
 }
 

@@ -59,6 +59,11 @@ pub fn show(
     part: ShowPart,
 ) -> Result<ShowOutcome> {
     let catalog = conversation.workspace.store.everything();
+    if let Some(name) = name
+        && let Some(id) = sessions::meant_by(conversation, &catalog, name)
+    {
+        return whole_session(conversation, id);
+    }
     let stored = match (select::pick(conversation, &catalog, name), name) {
         (Ok(stored), _) => stored,
         (Err(error), Some(name)) if error.is::<NotFound>() => {

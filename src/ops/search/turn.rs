@@ -66,7 +66,7 @@ pub fn whole_turn(
         |output| output.turn == turn,
         |output| entries.push(TurnEntry::of_output(output)),
     )?;
-    entries.sort_by_key(|entry| entry.line);
+    entries.sort_by_cached_key(|entry| entry.line);
     ensure!(!entries.is_empty(), NotFound(why_missing(&session, turn)));
     Ok(WholeTurn {
         session: id,
@@ -101,7 +101,7 @@ fn session_named(
     name: Option<&str>,
 ) -> Result<String> {
     let session = match name {
-        Some(name) => session_by_id(conversation, catalog, name),
+        Some(name) => sessions::meant_by(conversation, catalog, name),
         None => conversation.session.clone(),
     };
     if let Some(id) = session {
@@ -124,19 +124,6 @@ fn session_named(
             "{} was not saved from a session of this user's, so it has no turns",
             stored.id()
         ))),
-    }
-}
-
-/// The start of a session's id counts only if no handoff goes by that name.
-fn session_by_id(conversation: &Conversation, catalog: &Catalog, name: &str) -> Option<String> {
-    let ids = sessions::all_ids(conversation, catalog);
-    if ids.iter().any(|id| id == name) {
-        return Some(name.to_owned());
-    }
-    let matching: Vec<&String> = ids.iter().filter(|id| id.starts_with(name)).collect();
-    match matching[..] {
-        [only] if catalog.matching(name).is_empty() => Some(only.clone()),
-        _ => None,
     }
 }
 

@@ -115,3 +115,14 @@ fn what_last_turns_dropped_cannot_be_looked_up() {
         .text
         .has(&["LIMIT = 10"]);
 }
+
+#[test]
+fn a_sessions_whole_id_outranks_a_part_of_a_handoffs() {
+    let world = World::new();
+    let chat = Chat::new(&world, "rate");
+    chat.turn("Count per key.");
+    chat.handoff(&["save"], DRAFT).ok();
+    let shown = |name| world.run(&["show", name, "--json"]).ok().json();
+    assert_eq!(shown("rate")["session"], "rate");
+    assert_eq!(shown("rat")["objective"], "Add rate limiting");
+}
