@@ -46,6 +46,9 @@ pub fn find(asked: &str, reply: &str) -> Vec<FoundSecret> {
 fn requested(asked: &str) -> Option<Label> {
     let mut found = None;
     for sentence in tail(asked, QUESTION_CHARS).split_inclusive(['.', '?', '!', '\n']) {
+        if !name::has_stem(sentence) {
+            continue;
+        }
         let words: Vec<String> = words(sentence).collect();
         let is_request = sentence.trim_end().ends_with(['?', ':'])
             || words

@@ -2,8 +2,9 @@
 //!
 //! Compiling a regex costs more than the rest of a hook, so each is compiled only once a text holds its cue.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
+use memchr::memmem::Finder;
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
 use super::FoundSecret;
@@ -199,14 +200,19 @@ const RULES: [Rule; 17] = [
     },
 ];
 
+/// Each rule's cues. Making a finder costs more than searching a short text.
+static CUES: LazyLock<[Vec<Finder>; RULES.len()]> =
+    LazyLock::new(|| RULES.map(|rule| rule.cues.iter().map(Finder::new).collect()));
 static COMPILED: [OnceLock<Regex>; RULES.len()] = [const { OnceLock::new() }; RULES.len()];
 
 /// `lower` is `text` in ASCII lower case.
 pub fn find(text: &str, lower: &str, found: &mut Vec<FoundSecret>) {
-    for (rule, regex) in RULES.iter().zip(&COMPILED) {
+    for ((rule, cues), regex) in RULES.iter().zip(&*CUES).zip(&COMPILED) {
         // Most texts with an address hold no `@`, and so no credentials in it.
-        let has_cue = |cue: &&str| lower.contains(cue) && (*cue != "://" || lower.contains('@'));
-        if !rule.cues.iter().any(has_cue) {
+        let has_cue = |cue: &Finder| {
+            cue.find(lower.as_bytes()).is_some() && (cue.needle() != b"://" || lower.contains('@'))
+        };
+        if !cues.iter().any(has_cue) {
             continue;
         }
         let regex = regex.get_or_init(|| compile(rule));

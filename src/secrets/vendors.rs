@@ -1,5 +1,7 @@
 //! Tokens that their vendor marks with a prefix. No name needs to stand beside them.
 
+use std::sync::LazyLock;
+
 use super::FoundSecret;
 use super::value::is_stand_in;
 
@@ -37,19 +39,38 @@ pub const VENDORS: &[(&str, &[&str], usize)] = &[
 /// No token is shorter, so most words are passed over by their length.
 const SHORTEST: usize = 15;
 
-pub fn find(text: &str, found: &mut Vec<FoundSecret>) {
-    let mut start = 0;
-    for run in text.as_bytes().split(|byte| !is_token_byte(*byte)) {
-        if run.len() >= SHORTEST {
-            let follows_backslash = text[..start].ends_with('\\');
-            find_in_run(
-                &text[start..start + run.len()],
-                start,
-                follows_backslash,
-                found,
-            );
+struct Prefix {
+    text: &'static str,
+    kind: &'static str,
+    least: usize,
+}
+
+/// The prefixes by their first byte, since every part of every path is looked up.
+static PREFIXES: LazyLock<[Vec<Prefix>; 256]> = LazyLock::new(|| {
+    let mut table = [const { Vec::new() }; 256];
+    for &(kind, prefixes, least) in VENDORS {
+        for &text in prefixes {
+            table[usize::from(text.as_bytes()[0])].push(Prefix { text, kind, least });
         }
-        start += run.len() + 1;
+    }
+    table
+});
+
+pub fn find(text: &str, found: &mut Vec<FoundSecret>) {
+    let bytes = text.as_bytes();
+    let is_gap = |byte: &u8| !is_token_byte(*byte);
+    let mut start = 0;
+    while let Some(window) = bytes.get(start..start + SHORTEST) {
+        // Looking from its end passes over most of a text's bytes.
+        if let Some(gap) = window.iter().rposition(is_gap) {
+            start += gap + 1;
+            continue;
+        }
+        let rest = &bytes[start..];
+        let end = start + rest.iter().position(is_gap).unwrap_or(rest.len());
+        let follows_backslash = text[..start].ends_with('\\');
+        find_in_run(&text[start..end], start, follows_backslash, found);
+        start = end;
     }
 }
 
@@ -74,25 +95,14 @@ fn token(text: &str) -> Option<(&'static str, usize)> {
     /// How much of a body is judged. A bound keeps the search linear.
     const SAMPLE: usize = 120;
     let sample = &text[..text.len().min(SAMPLE)];
-    // Every prefix is followed by something random, which names and paths lack.
-    if !sample
-        .bytes()
-        .any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
-    {
-        return None;
-    }
-    for (kind, prefixes, least) in VENDORS {
-        for prefix in *prefixes {
-            if prefix.as_bytes()[0] != sample.as_bytes()[0] || !sample.starts_with(prefix) {
-                continue;
-            }
-            let judged = body(prefix, &sample[prefix.len()..]);
-            if judged.len() >= *least && is_issued(prefix, judged) {
-                return Some((
-                    kind,
-                    prefix.len() + body(prefix, &text[prefix.len()..]).len(),
-                ));
-            }
+    for prefix in &PREFIXES[usize::from(sample.as_bytes()[0])] {
+        let Some(rest) = sample.strip_prefix(prefix.text) else {
+            continue;
+        };
+        let judged = body(prefix.text, rest);
+        if judged.len() >= prefix.least && is_issued(prefix.text, judged) {
+            let whole = body(prefix.text, &text[prefix.text.len()..]);
+            return Some((prefix.kind, prefix.text.len() + whole.len()));
         }
     }
     None
