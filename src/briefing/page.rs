@@ -4,7 +4,7 @@
 //! rank first. The first one that does not fit takes all the room that is left, so nothing is cut while room is
 //! free, and no text is longer at the cost of a better claim. Entries are shown in the order of adding.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use super::budget::Budget;
 use super::rank::Rank;
@@ -212,14 +212,14 @@ impl<'a> Page<'a> {
         for (at, (_, entry)) in self.entries.iter().enumerate() {
             claims.extend(entry.claims.iter().map(|claim| (at, claim)));
         }
-        claims.sort_by_key(|(_, claim)| (claim.rank, claim.step, claim.order));
+        claims.sort_by_cached_key(|(_, claim)| (claim.rank, claim.step, claim.order));
         let mut fitting = Fitting {
             page: self,
             budget,
             room: budget.limit,
             granted: vec![None; self.entries.len()],
             opened: vec![false; self.parts.len()],
-            closed: HashSet::new(),
+            closed: BTreeSet::new(),
         };
         let ranks = || claims.chunk_by(|a, b| a.1.rank == b.1.rank);
         for claims in ranks() {
@@ -305,7 +305,7 @@ struct Fitting<'a> {
     /// For each part, whether its heading is paid for.
     opened: Vec<bool>,
     /// The nouns of the entries that found no room.
-    closed: HashSet<&'static str>,
+    closed: BTreeSet<&'static str>,
 }
 
 impl Fitting<'_> {

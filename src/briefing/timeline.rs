@@ -98,7 +98,7 @@ fn items(record: &Record) -> Vec<Item<'_>> {
             items.push(Item::Failure(run));
         }
     }
-    items.sort_by_key(|item| item.line());
+    items.sort_by_cached_key(|item| item.line());
     items
 }
 

@@ -40,11 +40,14 @@ pub struct Bookmark {
 
 /// A transcript's lines, from a bookmark on.
 pub struct Source {
-    input: Box<dyn BufRead>,
+    input: BufReader<Box<dyn Read>>,
     offset: u64,
     /// Where the transcript ended when it was opened.
     length: u64,
+    /// The last line, unless it is still in the input's buffer.
     line: Vec<u8>,
+    /// How much of that buffer the last line takes.
+    lent: usize,
     tail: Vec<u8>,
 }
 
@@ -73,10 +76,11 @@ impl Source {
             return Ok(None);
         }
         Ok(Some(Self {
-            input: Box::new(input),
+            input,
             offset: bookmark.offset,
             length,
             line: Vec::new(),
+            lent: 0,
             tail,
         }))
     }
@@ -102,6 +106,13 @@ impl Source {
     /// for `take_rest`, as the host may still be writing it.
     pub fn next_line(&mut self) -> io::Result<Option<&[u8]>> {
         self.line.clear();
+        self.input.consume(std::mem::take(&mut self.lent));
+        // Most lines lie whole in the buffer, and need no copy.
+        if let Some(end) = memchr::memchr(b'\n', self.input.buffer()) {
+            self.lent = end + 1;
+            self.pass_line();
+            return Ok(Some(&self.input.buffer()[..self.lent]));
+        }
         let mut limited = self.input.by_ref().take(LINE_BYTES as u64 + 1);
         limited.read_until(b'\n', &mut self.line)?;
         if self.line.ends_with(b"\n") {
@@ -125,10 +136,14 @@ impl Source {
     }
 
     fn pass_line(&mut self) {
-        self.offset += self.line.len() as u64;
+        let line = match self.lent {
+            0 => &self.line,
+            length => &self.input.buffer()[..length],
+        };
+        self.offset += line.len() as u64;
         self.tail.clear();
         self.tail
-            .extend_from_slice(&self.line[self.line.len().saturating_sub(TAIL_BYTES)..]);
+            .extend_from_slice(&line[line.len().saturating_sub(TAIL_BYTES)..]);
     }
 }
 
@@ -168,7 +183,7 @@ impl Reader {
         reader
     }
 
-    pub fn read(&mut self, line: &[u8], emit: &mut impl FnMut(Event, Position)) {
+    pub fn read(&mut self, line: &[u8], emit: &mut dyn FnMut(Event, Position)) {
         let emit = &mut |event, position| emit(without_our_words(event), position);
         match self {
             Reader::Claude(reader) if line.len() > LINE_BYTES => reader.skip(line, emit),

@@ -239,7 +239,7 @@ impl<'a> ChainWalk<'a> {
     fn followers(&self, stored: &StoredHandoff, until: Timestamp) -> Vec<String> {
         let folder = self.conversation.workspace.user_receipts();
         let mut found = folder.of_hash(&stored.hash, ReceiptKind::Received);
-        found.sort_by_key(|(_, receipt)| std::cmp::Reverse(receipt.at));
+        found.sort_by_cached_key(|(_, receipt)| std::cmp::Reverse(receipt.at));
         let mut followers = Vec::new();
         for (session, received) in found {
             let saved_since = |receipt: &Receipt| {

@@ -29,7 +29,7 @@ pub enum LintAs {
 
 impl FileFindings {
     pub fn new(file: &str, mut findings: Vec<Finding>) -> Self {
-        findings.sort_by_key(|finding| finding.line);
+        findings.sort_by_cached_key(|finding| finding.line);
         Self {
             file: file.to_owned(),
             findings,

@@ -25,7 +25,7 @@ impl Conversation<'_> {
         if self.session.is_none() {
             receipts.retain(|receipt| self.workspace.store.contains(&receipt.path));
         }
-        receipts.sort_by_key(|receipt| receipt.at);
+        receipts.sort_by_cached_key(|receipt| receipt.at);
         receipts
     }
 
@@ -34,7 +34,7 @@ impl Conversation<'_> {
         let mut receipts = self.inherited_receipts();
         receipts.extend(self.stored_receipts(self.receipt_owner()));
         receipts.extend_from_slice(self.receipts_in_transcript());
-        receipts.sort_by_key(|receipt| receipt.at);
+        receipts.sort_by_cached_key(|receipt| receipt.at);
         receipts
     }
 

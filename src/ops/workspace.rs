@@ -185,11 +185,7 @@ impl Workspace {
             git: git.clone(),
             tasks: tasks.clone(),
         };
-        if let Err(error) = files::read_json::<serde::de::IgnoredAny>(path)
-            && error.is::<files::Newer>()
-        {
-            return Err(error);
-        }
+        files::ensure_not_newer(path)?;
         files::write(path, files::to_json(&stored)?)
     }
 }

@@ -87,7 +87,7 @@ impl StateDir {
             sessions = self.sessions();
             sessions.retain(|session| session.root == project.root);
         }
-        sessions.sort_by_key(|session| std::cmp::Reverse(session.last_seen()));
+        sessions.sort_by_cached_key(|session| std::cmp::Reverse(session.last_seen()));
         sessions
     }
 
@@ -98,7 +98,7 @@ impl StateDir {
             return Ok(());
         }
         let mut sessions = self.sessions();
-        sessions.sort_by_key(Session::last_seen);
+        sessions.sort_by_cached_key(Session::last_seen);
         let mut by_root: HashMap<PathBuf, Vec<String>> = HashMap::new();
         for session in sessions {
             if session.indexed.is_none() {

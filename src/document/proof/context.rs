@@ -36,7 +36,7 @@ pub fn widen(text: &str, place: &Range<usize>) -> String {
     let subject = wording::subject(&text[place.clone()]);
     let blocks = sentences[*quoted.start()].block..=sentences[*quoted.end()].block;
     let mut by_distance: Vec<usize> = (0..sentences.len()).collect();
-    by_distance.sort_by_key(|at| at.abs_diff(*quoted.end()));
+    by_distance.sort_by_cached_key(|at| at.abs_diff(*quoted.end()));
     let mut add = |limit: usize, bears: &dyn Fn(&Sentence) -> bool| {
         let mut size: usize = kept.iter().map(|at| sentences[*at].text.len()).sum();
         for at in &by_distance {

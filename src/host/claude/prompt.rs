@@ -1,5 +1,7 @@
 //! Reads the text of a message under the user's role: commands, pastes, images, and signs of a machine.
 
+use memchr::memmem;
+
 use crate::record::tagged;
 use crate::record::{Input, Kind, PASTE, TriggerKind};
 
@@ -164,8 +166,9 @@ pub fn input(kind: Kind, text: &str) -> Input {
 }
 
 pub fn tag<'a>(name: &str, text: &'a str) -> Option<&'a str> {
-    let (_, rest) = text.split_once(&format!("<{name}>"))?;
-    Some(rest.split_once(&format!("</{name}>"))?.0.trim())
+    let (opening, closing) = (format!("<{name}>"), format!("</{name}>"));
+    let rest = &text[memmem::find(text.as_bytes(), opening.as_bytes())? + opening.len()..];
+    Some(rest[..memmem::find(rest.as_bytes(), closing.as_bytes())?].trim())
 }
 
 /// Splits off the last lines, where the host says which files a message's images came from.

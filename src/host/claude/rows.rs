@@ -1,6 +1,7 @@
 //! The shapes of transcript rows. Large values stay raw until someone needs them, and most never are.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -20,7 +21,9 @@ pub struct TranscriptRow<'a> {
     pub operation: Option<&'a str>,
     pub uuid: Option<&'a str>,
     pub parent_uuid: Option<&'a str>,
-    pub timestamp: Option<&'a str>,
+    timestamp: Option<&'a str>,
+    #[serde(skip)]
+    time: OnceCell<Option<Timestamp>>,
     pub version: Option<&'a str>,
     pub cwd: Raw<'a>,
     pub git_branch: Raw<'a>,
@@ -38,6 +41,9 @@ pub struct TranscriptRow<'a> {
     pub tool_denial_kind: Option<&'a str>,
     pub user_feedback: Raw<'a>,
     pub tool_use_result: Raw<'a>,
+    /// The JSON of `tool_use_result`, if it was taken out before the row was parsed.
+    #[serde(skip)]
+    pub set_aside: Option<&'a str>,
     pub compact_metadata: Raw<'a>,
     pub content: Raw<'a>,
     pub message: Option<Message<'a>>,
@@ -118,8 +124,14 @@ impl<'a> TranscriptRow<'a> {
         attachment.filter(|attachment| attachment.kind == Some("queued_command"))
     }
 
+    /// The host's own record of a tool's result, beside what it told the model.
+    pub fn details<T: DeserializeOwned + Default>(&self) -> T {
+        let json = self.set_aside.or(self.tool_use_result.map(RawValue::get));
+        json.and_then(decode_json).unwrap_or_default()
+    }
+
     pub fn time(&self) -> Option<Timestamp> {
-        self.timestamp?.parse().ok()
+        *self.time.get_or_init(|| self.timestamp?.parse().ok())
     }
 
     pub fn origin_kind(&self) -> Option<&'a str> {
@@ -181,19 +193,20 @@ pub fn key(value: impl Hash) -> u64 {
 
 /// The text of a value that is a string or a list of blocks.
 pub fn text_of(raw: Raw) -> String {
-    let json = raw
-        .map(|raw| mend_surrogates(raw.get()))
-        .unwrap_or_default();
-    match json.starts_with('"') {
-        true => serde_json::from_str(&json).unwrap_or_default(),
-        false => serde_json::from_str(&json)
-            .map(|content: Content| content.text())
-            .unwrap_or_default(),
+    let json = raw.map_or("", RawValue::get);
+    if json.starts_with('"') {
+        return decode(raw).unwrap_or_default();
     }
+    serde_json::from_str(&mend_surrogates(json))
+        .map(|content: Content| content.text())
+        .unwrap_or_default()
 }
 
 pub fn decode<T: DeserializeOwned>(raw: Raw) -> Option<T> {
-    let json = raw?.get();
+    decode_json(raw?.get())
+}
+
+fn decode_json<T: DeserializeOwned>(json: &str) -> Option<T> {
     serde_json::from_str(json)
         .or_else(|_| serde_json::from_str(&mend_surrogates(json)))
         .ok()

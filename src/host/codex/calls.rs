@@ -75,7 +75,7 @@ impl Calls {
         event
     }
 
-    pub fn output(&mut self, payload: &Value, reading: ReadOptions, emit: &mut impl FnMut(Event)) {
+    pub fn output(&mut self, payload: &Value, reading: ReadOptions, emit: &mut dyn FnMut(Event)) {
         let id = string(&payload["call_id"]).unwrap_or_default();
         let call = take(&mut self.open, &id).unwrap_or_default();
         let text = text_of(&payload["output"]);

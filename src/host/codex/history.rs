@@ -14,6 +14,7 @@ use serde::Deserialize;
 
 use super::paths::{self, RolloutName};
 use super::rows::RolloutRow;
+use crate::host::json::BOM;
 use crate::sys::files;
 
 /// The first row holds the model's instructions, which take about 20 KB.
@@ -67,8 +68,9 @@ impl Header {
         let mut line = Vec::new();
         let mut input = BufReader::new(input.take(HEADER_BYTES));
         input.read_until(b'\n', &mut line).ok()?;
-        let line = line.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&line);
-        let FirstRow::SessionMeta(header) = serde_json::from_slice(line).ok()?;
+        let line = String::from_utf8_lossy(&line);
+        let FirstRow::SessionMeta(header) =
+            serde_json::from_str(line.trim_start_matches(BOM)).ok()?;
         Some(header)
     }
 
@@ -90,7 +92,8 @@ pub fn has_rows(path: &Path) -> bool {
     };
     let lines = BufReader::new(file.take(HEADER_BYTES)).split(b'\n');
     lines.map_while(Result::ok).take(5).any(|line| {
-        let row = serde_json::from_slice::<RolloutRow>(&line);
+        let line = String::from_utf8_lossy(&line);
+        let row = serde_json::from_str::<RolloutRow>(&line);
         row.is_ok_and(|row| ["event_msg", "response_item"].contains(&row.kind))
     })
 }

@@ -63,7 +63,7 @@ struct FileStart {
 const REWINDABLE_PROMPTS: usize = 100;
 
 impl Reader {
-    pub fn read(&mut self, line: &[u8], emit: &mut impl FnMut(Event, Position)) {
+    pub fn read(&mut self, line: &[u8], emit: &mut dyn FnMut(Event, Position)) {
         let line = String::from_utf8_lossy(line);
         let line = line.trim_start_matches(['\u{FEFF}', '\0']).trim();
         if line.is_empty() {
@@ -82,7 +82,7 @@ impl Reader {
     }
 
     /// Counts a line that is too long to read, of which `start` is the beginning.
-    pub fn skip(&mut self, start: &[u8], emit: &mut impl FnMut(Event, Position)) {
+    pub fn skip(&mut self, start: &[u8], emit: &mut dyn FnMut(Event, Position)) {
         self.lines.total += 1;
         self.lines.too_long += 1;
         let start = String::from_utf8_lossy(&start[..start.len().min(500)]);
@@ -96,7 +96,7 @@ impl Reader {
         }
     }
 
-    fn row(&mut self, row: &RolloutRow, emit: &mut impl FnMut(Event, Position)) {
+    fn row(&mut self, row: &RolloutRow, emit: &mut dyn FnMut(Event, Position)) {
         let position = Position {
             line: self.lines.total,
             at: row.timestamp.and_then(|time| time.parse().ok()),
@@ -119,7 +119,7 @@ impl Reader {
         self.lines.other += usize::from(self.lines.messages == messages);
     }
 
-    fn header(&mut self, payload: &Value, emit: &mut impl FnMut(Event)) {
+    fn header(&mut self, payload: &Value, emit: &mut dyn FnMut(Event)) {
         let header = Header::deserialize(payload).unwrap_or_default();
         // A subagent's file goes on with a copy of its parent's header.
         if self.is_subagent {
@@ -157,7 +157,7 @@ impl Reader {
         self.session = header.id;
     }
 
-    fn rewind_to(&mut self, ordinal: usize, emit: &mut impl FnMut(Event)) {
+    fn rewind_to(&mut self, ordinal: usize, emit: &mut dyn FnMut(Event)) {
         while self.files.len() > 1 && self.files.pop_if(|file| file.ordinal > ordinal).is_some() {}
         if let Some(file) = self.files.last() {
             let line = file
@@ -167,7 +167,7 @@ impl Reader {
         }
     }
 
-    fn event(&mut self, event: &Value, emit: &mut impl FnMut(Event)) {
+    fn event(&mut self, event: &Value, emit: &mut dyn FnMut(Event)) {
         match event["type"].as_str().unwrap_or("") {
             "item_completed" => self.item(event, emit),
             "user_message" => self.user(UserEntry::of_event(event), emit),
@@ -199,7 +199,7 @@ impl Reader {
         }
     }
 
-    fn item(&mut self, event: &Value, emit: &mut impl FnMut(Event)) {
+    fn item(&mut self, event: &Value, emit: &mut dyn FnMut(Event)) {
         let item = &event["item"];
         let id = string(&item["id"]).unwrap_or_default();
         match item["type"].as_str().unwrap_or("") {
@@ -226,7 +226,7 @@ impl Reader {
     }
 
     /// A command's item is written when it exits, which can be turns after it began.
-    fn command(&mut self, id: String, event: &Value, emit: &mut impl FnMut(Event)) {
+    fn command(&mut self, id: String, event: &Value, emit: &mut dyn FnMut(Event)) {
         let item = &event["item"];
         let Some(command) = calls::command_line(&item["command"]) else {
             return;
@@ -254,7 +254,7 @@ impl Reader {
         emit(Event::Returned { id, outcome });
     }
 
-    fn user(&mut self, message: UserEntry, emit: &mut impl FnMut(Event)) {
+    fn user(&mut self, message: UserEntry, emit: &mut dyn FnMut(Event)) {
         self.lines.messages += 1;
         let turn = self.turn;
         if turn != Turn::Imported {
@@ -290,14 +290,14 @@ impl Reader {
         emit(Event::Said(input));
     }
 
-    fn agent(&mut self, text: String, emit: &mut impl FnMut(Event)) {
+    fn agent(&mut self, text: String, emit: &mut dyn FnMut(Event)) {
         self.lines.messages += 1;
         if !text.trim().is_empty() {
             emit(Event::Answer(text));
         }
     }
 
-    fn usage(&self, event: &Value, emit: &mut impl FnMut(Event)) {
+    fn usage(&self, event: &Value, emit: &mut dyn FnMut(Event)) {
         let info = &event["info"];
         if let Some(tokens) = number(&info["last_token_usage"]["total_tokens"]) {
             let model = self.model.clone();
@@ -313,7 +313,7 @@ impl Reader {
         });
     }
 
-    fn sent_to_model(&mut self, item: &Value, at: Option<Timestamp>, emit: &mut impl FnMut(Event)) {
+    fn sent_to_model(&mut self, item: &Value, at: Option<Timestamp>, emit: &mut dyn FnMut(Event)) {
         match item["type"].as_str().unwrap_or("") {
             "function_call" | "custom_tool_call" => emit(self.calls.call(item, at)),
             "function_call_output" if item["name"] == "goal_objective" => {

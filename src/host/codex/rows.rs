@@ -18,7 +18,7 @@ pub struct RolloutRow<'a> {
 }
 
 pub fn time_of(line: &[u8]) -> Option<Timestamp> {
-    let row: RolloutRow = serde_json::from_slice(line).ok()?;
+    let row: RolloutRow = serde_json::from_str(str::from_utf8(line).ok()?).ok()?;
     row.timestamp?.parse().ok()
 }
 
@@ -29,7 +29,7 @@ pub fn number(value: &Value) -> Option<u64> {
 }
 
 /// The older shape has no event for a subagent's end, and tells the model in a message.
-pub fn injected(text: &str, emit: &mut impl FnMut(Event)) {
+pub fn injected(text: &str, emit: &mut dyn FnMut(Event)) {
     let Some(rest) = text.strip_prefix("<subagent_notification>") else {
         return;
     };
@@ -58,7 +58,7 @@ pub fn shell_line(text: String) -> Event {
 }
 
 /// A subagent is named after its task, as in `/root/scan`.
-pub fn report_of(agent: String, text: &str, emit: &mut impl FnMut(Event)) {
+pub fn report_of(agent: String, text: &str, emit: &mut dyn FnMut(Event)) {
     if !text.trim().is_empty() {
         let task = agent.rsplit('/').next().unwrap_or("").to_owned();
         let text = text.to_owned();

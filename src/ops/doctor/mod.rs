@@ -31,7 +31,7 @@ pub fn run(workspace: &Workspace, host: Host) -> Diagnosis {
     let inspection = host.inspect(checkout(&workspace.project));
     let mut sessions = workspace.state.sessions();
     sessions.retain(|session| session.host == host);
-    sessions.sort_by_key(|session| std::cmp::Reverse(session.last_seen()));
+    sessions.sort_by_cached_key(|session| std::cmp::Reverse(session.last_seen()));
 
     settings(&mut checks, workspace, host, &inspection);
     let binary = registration::check(&mut checks, workspace, host, &inspection);

@@ -86,7 +86,7 @@ pub fn search(conversation: &Conversation, words: &str, limit: usize) -> Result<
         }
     }
     let mut results = search.hits;
-    results.sort_by_key(|hit| Reverse((hit.quality, hit.place.time)));
+    results.sort_by_cached_key(|hit| Reverse((hit.quality, hit.place.time)));
     // A carried row, a forked message or a rerun's output stands in many places, and is reported from the latest.
     let mut seen = HashSet::new();
     results.retain(|hit| seen.insert((hit.place.section.clone(), hash(hit.text.to_lowercase()))));

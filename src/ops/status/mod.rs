@@ -168,7 +168,7 @@ fn every_project(conversation: &Conversation, limit: Option<usize>) -> Result<Ve
             overviews.push(found);
         }
     }
-    overviews.sort_by_key(|overview| Reverse(overview.last_active()));
+    overviews.sort_by_cached_key(|overview| Reverse(overview.last_active()));
     Ok(overviews)
 }
 

@@ -50,7 +50,7 @@ pub fn live_threads(
 ) -> Vec<LiveThread> {
     let workspace = conversation.workspace;
     let mut ends: Vec<&StoredHandoff> = catalog.live().collect();
-    ends.sort_by_key(|end| {
+    ends.sort_by_cached_key(|end| {
         let is_on_branch = workspace.is_on_branch(end.handoff.meta.branch.as_ref());
         (
             !end.is_native(),

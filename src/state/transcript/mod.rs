@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::host::Host;
@@ -97,7 +98,7 @@ pub fn advance(
     // A last row may lack only its line end.
     if is_done
         && let Some(line) = source.take_rest()
-        && serde_json::from_slice::<serde::de::IgnoredAny>(line).is_ok()
+        && serde_json::from_str::<IgnoredAny>(&String::from_utf8_lossy(line)).is_ok()
     {
         reader.read(line, &mut |event, _| meter.apply(event));
         cursor.bookmark = source.bookmark();

@@ -70,7 +70,8 @@ impl Older {
                 .split(b'\n')
                 .map_while(Result::ok)
             {
-                parts.extend(serde_json::from_slice::<Record>(&line));
+                let json = String::from_utf8_lossy(&line);
+                parts.extend(serde_json::from_str::<Record>(&json));
             }
         }
         parts.extend_from_slice(&self.unstored);

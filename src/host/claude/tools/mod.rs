@@ -5,6 +5,7 @@ mod questions;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
+use memchr::memmem;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -176,7 +177,7 @@ impl Pending {
         self,
         result: &Block,
         row: &TranscriptRow,
-        emit: &mut impl FnMut(Event),
+        emit: &mut dyn FnMut(Event),
     ) -> CallResult {
         let is_shell = ["Bash", "PowerShell"].contains(&self.name.as_str());
         if row.tool_denial_kind == Some("interrupted") {
@@ -214,10 +215,10 @@ impl Pending {
         self,
         result: &Block,
         row: &TranscriptRow,
-        emit: &mut impl FnMut(Event),
+        emit: &mut dyn FnMut(Event),
     ) -> Option<CallResult> {
         let text = || text_of(result.content);
-        let details = || decode::<Details>(row.tool_use_result).unwrap_or_default();
+        let details = || row.details::<Details>();
         let Arguments {
             command,
             description,
@@ -260,7 +261,7 @@ impl Pending {
                 delegation(description.unwrap_or_default(), details(), &text(), emit)
             }
             "AskUserQuestion" => {
-                emit(questions::read(&text(), row.tool_use_result));
+                emit(questions::read(&text(), row));
                 None
             }
             "ExitPlanMode" if text().starts_with("User has approved") => {
@@ -272,7 +273,7 @@ impl Pending {
     }
 
     fn shell_success(self, output: String, row: &TranscriptRow) -> CallResult {
-        let details: Details = decode(row.tool_use_result).unwrap_or_default();
+        let details: Details = row.details();
         let mut ran = self.into_ran(output);
         let first_line = ran.output.lines().next().unwrap_or_default();
         let mut task = details.background_task_id;
@@ -329,9 +330,8 @@ impl Pending {
 /// Whether the host cut off the end of a command's output. An error's text is cut twice: first to its start,
 /// and then in its middle, where a mark says how much went.
 fn lacks_its_end(output: &str) -> bool {
-    let cut_from_middle = output
-        .split_once(" characters truncated] ...")
-        .and_then(|(before, _)| before.rsplit_once('[')?.1.parse::<usize>().ok());
+    let cut_from_middle = memmem::find(output.as_bytes(), b" characters truncated] ...")
+        .and_then(|mark| output[..mark].rsplit_once('[')?.1.parse::<usize>().ok());
     output.starts_with("<persisted-output>")
         || output.trim_end().ends_with(" lines truncated] ...")
         || cut_from_middle.is_some_and(|count| count + output.chars().count() >= OUTPUT_CHARS)
@@ -342,7 +342,7 @@ fn delegation(
     task: String,
     details: Details,
     text: &str,
-    emit: &mut impl FnMut(Event),
+    emit: &mut dyn FnMut(Event),
 ) -> Option<CallResult> {
     if details.is_async || text.starts_with("Async agent launched") {
         let id = details.agent_id.or_else(|| word_after("agentId: ", text))?;
@@ -367,7 +367,7 @@ fn delegation(
 }
 
 /// The agent asked how a background task stands.
-fn task_output(id: String, text: &str, emit: &mut impl FnMut(Event)) -> Option<CallResult> {
+fn task_output(id: String, text: &str, emit: &mut dyn FnMut(Event)) -> Option<CallResult> {
     if prompt::tag("status", text)? == "running" {
         return None;
     }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::host::claude::prompt;
-use crate::host::claude::rows::{Raw, decode};
+use crate::host::claude::rows::TranscriptRow;
 use crate::record::{Answer, Event, Input, Kind, TriggerKind};
 
 #[derive(Default, Deserialize)]
@@ -15,9 +15,9 @@ struct Asked {
     annotations: Value,
 }
 
-/// `text` is what the host told the model, and `details` its own record of the exchange.
-pub fn read(text: &str, details: Raw) -> Event {
-    let asked: Asked = decode(details).unwrap_or_default();
+/// `text` is what the host told the model, and `row` has its own record of the exchange.
+pub fn read(text: &str, row: &TranscriptRow) -> Event {
+    let asked: Asked = row.details();
     let mut answers = asked.answers();
     if answers.is_empty() && text.starts_with("User has answered") {
         answers = answers_in(text);

@@ -48,7 +48,7 @@ pub fn without_wrapping(text: &str) -> &str {
 }
 
 /// Tells of the background tasks that a text says have ended, and of their reports.
-pub fn tell_of_tasks(text: &str, emit: &mut impl FnMut(Event)) {
+pub fn tell_of_tasks(text: &str, emit: &mut dyn FnMut(Event)) {
     if let Some((id, _)) = text
         .strip_prefix(TASK_NOTE)
         .and_then(|rest| rest.split_once('"'))

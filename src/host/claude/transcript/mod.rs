@@ -1,6 +1,7 @@
 //! Turns transcript lines into neutral events. It holds no file: the caller feeds it lines, and may store
 //! the reader between any two of them.
 
+mod details;
 mod machine_text;
 mod mend;
 mod repeats;
@@ -49,7 +50,7 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn read(&mut self, bytes: &[u8], emit: &mut impl FnMut(Event, Position)) {
+    pub fn read(&mut self, bytes: &[u8], emit: &mut dyn FnMut(Event, Position)) {
         self.lines.total += 1;
         let bytes = bytes
             .strip_prefix(b"\xEF\xBB\xBF")
@@ -57,9 +58,16 @@ impl Reader {
             .trim_ascii();
         if is_bookkeeping(bytes) {
             self.lines.other += 1;
-        } else if let Ok(line) = str::from_utf8(bytes)
-            && let Ok(row) = serde_json::from_str(line)
+            return;
+        }
+        let line = str::from_utf8(bytes).unwrap_or_default();
+        if let Some((rest, details)) = details::split(line)
+            && let Ok(mut row) = serde_json::from_str::<TranscriptRow>(&rest)
+            && row.tool_use_result.map(RawValue::get) == Some(details::STAND_IN)
         {
+            row.set_aside = Some(details);
+            self.row(&row, emit);
+        } else if let Ok(row) = serde_json::from_str(line) {
             self.row(&row, emit);
         } else {
             self.odd_line(bytes, emit);
@@ -67,7 +75,7 @@ impl Reader {
     }
 
     /// Takes the start of a line that is too long to parse. If it is a prompt's, that much is told.
-    pub fn skip(&mut self, start: &[u8], emit: &mut impl FnMut(Event, Position)) {
+    pub fn skip(&mut self, start: &[u8], emit: &mut dyn FnMut(Event, Position)) {
         self.lines.total += 1;
         self.lines.too_long += 1;
         if let Some(text) = mend::start_of_prompt(start) {
@@ -104,7 +112,7 @@ impl Reader {
     }
 
     /// Reads a line with bad UTF-8, half an emoji, several objects, or a field of a type that we do not know.
-    fn odd_line(&mut self, bytes: &[u8], emit: &mut impl FnMut(Event, Position)) {
+    fn odd_line(&mut self, bytes: &[u8], emit: &mut dyn FnMut(Event, Position)) {
         let line = String::from_utf8_lossy(bytes);
         let line = mend_surrogates(line.trim_start_matches('\0'));
         for value in serde_json::Deserializer::from_str(&line).into_iter::<&RawValue>() {
@@ -123,7 +131,7 @@ impl Reader {
         }
     }
 
-    fn row(&mut self, row: &TranscriptRow, emit: &mut impl FnMut(Event, Position)) {
+    fn row(&mut self, row: &TranscriptRow, emit: &mut dyn FnMut(Event, Position)) {
         let content = row.content_of_message();
         match content {
             Some(_) => self.lines.messages += 1,
@@ -160,7 +168,7 @@ impl Reader {
         }
     }
 
-    fn place(&mut self, row: &TranscriptRow, emit: &mut impl FnMut(Event)) {
+    fn place(&mut self, row: &TranscriptRow, emit: &mut dyn FnMut(Event)) {
         let origin = row.forked_from.as_ref().and_then(|fork| fork.session_id);
         let place = key((row.git_branch.map(RawValue::get), row.version, origin));
         if row.cwd.is_none() || place == self.place {
@@ -181,7 +189,7 @@ impl Reader {
         }
     }
 
-    fn user(&mut self, row: &TranscriptRow, content: &Content, emit: &mut impl FnMut(Event)) {
+    fn user(&mut self, row: &TranscriptRow, content: &Content, emit: &mut dyn FnMut(Event)) {
         let text = content.text();
         let mut about = None;
         for result in content.blocks_of("tool_result") {
@@ -217,7 +225,7 @@ impl Reader {
         call: Pending,
         result: &Block,
         row: &TranscriptRow,
-        emit: &mut impl FnMut(Event),
+        emit: &mut dyn FnMut(Event),
     ) {
         if self.tells_output {
             emit(Event::Output {
@@ -243,7 +251,7 @@ impl Reader {
         row: &TranscriptRow,
         message: &Message,
         content: &Content,
-        emit: &mut impl FnMut(Event),
+        emit: &mut dyn FnMut(Event),
     ) {
         self.awaits_summary = false;
         let text = content.text();
@@ -278,7 +286,7 @@ impl Reader {
         }
     }
 
-    fn system(&mut self, row: &TranscriptRow, emit: &mut impl FnMut(Event)) {
+    fn system(&mut self, row: &TranscriptRow, emit: &mut dyn FnMut(Event)) {
         match row.subtype {
             Some("compact_boundary") => {
                 self.awaits_summary = true;
@@ -310,7 +318,7 @@ pub fn time_of(line: &[u8]) -> Option<jiff::Timestamp> {
     struct Timed {
         timestamp: jiff::Timestamp,
     }
-    serde_json::from_slice(line)
+    serde_json::from_str(str::from_utf8(line).ok()?)
         .ok()
         .map(|row: Timed| row.timestamp)
 }

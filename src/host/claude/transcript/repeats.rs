@@ -2,7 +2,7 @@
 //! rows are remembered, so that a hook can store them. A longer replay is known by its prompts: after a
 //! repeated prompt, every row older than the newest one read is a repeat too.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -19,12 +19,21 @@ const FEW_STEPS: usize = 50;
 #[serde(default)]
 pub struct Repeats {
     /// The latest rows that can change a count of turns or compactions.
-    inputs: VecDeque<u64>,
+    inputs: Latest,
     /// The latest of the agent's rows and of the results of its calls.
-    steps: VecDeque<u64>,
+    steps: Latest,
     newest: Option<Timestamp>,
     /// The last input was a repeat, and nothing new has come since.
     is_replaying: bool,
+}
+
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+#[serde(transparent)]
+struct Latest {
+    keys: VecDeque<u64>,
+    /// The same keys, to look them up. Rebuilt whenever it falls out of step.
+    #[serde(skip)]
+    index: HashSet<u64>,
 }
 
 impl Repeats {
@@ -46,11 +55,9 @@ impl Repeats {
         };
         if row.operation == Some("enqueue") && time.is_some() {
             // It has no id, and the same text can be queued twice in a moment.
-            let is_known = remember(
-                &mut self.inputs,
-                INPUTS,
-                key((time, row.content.map(RawValue::get))),
-            );
+            let is_known = self
+                .inputs
+                .remember(INPUTS, key((time, row.content.map(RawValue::get))));
             self.is_replaying = is_known && is_older;
             return self.is_replaying;
         }
@@ -63,10 +70,10 @@ impl Repeats {
         // Some publishers blank ids, so a repeat must match in more than its id.
         let identity = || key((id, row.kind, content.map(sample)));
         let is_repeat = if is_input {
-            self.is_replaying = remember(&mut self.inputs, INPUTS, identity());
+            self.is_replaying = self.inputs.remember(INPUTS, identity());
             self.is_replaying
         } else {
-            is_step && remember(&mut self.steps, STEPS, identity())
+            is_step && self.steps.remember(STEPS, identity())
         };
         if !is_repeat && (is_input || is_step) {
             self.is_replaying = false;
@@ -76,21 +83,28 @@ impl Repeats {
     }
 
     pub fn shrink(&mut self) {
-        self.steps
-            .drain(..self.steps.len().saturating_sub(FEW_STEPS));
+        let keys = &mut self.steps.keys;
+        keys.drain(..keys.len().saturating_sub(FEW_STEPS));
     }
 }
 
-/// Returns whether the key was there already.
-fn remember(latest: &mut VecDeque<u64>, limit: usize, key: u64) -> bool {
-    if latest.contains(&key) {
-        return true;
+impl Latest {
+    /// Returns whether the key was there already.
+    fn remember(&mut self, limit: usize, key: u64) -> bool {
+        if self.index.len() != self.keys.len() {
+            self.index = self.keys.iter().copied().collect();
+        }
+        if !self.index.insert(key) {
+            return true;
+        }
+        if self.keys.len() == limit
+            && let Some(oldest) = self.keys.pop_front()
+        {
+            self.index.remove(&oldest);
+        }
+        self.keys.push_back(key);
+        false
     }
-    if latest.len() == limit {
-        latest.pop_front();
-    }
-    latest.push_back(key);
-    false
 }
 
 /// Enough of a message to tell it from another, without reading all of it.

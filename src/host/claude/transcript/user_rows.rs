@@ -43,7 +43,7 @@ impl Authorship {
         content: &Content,
         text: &str,
         about: Option<String>,
-        emit: &mut impl FnMut(Event),
+        emit: &mut dyn FnMut(Event),
     ) {
         self.marks_humans |= row.is_marked_human();
         let images = content.blocks_of("image").count();
@@ -83,7 +83,7 @@ impl Authorship {
     }
 
     /// Reads an attachment, if it is a message that was shown to the model in mid-turn.
-    pub fn attachment(&self, row: &TranscriptRow, emit: &mut impl FnMut(Event)) {
+    pub fn attachment(&self, row: &TranscriptRow, emit: &mut dyn FnMut(Event)) {
         let Some(attachment) = row.queued_command() else {
             return;
         };
@@ -135,7 +135,7 @@ impl Authorship {
 }
 
 /// The queue's rows rarely name an author, so the text decides until the message is delivered.
-pub fn queue_operation(row: &TranscriptRow, emit: &mut impl FnMut(Event)) {
+pub fn queue_operation(row: &TranscriptRow, emit: &mut dyn FnMut(Event)) {
     let text = text_of(row.content);
     let text = prompt::without_preface(&text);
     let step = match row.operation {
@@ -217,7 +217,7 @@ fn queue_text(text: &str) -> &str {
     }
 }
 
-fn tell_attached(attached: &str, emit: &mut impl FnMut(Event)) {
+fn tell_attached(attached: &str, emit: &mut dyn FnMut(Event)) {
     if !attached.is_empty() {
         emit(Event::Trigger {
             kind: TriggerKind::Attached,
@@ -227,7 +227,7 @@ fn tell_attached(attached: &str, emit: &mut impl FnMut(Event)) {
     }
 }
 
-fn tell_machine_text(text: &str, mark: Mark, opens_turn: bool, emit: &mut impl FnMut(Event)) {
+fn tell_machine_text(text: &str, mark: Mark, opens_turn: bool, emit: &mut dyn FnMut(Event)) {
     if let ("", paths) = prompt::without_image_paths(text) {
         for path in paths {
             emit(Event::ImagePath(path));
@@ -252,7 +252,7 @@ fn tell_machine_text(text: &str, mark: Mark, opens_turn: bool, emit: &mut impl F
 }
 
 /// A plan that was approved with "clear context" is the next session's first prompt.
-fn plan(row: &TranscriptRow, text: &str, emit: &mut impl FnMut(Event)) {
+fn plan(row: &TranscriptRow, text: &str, emit: &mut dyn FnMut(Event)) {
     let (plan, postscript) = text.rsplit_once(prompt::AFTER_PLAN).unwrap_or((text, ""));
     let named = postscript
         .split_once("transcript at: ")
