@@ -206,8 +206,8 @@ impl Briefing {
             page.add(
                 Rank::Identity,
                 format!(
-                    "The oldest {}; `{command}` prints all.",
-                    count(omitted, "message")
+                    "Left out: {}. `{command}` prints all.",
+                    count(omitted, "older message")
                 ),
             );
         }

@@ -7,6 +7,7 @@ use super::{Hook, reply};
 use crate::briefing::quote;
 use crate::host::event::Reply;
 use crate::nudge::FRESH_TURNS;
+use crate::ops::chain::Purpose;
 use crate::record::{Receipt, ReceiptKind};
 use crate::state::{Session, SessionStatus};
 use crate::text::count;
@@ -35,7 +36,7 @@ pub fn run(hook: &Hook, session: &Session, cleared: &Session) -> Result<Option<R
         return Ok(changed_since(hook, &receipt));
     };
     let occasion = "after /clear, from the handoff that this terminal had just saved";
-    let briefing = conversation.brief_handoff(&handoff, occasion);
+    let briefing = conversation.brief_handoff(&handoff, occasion, Purpose::Briefing);
     let briefing = hook
         .conversation(session)
         .for_hook(&briefing, hook.host.facts().hook_budget);
@@ -61,8 +62,12 @@ fn carry_out_plan(hook: &Hook, session: &Session, planning: &Session) -> Option<
     }
     let snapshot = workspace.snapshot(&planning.id, || earlier.recent_record().clone());
     let occasion = "from the session in which the user approved the plan that follows";
-    let mut briefing =
-        earlier.brief_session(snapshot, earlier.handoff_receipt().as_ref(), occasion);
+    let mut briefing = earlier.brief_session(
+        snapshot,
+        earlier.handoff_receipt().as_ref(),
+        occasion,
+        Purpose::Briefing,
+    );
     briefing.has_approved_plan = true;
     reply(
         hook.conversation(session)

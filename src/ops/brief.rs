@@ -14,12 +14,12 @@ impl Conversation<'_> {
         snapshot: Snapshot,
         receipt: Option<&Receipt>,
         occasion: &str,
+        purpose: Purpose,
     ) -> Briefing {
         let earlier = if self.session.as_ref() == Some(&snapshot.session) {
-            self.earlier(Purpose::Briefing)
+            self.earlier(purpose)
         } else {
-            Conversation::of_session(self.workspace, &snapshot.session, None)
-                .earlier(Purpose::Briefing)
+            Conversation::of_session(self.workspace, &snapshot.session, None).earlier(purpose)
         };
         self.brief(snapshot, earlier, receipt, occasion)
     }
@@ -59,8 +59,13 @@ impl Conversation<'_> {
     }
 
     /// For a context that takes over from a handoff: the words that were kept with it, and those said since.
-    pub fn brief_handoff(&self, entry: &StoredHandoff, occasion: &str) -> Briefing {
-        let mut sessions = self.sessions_of(entry, Purpose::Briefing);
+    pub fn brief_handoff(
+        &self,
+        entry: &StoredHandoff,
+        occasion: &str,
+        purpose: Purpose,
+    ) -> Briefing {
+        let mut sessions = self.sessions_of(entry, purpose);
         let (id, record) = match sessions.pop() {
             Some(latest) => (latest.id, latest.record),
             None => Default::default(),

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use serde::Serialize;
 
+use super::chain::Purpose;
 use super::conversation::{Conversation, Role};
 use super::error::NotFound;
 use super::recover;
@@ -104,5 +105,5 @@ fn briefing<'a>(conversation: &Conversation<'a>, id: &str) -> Result<(Briefing, 
     };
     let host = workspace.host_of(id).facts().name;
     let occasion = format!("for `handoff continue`, from a {host} session{end}");
-    recover::briefing(conversation, id, &occasion)
+    recover::briefing(conversation, id, &occasion, Purpose::Briefing)
 }

@@ -51,6 +51,13 @@ struct ChainWalk<'a> {
 }
 
 impl Conversation<'_> {
+    pub fn record_for(&self, purpose: Purpose) -> &Record {
+        match purpose {
+            Purpose::Briefing => self.recent_record(),
+            Purpose::Reading | Purpose::Proof => self.record(),
+        }
+    }
+
     /// The sessions before this one, oldest first.
     pub fn earlier(&self, purpose: Purpose) -> Vec<EarlierSession> {
         let mut walk = ChainWalk::new(self);
@@ -89,10 +96,7 @@ impl Conversation<'_> {
         purpose: Purpose,
     ) -> Record {
         let past = Conversation::of_session(self.workspace, session, None);
-        let mut record = match purpose {
-            Purpose::Briefing => past.recent_record().clone(),
-            Purpose::Reading | Purpose::Proof => past.record().clone(),
-        };
+        let mut record = past.record_for(purpose).clone();
         // The transcript has expired, or was cut back to before the save.
         if let Some(saved) = saved
             && (record.lines.messages == 0 || saved.handoff.meta.turns > Some(record.turns))

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::chain::Purpose;
 use super::conversation::Conversation;
 use super::workspace::Workspace;
 use crate::briefing::Briefing;
@@ -29,7 +30,8 @@ pub fn briefing(conversation: &Conversation, session: &Session) -> Option<Briefi
     }
     let receipt = conversation.handoff_receipt();
     let occasion = "after a compaction, from the transcript and git";
-    let mut briefing = conversation.brief_session(snapshot, receipt.as_ref(), occasion);
+    let mut briefing =
+        conversation.brief_session(snapshot, receipt.as_ref(), occasion, Purpose::Briefing);
     briefing.kept_by_host = conversation.host.facts().kept_prompt_bytes;
     let Snapshot { record, git, .. } = &briefing.snapshot;
     let has_dialogue =

@@ -3,6 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
+use super::chain::Purpose;
 use super::conversation::{Conversation, Role};
 use super::error::NotFound;
 use super::guard;
@@ -67,6 +68,7 @@ pub fn briefing<'a>(
     conversation: &Conversation<'a>,
     id: &str,
     occasion: &str,
+    purpose: Purpose,
 ) -> Result<(Briefing, Conversation<'a>)> {
     let workspace = conversation.workspace;
     let is_current = conversation.session.as_deref() == Some(id);
@@ -82,7 +84,7 @@ pub fn briefing<'a>(
     {
         guard::allow_transcript(workspace, path)?;
     }
-    let mut snapshot = workspace.snapshot(id, || past.recent_record().clone());
+    let mut snapshot = workspace.snapshot(id, || past.record_for(purpose).clone());
     for path in workspace
         .store
         .private_paths(&format!("snapshots/{id}.json"))
@@ -102,7 +104,7 @@ pub fn briefing<'a>(
             "session {id} has neither a transcript nor a snapshot"
         ))
     );
-    let briefing = conversation.brief_session(snapshot, receipt.as_ref(), occasion);
+    let briefing = conversation.brief_session(snapshot, receipt.as_ref(), occasion, purpose);
     Ok((briefing, past))
 }
 
@@ -141,7 +143,7 @@ fn take_over(conversation: &Conversation, id: &str, turn: usize) -> Result<Recov
         _ => "came before",
     };
     let occasion = format!("for `handoff recover`, from a session that {what}");
-    let (briefing, past) = briefing(conversation, id, &occasion)?;
+    let (briefing, past) = briefing(conversation, id, &occasion, Purpose::Briefing)?;
     let (mut receipt, mut link) = (None, None);
     // A session that a flag named is looked at. It takes nothing over.
     if conversation.session != past.session {

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
+use super::chain::Purpose;
 use super::conversation::Conversation;
 use super::select;
 use crate::briefing::Budget;
@@ -37,7 +38,7 @@ pub fn resume(conversation: &Conversation, name: Option<&str>) -> Result<Resumed
     let workspace = conversation.workspace;
     let catalog = workspace.store.everything();
     let stored = select::pick(conversation, &catalog, name)?;
-    let briefing = conversation.brief_handoff(&stored, "for `handoff resume`");
+    let briefing = conversation.brief_handoff(&stored, "for `handoff resume`", Purpose::Briefing);
     // Another tool's file has no ranks to trim it by, so it is shown whole.
     let text = if stored.is_native() {
         conversation.for_command(&briefing)

@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use serde::{Serialize, Serializer};
 
+use super::chain::Purpose;
 use super::conversation::Conversation;
 use super::error::NotFound;
 use super::summary::HandoffSummary;
@@ -77,7 +78,7 @@ pub fn show(
         ShowPart::Briefing => Ok(ShowOutcome::Briefing {
             id: stored.id().to_owned(),
             text: conversation
-                .brief_handoff(&stored, "on request")
+                .brief_handoff(&stored, "on request", Purpose::Reading)
                 .render(Budget::UNLIMITED),
         }),
         ShowPart::Words => words_of(conversation, &stored),
@@ -102,7 +103,7 @@ fn whole_handoff(conversation: &Conversation, stored: StoredHandoff) -> Result<S
 
 fn whole_session(conversation: &Conversation, id: String) -> Result<ShowOutcome> {
     let occasion = "on request, from a session's transcript and git";
-    let (briefing, _) = recover::briefing(conversation, &id, occasion)?;
+    let (briefing, _) = recover::briefing(conversation, &id, occasion, Purpose::Reading)?;
     Ok(ShowOutcome::Session(Box::new(WholeSession {
         session: id,
         text: briefing.render(Budget::UNLIMITED),

@@ -6,6 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::chain::Purpose;
 use super::compaction;
 use super::conversation::Conversation;
 use super::workspace::Workspace;
@@ -119,7 +120,7 @@ pub fn text(workspace: &Workspace, id: &str) -> Result<ModOrder> {
         });
     };
     let occasion = "in place of the conversation, which was just saved as a handoff";
-    let briefing = conversation.brief_handoff(&entry, occasion);
+    let briefing = conversation.brief_handoff(&entry, occasion, Purpose::Briefing);
     state.update(id, |session| {
         session.swap.stage = SwapStage::Delivered;
         let receipt = conversation.receipt(&entry, ReceiptKind::Received, session.meter.turns());

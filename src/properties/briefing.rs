@@ -83,7 +83,7 @@ fn a_reading_that_ran_out_of_time_says_so_and_not_where_things_stood() {
     let text = briefing.render(Budget::utf16(2000));
     for part in [
         "before the last 300 MB",
-        "The oldest 7 messages",
+        "Left out: 7 older messages.",
         "[turn 1] P1:",
     ] {
         assert!(text.contains(part), "{text}");

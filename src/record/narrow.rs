@@ -29,7 +29,10 @@ impl Record {
             self.last_answer = None;
         }
         self.predecessor = None;
-        self.omitted = Omitted::default();
+        // If the entries that were left out reach into the kept turns, they must still be told of.
+        if self.said.first().is_none_or(|said| said.turn <= first) {
+            self.omitted = Omitted::default();
+        }
     }
 
     /// Forgets all that came after `time`.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Edit, Record};
+use super::{AgentText, Edit, Record};
 
 /// How many older entries of each kind a record leaves out.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -27,6 +27,14 @@ struct Room {
     entries: usize,
     /// A briefing shortens a long entry, so only this much of it counts, and it does not push out the rest.
     shown_of_each: usize,
+    shown_bytes: usize,
+    bytes: usize,
+}
+
+/// How much of a room some entries take.
+#[derive(Default, Clone, Copy)]
+struct Used {
+    entries: usize,
     shown_bytes: usize,
     bytes: usize,
 }
@@ -69,7 +77,13 @@ impl Omitted {
 impl Record {
     /// Moves out the dialogue and the edits that are not recent, and counts them as omitted.
     pub fn split_older(&mut self) -> Record {
-        let mut older = self.split_dialogue(USER_ROOM, AGENT_ROOM, OTHER_ROOM);
+        // In a briefing the user's words come first, so the agent's need only fill what they leave.
+        let words = USER_ROOM.fill(self.said.iter().map(|said| said.text.len()));
+        let agent_room = AGENT_ROOM.less(Used {
+            shown_bytes: words.shown_bytes,
+            ..Used::default()
+        });
+        let mut older = self.split_dialogue(USER_ROOM, agent_room, OTHER_ROOM);
         if self.files_edited.len() > RECENT_EDITS {
             self.files_edited.sort_by_cached_key(|edit| edit.last_line);
             let count = self.files_edited.len() - RECENT_EDITS;
@@ -90,7 +104,8 @@ impl Record {
         self.append(&mut all);
         self.said.sort_by_cached_key(|said| said.line);
         self.approved_plans.sort_by_cached_key(|said| said.line);
-        self.replies.sort_by_cached_key(|reply| reply.line);
+        self.replies
+            .sort_by_cached_key(|reply| (reply.line, reply.at));
         self.reports.sort_by_cached_key(|report| report.line);
         self.triggers.sort_by_cached_key(|trigger| trigger.line);
         self.commands.sort_by_cached_key(|run| run.number);
@@ -132,7 +147,7 @@ impl Record {
         let older = Record {
             said: split_list(&mut self.said, user, |said| said.text.len()),
             approved_plans: split_list(&mut self.approved_plans, other, |plan| plan.text.len()),
-            replies: split_list(&mut self.replies, agent, |reply| reply.text.len()),
+            replies: split_replies(&mut self.replies, agent),
             reports: split_list(&mut self.reports, other, |report| report.text.len()),
             triggers: split_list(&mut self.triggers, other, |trigger| trigger.text.len()),
             ..Record::default()
@@ -156,18 +171,66 @@ impl Record {
     }
 }
 
+impl Room {
+    /// What the newest entries that fit take. `sizes` has the oldest first.
+    fn fill(self, sizes: impl DoubleEndedIterator<Item = usize>) -> Used {
+        let mut used = Used::default();
+        for size in sizes.rev().take(self.entries) {
+            let next = Used {
+                entries: used.entries + 1,
+                shown_bytes: used.shown_bytes + size.min(self.shown_of_each),
+                bytes: used.bytes + size,
+            };
+            let fits = next.shown_bytes <= self.shown_bytes && next.bytes <= self.bytes;
+            if used.entries > 0 && !fits {
+                break;
+            }
+            used = next;
+        }
+        used
+    }
+
+    /// What is left beside `used`, but at least a fifth.
+    fn less(self, used: Used) -> Room {
+        let left = |all: usize, used: usize| all.saturating_sub(used).max(all / 5);
+        Room {
+            entries: left(self.entries, used.entries),
+            shown_of_each: self.shown_of_each,
+            shown_bytes: left(self.shown_bytes, used.shown_bytes),
+            bytes: left(self.bytes, used.bytes),
+        }
+    }
+}
+
 /// Leaves the newest entries that fit in `list`, and returns the others.
 fn split_list<T>(list: &mut Vec<T>, room: Room, size: impl Fn(&T) -> usize) -> Vec<T> {
-    let (mut kept, mut shown_bytes, mut bytes) = (0, 0, 0);
-    for entry in list.iter().rev().take(room.entries) {
-        shown_bytes += size(entry).min(room.shown_of_each);
-        bytes += size(entry);
-        if kept > 0 && (shown_bytes > room.shown_bytes || bytes > room.bytes) {
-            break;
-        }
-        kept += 1;
-    }
+    let kept = room.fill(list.iter().map(size)).entries;
     list.drain(..list.len() - kept).collect()
+}
+
+/// The same for the agent's texts. Answers go first, so that remarks between tool calls push none out.
+fn split_replies(replies: &mut Vec<AgentText>, room: Room) -> Vec<AgentText> {
+    let sizes = |are_answers: bool| {
+        let chosen = replies
+            .iter()
+            .filter(move |reply| reply.ends_turn == are_answers);
+        chosen.map(|reply| reply.text.len())
+    };
+    let answers = room.fill(sizes(true));
+    let remarks = room.less(answers).fill(sizes(false));
+    let mut older_answers = sizes(true).count() - answers.entries;
+    let mut older_remarks = sizes(false).count() - remarks.entries;
+    let is_older = |reply: &mut AgentText| {
+        let left = if reply.ends_turn {
+            &mut older_answers
+        } else {
+            &mut older_remarks
+        };
+        let is_older = *left > 0;
+        *left = left.saturating_sub(1);
+        is_older
+    };
+    replies.extract_if(.., is_older).collect()
 }
 
 fn one_per_file(edits: Vec<Edit>) -> Vec<Edit> {

@@ -51,6 +51,9 @@ fn a_briefing_loads_only_the_recent_part_and_the_rest_still_proves() {
             .contains("billing")
     );
     assert_eq!(kept(&chat), chat.record());
+    brief(&chat).has(&["older messages. `handoff show the-session` prints all."]);
+    let all = chat.world.run(&["show", "the-session"]).ok().text;
+    all.has(&["billing", "did 0\n"]).lacks(&["Left out"]);
     let draft = format!("{DRAFT}## Rules\n- Leave billing | \"Never touch the billing code\"\n");
     chat.handoff(&["save"], &draft).ok();
     chat.world
@@ -58,9 +61,24 @@ fn a_briefing_loads_only_the_recent_part_and_the_rest_still_proves() {
         .ok()
         .text
         .has(&["\"Never touch the billing code.\""]);
+    let all = chat.world.run(&["show", "--briefing"]).ok().text;
+    all.has(&["step 0\n"]).lacks(&["Left out"]);
 
     chat.world.run(&["forget", "the-session"]).ok();
     assert!(!stored_text(&chat).contains("billing"));
+}
+
+#[test]
+fn an_early_answer_outlasts_any_number_of_remarks() {
+    let chat = Chat::new(&World::without_git(), "s");
+    chat.say("Why is it slow?").answer("The index is unused.");
+    chat.say("Fix it.");
+    for number in 0..700 {
+        chat.answer(&format!("Let me try {number}:"))
+            .bash("make", "");
+    }
+    chat.compact().has(&["The index is unused.", "try 699"]);
+    assert_eq!(kept(&chat), chat.record());
 }
 
 #[test]
