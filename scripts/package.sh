@@ -39,8 +39,6 @@ build() {
     esac
     # Merges identical functions. Only this target links with LLD, which can.
     [ "$platform" != linux-x64 ] || set -- "$@" -C link-arg=-Wl,--icf=all
-    # Inlining less saves 0.1 MB, which keeps the binary under 7 MB.
-    set -- "$@" -C llvm-args=--inline-threshold=25
     cargo rustc --locked --release --target "$target" --target-dir target --bin handoff -- "$@"
     rm -rf "$out"
     mkdir -p "$out/npm" "$stage"
