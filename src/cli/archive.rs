@@ -13,6 +13,9 @@ pub fn run(conversation: &Conversation, id: &str) -> Result<ArchivedThread> {
 
 impl Report for ArchivedThread {
     fn text(&self) -> String {
+        if self.handoffs == 0 {
+            return format!("Thread {} is already archived.", self.thread);
+        }
         let mut text = format!(
             "Archived {} of thread {}. `handoff search` still finds them.\n",
             count(self.handoffs, "handoff"),

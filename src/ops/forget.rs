@@ -15,7 +15,7 @@ use crate::state::safe_id;
 use crate::state::transcript::Keeper;
 use crate::store::{Catalog, StoredHandoff, root_copy};
 use crate::sys::files;
-use crate::text::hash;
+use crate::text::{count, hash};
 
 #[derive(Serialize)]
 pub struct Forgotten {
@@ -65,6 +65,9 @@ pub fn forget(conversation: &Conversation, name: &str) -> Result<Forgotten> {
             }
         }
     }
+    forgotten
+        .notes
+        .extend(rest_of_thread_note(&catalog, &subject, name));
     files::remove(&workspace.store.index_file())?;
     for path in remove_receipts(workspace, &subject)? {
         forgotten.erased.push(workspace.project.name(&path));
@@ -106,6 +109,20 @@ fn subject(conversation: &Conversation, catalog: &Catalog, name: &str) -> Result
         }
         Err(error) => Err(error),
     }
+}
+
+/// A thread's name means its newest handoff, and someone who erases by it may expect more to go.
+fn rest_of_thread_note(catalog: &Catalog, subject: &Subject, name: &str) -> Option<String> {
+    let is_erased = |id: &str| subject.handoffs.iter().any(|stored| stored.id() == id);
+    let rest = catalog
+        .all_where(|other| other.thread().eq_ignore_ascii_case(name) && !is_erased(other.id()));
+    if rest.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "Thread {name} still has {}; `handoff list --all` has the ids to forget.",
+        count(rest.len(), "earlier handoff")
+    ))
 }
 
 fn remove_receipts(workspace: &Workspace, subject: &Subject) -> Result<Vec<PathBuf>> {

@@ -62,9 +62,10 @@ pub fn parent(
     }))
 }
 
-/// What to tell the user if a save inherits less than its conversation's handoff had.
+/// What to tell the user if a save inherits less than they may expect.
 pub fn note(
     conversation: &Conversation,
+    catalog: &Catalog,
     choice: &ThreadChoice,
     parent: Option<&Parent>,
 ) -> Option<String> {
@@ -76,9 +77,48 @@ pub fn note(
             )
         });
     }
+    match choice {
+        ThreadChoice::New { .. } => None,
+        ThreadChoice::Named(name) => similar_thread_note(catalog, name),
+        ThreadChoice::Own if conversation.session.is_some() => lost_parent_note(conversation),
+        ThreadChoice::Own => overtaken_parent_note(conversation, catalog),
+    }
+}
+
+/// Other commands take a part of a name, so this may have been meant as one.
+fn similar_thread_note(catalog: &Catalog, name: &str) -> Option<String> {
+    let part = slug(name);
+    let mut ends = catalog.live().filter(|end| end.is_native());
+    let similar = ends.find(|end| end.thread().contains(&part))?;
+    Some(format!(
+        "`{name}` is only a part of a live thread's name, so nothing is carried; `--thread {}` \
+         continues that one.",
+        catalog.short_name(similar)
+    ))
+}
+
+/// A shell continues what it resumed only while that is live.
+fn overtaken_parent_note(conversation: &Conversation, catalog: &Catalog) -> Option<String> {
     let receipt = conversation.handoff_receipt()?;
-    let is_expected = matches!(choice, ThreadChoice::Own) && conversation.session.is_some();
-    if !is_expected || receipt.path.exists() {
+    let mut entries = catalog.entries.iter();
+    let resumed = entries.find(|entry| entry.hash == receipt.hash)?;
+    if receipt.action != ReceiptKind::Received || resumed.live {
+        return None;
+    }
+    let end = catalog
+        .live()
+        .find(|end| end.thread() == resumed.thread())?;
+    Some(format!(
+        "{}, which was last resumed here, is superseded, so nothing is carried; `--thread {}` \
+         continues its thread.",
+        resumed.id(),
+        catalog.short_name(end)
+    ))
+}
+
+fn lost_parent_note(conversation: &Conversation) -> Option<String> {
+    let receipt = conversation.handoff_receipt()?;
+    if receipt.path.exists() {
         return None;
     }
     let name = conversation.workspace.project.name(&receipt.path);
@@ -195,10 +235,13 @@ fn named_by_flag(
 ) -> Result<Option<StoredHandoff>> {
     let ending = format!("-{name}");
     let thread = slug(name);
-    let found = catalog.all_where(|entry| {
+    let mut found = catalog.all_where(|entry| {
         let is_thread = entry.thread() == name || entry.thread() == thread;
-        entry.id() == name || entry.id().ends_with(&ending) || (entry.live && is_thread)
+        entry.id() == name || (entry.live && is_thread)
     });
+    if found.is_empty() {
+        found = catalog.by_part_of_id(name, |id| id.ends_with(&ending));
+    }
     match found[..] {
         [] if conversation.workspace.folder.join(name).is_file() => {
             Ok(Some(select::pick(conversation, catalog, Some(name))?))

@@ -44,9 +44,23 @@ impl Catalog {
                 self.all_where(|entry| entry.live && entry.thread().eq_ignore_ascii_case(&name));
         }
         if found.is_empty() {
-            found = self.all_where(|entry| entry.id().to_lowercase().contains(&name));
+            found = self.by_part_of_id(&name, |id| id.contains(&name));
         }
         found
+    }
+
+    /// The handoffs whose ids, in lower case, pass `has_part`. A generated thread name is also the end of
+    /// the id of that thread's first handoff, and as a thread's name it means the newest.
+    pub fn by_part_of_id(
+        &self,
+        name: &str,
+        has_part: impl Fn(&str) -> bool,
+    ) -> Vec<&StoredHandoff> {
+        let found = self.all_where(|entry| has_part(&entry.id().to_lowercase()));
+        if found.is_empty() || found.iter().any(|entry| entry.thread() != name) {
+            return found;
+        }
+        Vec::from_iter(self.entries.iter().find(|entry| entry.thread() == name))
     }
 
     /// The shortest name that means just this live handoff: its thread's, unless that has forked.

@@ -168,7 +168,12 @@ fn store(
     options: &SaveOptions,
 ) -> Result<SavedHandoff> {
     let workspace = conversation.workspace;
-    let mut notes = Vec::from_iter(lineage::note(conversation, &options.thread, parent));
+    let mut notes = Vec::from_iter(lineage::note(
+        conversation,
+        catalog,
+        &options.thread,
+        parent,
+    ));
     let objective = &draft.body.objective;
     let mut meta = lineage::place_in_thread(workspace, catalog, &options.thread, parent, objective);
     stamps::labels(workspace, &mut meta, draft, options);

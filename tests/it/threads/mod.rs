@@ -2,6 +2,7 @@
 
 mod durability;
 mod lookup;
+mod names;
 mod wake;
 
 use crate::chat::{Chat, column};
