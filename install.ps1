@@ -5,6 +5,7 @@ $ErrorActionPreference = 'Stop'
 
 $name = if ($env:OS -eq 'Windows_NT') { 'handoff.exe' } else { 'handoff' }
 $bin = if ($env:HANDOFF_BIN_DIR) { $env:HANDOFF_BIN_DIR } else { Join-Path (Join-Path $HOME '.local') 'bin' }
+$installed = Join-Path $bin $name
 $binary = Join-Path $PSScriptRoot $name
 
 if (-not (Test-Path -LiteralPath $binary -PathType Leaf)) {
@@ -19,13 +20,12 @@ if (-not (Test-Path -LiteralPath $binary -PathType Leaf)) {
 }
 
 if ($args | Where-Object { $_ -in '--dry-run', '--help', '-h' }) {
-    [Console]::Error.WriteLine("A real run would copy the binary to $bin and register it there.")
-    & $binary install @args
+    [Console]::Error.WriteLine("A real run would first copy the binary to $bin.")
+    & $binary install --as-if-at $installed @args
     exit $LASTEXITCODE
 }
 
 # Windows lets a running program be renamed, and not replaced.
-$installed = Join-Path $bin $name
 New-Item -ItemType Directory -Force -Path $bin | Out-Null
 Copy-Item -LiteralPath $binary -Destination "$installed.new" -Force
 if (Test-Path -LiteralPath $installed) { Move-Item -LiteralPath $installed -Destination "$installed.old" -Force }

@@ -20,8 +20,8 @@ fi
 for option in "$@"; do
     case $option in
     --dry-run | --help | -h)
-        echo "A real run would copy the binary to $bin and register it there." >&2
-        exec "$binary" install "$@"
+        echo "A real run would first copy the binary to $bin." >&2
+        exec "$binary" install --as-if-at "$bin/handoff" "$@"
         ;;
     esac
 done

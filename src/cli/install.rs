@@ -1,5 +1,7 @@
 //! `handoff install` and `handoff uninstall`.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::Report;
@@ -16,6 +18,9 @@ pub struct Args {
     /// Move aside a skill of the same name that is someone else's or was edited
     #[arg(long)]
     force: bool,
+    /// For the installers' dry run: where a real run would have put this binary
+    #[arg(long, hide = true, requires = "dry_run", value_name = "FILE")]
+    as_if_at: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -35,7 +40,7 @@ pub fn install(args: &Args) -> Result<SetupReport> {
         with_snippet: args.claude_md,
         force: args.force,
     };
-    install::install(&args.scope.request(), &options)
+    install::install(&args.scope.request(), &options, args.as_if_at.as_deref())
 }
 
 pub fn uninstall(scope: &ScopeFlags) -> Result<SetupReport> {

@@ -224,9 +224,12 @@ fn add_hook(groups: &CstArray, wanted: &Value) {
         }
         is_present = true;
         if !is_current(&hook.handler, wanted)
-            && let Some(object) = hook.node.as_object()
+            && let Some(siblings) = hook.group.array_value("hooks")
+            && let Some(index) = hook.node.element_index()
         {
-            object.replace_with(json::input(wanted));
+            // The parser's own `replace_with` indents the new object one level too little.
+            siblings.insert(index, json::input(wanted));
+            hook.node.remove();
         }
     }
     if !is_present {

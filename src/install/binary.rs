@@ -21,9 +21,7 @@ pub struct Binary {
 impl Binary {
     /// A link that leads to the running program, else the program itself, else a copy in a folder of ours.
     pub fn locate() -> Result<Self> {
-        let running = std::env::current_exe()
-            .and_then(dunce::canonicalize)
-            .context("cannot tell where this binary is")?;
+        let running = running()?;
         let started_as = std::env::args_os().next().map(std::path::absolute);
         let candidates = [
             started_as.and_then(Result::ok),
@@ -34,6 +32,19 @@ impl Binary {
         if let Some(path) = links.chain([running.clone()]).find(|path| will_last(path)) {
             return Self::new(&path, None);
         }
+        Self::copy_of(running)
+    }
+
+    /// What `locate` will find once the running program has been copied to `path` and is started there.
+    pub fn once_at(path: &Path) -> Result<Self> {
+        let path = std::path::absolute(path)?;
+        if will_last(&path) {
+            return Self::new(&path, None);
+        }
+        Self::copy_of(running()?)
+    }
+
+    fn copy_of(running: PathBuf) -> Result<Self> {
         let name = format!("handoff{}", std::env::consts::EXE_SUFFIX);
         Self::new(&env::data_dir()?.join("bin").join(name), Some(running))
     }
@@ -58,6 +69,12 @@ impl Binary {
         }
         Ok(Self { path, original })
     }
+}
+
+fn running() -> Result<PathBuf> {
+    std::env::current_exe()
+        .and_then(dunce::canonicalize)
+        .context("cannot tell where this binary is")
 }
 
 fn will_last(path: &Path) -> bool {

@@ -40,8 +40,16 @@ struct Closings {
     nothing_to_do: String,
 }
 
-pub fn install(request: &Request, options: &InstallOptions) -> Result<SetupReport> {
-    let binary = Binary::locate()?;
+/// `future_path` is where an installer will put the binary before the real run.
+pub fn install(
+    request: &Request,
+    options: &InstallOptions,
+    future_path: Option<&Path>,
+) -> Result<SetupReport> {
+    let binary = match future_path {
+        Some(path) => Binary::once_at(path)?,
+        None => Binary::locate()?,
+    };
     let workspace = request.workspace()?;
     let target = target(request.host, workspace.as_ref(), &binary)?;
     let mut plan = install::plan_install(&target, options)?;
@@ -49,6 +57,7 @@ pub fn install(request: &Request, options: &InstallOptions) -> Result<SetupRepor
         ensure_inside(&workspace.project, &plan)?;
         exclude::add(&mut plan, &target, &workspace.project);
         warn_if_tracked(&mut plan, &target, workspace);
+        warn_if_doubled(&mut plan, &target, &binary);
     }
     binary.plan_copy(&mut plan);
     plan.warnings.extend(target.caveat);
@@ -197,6 +206,19 @@ fn warn_if_tracked(plan: &mut ChangeSet, target: &Target, workspace: &Workspace)
     if workspace.git.tracks(&name) {
         plan.warnings.push(format!(
             "git tracks {name}, and the hooks in it name a path on this machine; do not commit them"
+        ));
+    }
+}
+
+fn warn_if_doubled(plan: &mut ChangeSet, target: &Target, binary: &Binary) {
+    if let Ok(for_user) = target.host.target(Scope::User, &binary.path)
+        && for_user.skills != target.skills
+        && install::has_manifest(&for_user)
+    {
+        plan.warnings.push(format!(
+            "it is installed for all your projects too, so each hook is registered twice here; `{}` \
+             removes that install",
+            target.host.setup().command("uninstall")
         ));
     }
 }

@@ -259,6 +259,28 @@ fn a_project_install_stays_in_the_project() {
     );
 }
 
+#[test]
+fn a_moved_binary_changes_only_the_path_in_the_settings() {
+    let world = World::without_git();
+    world.run(&["install"]).ok();
+    let fresh = world.read(SETTINGS);
+    let path = BINARY.replace('\\', "/");
+    let moved = fresh.replace(&path, "/elsewhere/handoff");
+    assert_ne!(moved, fresh);
+    world.write(SETTINGS, moved);
+    world.run(&["install"]).ok();
+    assert_eq!(world.read(SETTINGS), fresh);
+}
+
+#[test]
+fn a_project_install_beside_the_users_is_warned_of() {
+    let world = World::new();
+    let warnings = || world.json(&["install", "--project"])["warnings"].to_string();
+    assert_eq!(warnings(), "[]");
+    world.run(&["install"]).ok();
+    warnings().has(&["registered twice here; `handoff uninstall` removes"]);
+}
+
 /// Runs an installer from another folder: with no cargo, with a stand-in for it, then beside a binary.
 #[cfg(unix)]
 fn try_installer(shell: &[&str], name: &str) {
@@ -286,13 +308,16 @@ fn try_installer(shell: &[&str], name: &str) {
             "for last; do :; done; mkdir -p \"$last/from-source\" && cp '{BINARY}' \"$last/from-source/\""
         ),
     );
-    run("--dry-run").exits(0).has(&["dry run"]);
+    run("--dry-run")
+        .exits(0)
+        .has(&["dry run", "a home/.local/bin/handoff"]);
     assert!(!world.has("../claude") && !world.has("../.local/bin"));
     world.program("cargo", "exit 9");
     world.copy_program(BINARY.as_ref(), &script.with_file_name("handoff"));
     run("--claude-md").exits(0);
     world.read(SETTINGS).has(&["a home/.local/bin/handoff"]);
     assert!(world.has("../claude/CLAUDE.md"));
+    run("--dry-run").exits(0).has(&["Already installed"]);
     run("--nonsense").exits(2);
 }
 
