@@ -27,7 +27,9 @@ pub struct Bead {
 pub fn tasks(project: &Project, settings: &Settings) -> Result<Vec<String>> {
     let lines: Vec<String> = match settings.tracker.split_first() {
         Some((program, arguments)) => {
-            let text = Program::new(program, &project.root, arguments)?.text(DEADLINE)?;
+            let text = Program::new(program, &project.root, arguments)
+                .and_then(|program| program.text(DEADLINE))
+                .context("the command in the setting `tracker`")?;
             settings
                 .secrets
                 .redact(&text)

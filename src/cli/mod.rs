@@ -46,7 +46,7 @@ const HELP: &str = "\
 {usage-heading} {usage}
 
 Pick up work:
-  status       Recent handoffs, tasks and crashed sessions (the default; alias: wake)
+  status       Live threads, cut-off sessions and tasks (the default; alias: wake)
   resume       Print the briefing for a handoff
   recover      Brief from a session that crashed, or ended without saving
   continue     Carry the newest session's work on in another agent
@@ -60,7 +60,7 @@ Put work down:
 Look back:
   list         List threads as chains of handoffs
   show         Print one handoff or snapshot, whole
-  search       Search handoffs and your own words
+  search       Search handoffs, what either side said, and tool output
   record       Print the facts in a transcript
 
 Check:

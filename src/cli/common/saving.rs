@@ -94,7 +94,7 @@ pub fn onward_text(onward: &Onward) -> String {
              gives the same result."
         ),
         SwapOutlook::Uncertain => "End the turn now, telling the user: if the conversation is not \
-                                   replaced by itself, type /clear, which gives the same result."
+                                   replaced automatically, type /clear, which gives the same result."
             .to_owned(),
     }
 }

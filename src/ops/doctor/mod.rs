@@ -64,7 +64,7 @@ fn settings(checks: &mut Checks, workspace: &Workspace, host: Host, inspection: 
     if ours.disable {
         blockers.push(Fault::new(
             "HANDOFF_DISABLE, or the setting `disable`, keeps the hooks from running",
-            "remove it",
+            "unset the variable, or take the setting out of config.toml and the project's .handoff.toml",
         ));
     }
     checks.add("hooks enabled", blockers, "nothing switches them off");
