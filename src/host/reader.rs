@@ -183,6 +183,14 @@ impl Reader {
         reader
     }
 
+    /// Makes the reader tell no steps, which a meter would pay for on every turn. This is not stored.
+    pub fn skim(&mut self) {
+        match self {
+            Reader::Claude(reader) => reader.skims = true,
+            Reader::Codex(_) => {}
+        }
+    }
+
     pub fn read(&mut self, line: &[u8], emit: &mut dyn FnMut(Event, Position)) {
         let emit = &mut |event, position| emit(without_our_words(event), position);
         match self {

@@ -222,3 +222,64 @@ fn a_typed_prompt_may_open_with_a_command_tag() {
         [(Kind::Shell, "ls".to_owned())]
     );
 }
+
+#[test]
+fn dropping_a_turn_from_a_running_fold_leaves_none_of_its_text() {
+    let secrets = Secrets::default();
+    let row =
+        |kind: &str, content: Value| json!({ "type": kind, "message": { "content": content } });
+    let call = |id: &str, name: &str, input: Value| {
+        row(
+            "assistant",
+            json!([{ "type": "tool_use", "id": id, "name": name, "input": input }]),
+        )
+    };
+    let result = |id: &str, text: &str| {
+        row(
+            "user",
+            json!([{ "type": "tool_result", "tool_use_id": id, "content": text }]),
+        )
+    };
+    let turn = |word: &str| {
+        [
+            row("user", json!(format!("try {word}"))),
+            call("a", "Bash", json!({ "command": format!("serve {word}") })),
+            result(
+                "a",
+                &format!(
+                    "Command running in background with ID: b{}. {word}",
+                    word.len()
+                ),
+            ),
+            call(
+                "b",
+                "Edit",
+                json!({ "file_path": word, "new_string": word }),
+            ),
+            result("b", "ok"),
+            call("c", "TaskCreate", json!({ "subject": word })),
+            result("c", &format!("Task #{} created", word.len())),
+            row("assistant", json!(format!("Keep {word}?"))),
+        ]
+    };
+    let (mut reader, mut fold) = (Reader::new(Host::default()), Fold::default());
+    for row in [turn("one"), turn("planted"), turn("three")]
+        .iter()
+        .flatten()
+    {
+        reader.read(row.to_string().as_bytes(), &mut |event, position| {
+            fold.apply(event, position, &secrets)
+        });
+    }
+    let mut finished = fold.clone().finish(Some(Vec::new()), &secrets);
+    finished.drop_turns(|turn| turn == 2);
+    fold.drop_turns(|turn| turn == 2);
+    fold.settle(&secrets);
+    assert!(!json!(fold).to_string().contains("planted"));
+    let record = fold.finish(Some(Vec::new()), &secrets);
+    assert_eq!(json!(record), json!(finished));
+    assert_eq!(
+        (record.turns, record.steps.len(), record.commands[1].number),
+        (3, 6, 3)
+    );
+}

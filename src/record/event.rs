@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::{Answer, Image, Kind, Predecessor, Task, Todo, TodoStatus, TriggerKind};
+use super::{Answer, Image, Kind, Outcome, Predecessor, Task, Todo, TodoStatus, Tool, TriggerKind};
 
 #[derive(Debug, Default, Clone, Copy)]
 pub struct Position {
@@ -71,6 +72,17 @@ pub enum Event {
     Returned {
         id: String,
         outcome: CallResult,
+    },
+    /// A step begins. One call can begin several, as a patch of several files does. A reader that skims
+    /// tells neither this nor `Ended`.
+    Began(Action),
+    /// Every step with this id ends. A shell command needs no such event: [`CallResult::Ran`] ends the step
+    /// with its id, and adds one if none was begun.
+    Ended {
+        id: String,
+        outcome: Outcome,
+        /// Empty where it says nothing, or is the text of a file that was read.
+        output: String,
     },
     /// All that a call returned. Only a reader that was asked for it tells this.
     Output {
@@ -144,6 +156,59 @@ pub struct Call {
     pub summary: String,
     /// Runs `handoff`, or one of its skills.
     pub ours: bool,
+}
+
+/// What a step sets out to do. All of it is whole: the fold redacts and cuts.
+#[derive(Debug)]
+pub struct Action {
+    pub id: String,
+    pub tool: Tool,
+    /// The path, pattern, command, task or address.
+    pub subject: String,
+    pub given: Given,
+}
+
+/// What a tool was given beside its subject.
+#[derive(Debug, Clone)]
+pub enum Given {
+    Nothing,
+    Text(String),
+    /// Each old text of a file, and the new one in its place. Lines that both have are left out later.
+    Replacements(Vec<(String, String)>),
+}
+
+impl Action {
+    pub fn new(id: &str, tool: Tool, subject: &str) -> Self {
+        Self {
+            id: id.to_owned(),
+            tool,
+            subject: subject.to_owned(),
+            given: Given::Nothing,
+        }
+    }
+
+    /// The subject for a tool that we know nothing of. Texts lose JSON's escapes, which would hide a secret.
+    pub fn arguments(input: &Value) -> String {
+        let show = |(name, value): (&String, &Value)| match value {
+            Value::String(text) => format!("{name}: {text}"),
+            Value::Object(_) => format!("{name}: {{ {} }}", Self::arguments(value)),
+            other => format!("{name}: {other}"),
+        };
+        let shown: Vec<String> = input.as_object().into_iter().flatten().map(show).collect();
+        shown.join("\n")
+    }
+}
+
+impl Given {
+    pub(super) fn len(&self) -> usize {
+        match self {
+            Given::Nothing => 0,
+            Given::Text(text) => text.len(),
+            Given::Replacements(pairs) => {
+                pairs.iter().map(|(old, new)| old.len() + new.len()).sum()
+            }
+        }
+    }
 }
 
 #[derive(Debug)]

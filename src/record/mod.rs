@@ -1,5 +1,6 @@
 //! The record: facts folded from one transcript. Pure, and ignorant of any host's field names.
 
+mod changes;
 mod dialogue;
 mod event;
 mod fold;
@@ -7,13 +8,17 @@ mod meter;
 mod narrow;
 mod output;
 mod parts;
+mod private;
 mod queue;
 mod receipt;
 mod restore;
 mod rewind;
+mod step;
 pub mod tagged;
 mod turns;
 mod work;
+
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -23,11 +28,14 @@ pub use dialogue::{
     AgentText, Answer, IMAGE_ONLY, Image, Kind, PASTE, Said, Spoken, SubagentReport, Trigger,
     TriggerKind,
 };
-pub use event::{Call, CallResult, Event, Halt, Input, Position, QueueStep, Quota, Ran};
+pub use event::{
+    Action, Call, CallResult, Event, Given, Halt, Input, Position, QueueStep, Quota, Ran,
+};
 pub use fold::Fold;
 pub use meter::Meter;
 pub use parts::Omitted;
 pub use receipt::{Receipt, ReceiptKind};
+pub use step::{Outcome, Step, Tool};
 pub use turns::Turns;
 pub use work::{Edit, Run, Task, Todo, TodoStatus};
 
@@ -47,6 +55,8 @@ pub struct Record {
     pub files_edited: Vec<Edit>,
     /// Shell commands that ran. Evidence cites them by position, from 1.
     pub commands: Vec<Run>,
+    /// The agent's own tool calls, in order.
+    pub steps: Vec<Step>,
     pub todos: Vec<Todo>,
     /// For each of `todos`, the turn in which it was last written.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -58,6 +68,9 @@ pub struct Record {
     pub calls: usize,
     pub unreturned: Vec<String>,
     pub background: Vec<Task>,
+    /// By the id of a background task, the turn that started it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub background_turns: BTreeMap<String, usize>,
     pub last_answer: Option<String>,
     pub ending: Ending,
     /// The last turn failed, and a usage limit was the cause.

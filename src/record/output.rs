@@ -1,6 +1,6 @@
 //! Picks the little that a record keeps of a command's output, which is already redacted.
 
-use crate::text::{head, tail};
+use crate::text::{ends, head, tail};
 
 const END_CHARS: usize = 300;
 const ERRORS_CHARS: usize = 500;
@@ -36,6 +36,29 @@ const HARMLESS: [&str; 9] = [
 /// The end of the output.
 pub fn end(output: &str) -> String {
     tail(&without_rules(&tail(output, 3 * END_CHARS)), END_CHARS)
+}
+
+/// About `chars` characters: the start and the end, and between them what says why a call failed.
+pub fn excerpt(output: &str, has_failed: bool, chars: usize) -> String {
+    let lines = output
+        .lines()
+        .map(str::trim_end)
+        .filter(|line| !line.is_empty());
+    let output = lines.collect::<Vec<_>>().join("\n");
+    // Rules are dropped before the last cut, which they would otherwise fill.
+    let text = without_rules(&ends(&output, 2 * chars, 2 * chars));
+    let plain = ends(&text, chars / 2, chars / 2);
+    if !has_failed || plain == text {
+        return plain;
+    }
+    let causes = errors(&output);
+    if causes.lines().all(|line| plain.contains(line)) {
+        return plain;
+    }
+    let (start, end) = (ends(&text, chars / 10, 0), ends(&text, 0, chars / 3));
+    let is_new = |line: &&str| !start.contains(line) && !end.contains(line);
+    let causes: Vec<&str> = causes.lines().filter(is_new).collect();
+    format!("{start}\n{}\n{end}", causes.join("\n"))
 }
 
 /// The lines that say what failed, in order, or else the end. The first come first, as later errors tend

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::fold::RECENT_STEPS;
 use super::{AgentText, Edit, Record};
 
 /// How many older entries of each kind a record leaves out.
@@ -17,6 +18,7 @@ pub struct Omitted {
     pub reports: usize,
     pub triggers: usize,
     pub commands: usize,
+    pub steps: usize,
     /// A file that was edited again much later can count twice.
     pub files_edited: usize,
 }
@@ -117,6 +119,7 @@ impl Record {
     pub fn has_no_entries(&self) -> bool {
         self.dialogue_with_rewound().is_empty()
             && self.commands.is_empty()
+            && self.steps.is_empty()
             && self.files_edited.is_empty()
     }
 
@@ -150,8 +153,13 @@ impl Record {
             replies: split_replies(&mut self.replies, agent),
             reports: split_list(&mut self.reports, other, |report| report.text.len()),
             triggers: split_list(&mut self.triggers, other, |trigger| trigger.text.len()),
+            steps: self
+                .steps
+                .drain(..self.steps.len().saturating_sub(RECENT_STEPS))
+                .collect(),
             ..Record::default()
         };
+        self.omitted.steps += older.steps.len();
         self.omitted.said += older.said.len() + older.approved_plans.len();
         self.omitted.replies += older.replies.len();
         self.omitted.reports += older.reports.len();
@@ -167,6 +175,7 @@ impl Record {
         self.reports.append(&mut later.reports);
         self.triggers.append(&mut later.triggers);
         self.commands.append(&mut later.commands);
+        self.steps.append(&mut later.steps);
         self.files_edited.append(&mut later.files_edited);
     }
 }
@@ -238,7 +247,10 @@ fn one_per_file(edits: Vec<Edit>) -> Vec<Edit> {
     let mut places: HashMap<String, usize> = HashMap::new();
     for edit in edits {
         match places.get(&edit.path) {
-            Some(&at) => merged[at].last_line = merged[at].last_line.max(edit.last_line),
+            Some(&at) => {
+                merged[at].last_line = merged[at].last_line.max(edit.last_line);
+                merged[at].turn = merged[at].turn.max(edit.turn);
+            }
             None => {
                 places.insert(edit.path.clone(), merged.len());
                 merged.push(edit);

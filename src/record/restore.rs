@@ -28,6 +28,9 @@ impl Record {
             texts.extend([&mut run.command, &mut run.output, &mut run.errors]);
             texts.extend(&mut run.folder);
         }
+        for step in &mut self.steps {
+            texts.extend([&mut step.subject, &mut step.detail, &mut step.output]);
+        }
         texts.extend(self.replies.iter_mut().map(|reply| &mut reply.text));
         texts.extend(self.triggers.iter_mut().map(|trigger| &mut trigger.text));
         texts.extend(self.files_edited.iter_mut().map(|edit| &mut edit.path));

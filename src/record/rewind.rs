@@ -40,11 +40,14 @@ pub struct Ancestry {
     rewound: Vec<Range<usize>>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Default, Clone, Serialize, Deserialize)]
 pub struct Prompt {
     pub line: usize,
     /// The end of the answer that the prompt followed.
     pub question: Option<String>,
+    /// The turn of that answer. 0 if it is not known.
+    #[serde(default)]
+    pub asked_in: usize,
 }
 
 impl Ancestry {
@@ -95,6 +98,14 @@ impl Ancestry {
         self.put_row_on_top();
     }
 
+    pub fn drop_turns(&mut self, is_dropped: &dyn Fn(usize) -> bool) {
+        for (prompt, _) in &mut self.prompts {
+            if prompt.asked_in == 0 || is_dropped(prompt.asked_in) {
+                prompt.question = None;
+            }
+        }
+    }
+
     pub fn mark_rewound(&self, record: &mut Record) {
         let is_rewound = |line: usize| {
             let next = self.rewound.partition_point(|stretch| stretch.end <= line);
@@ -110,6 +121,9 @@ impl Ancestry {
         }
         for report in &mut record.reports {
             report.rewound |= is_rewound(report.line);
+        }
+        for step in &mut record.steps {
+            step.rewound |= is_rewound(step.line);
         }
         for trigger in &mut record.triggers {
             trigger.rewound |= is_rewound(trigger.line);

@@ -8,6 +8,9 @@ pub struct Edit {
     pub path: String,
     pub line: usize,
     pub last_line: usize,
+    /// The turn of the last edit.
+    #[serde(default)]
+    pub turn: usize,
 }
 
 /// A shell command that ran. A subagent's has the line and turn that the main transcript had reached.

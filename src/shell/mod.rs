@@ -9,6 +9,8 @@ mod words;
 pub use command::{Command, is_handoff, program_name};
 use words::{Join, Token};
 
+use crate::text::{clip, head, one_line, slug};
+
 /// Every command of a line in order, those in brackets and in `sh -c '...'` included.
 pub fn commands(line: &str) -> Vec<Command> {
     parser::parse(line)
@@ -40,6 +42,65 @@ pub fn sole_own_verb(line: &str) -> Option<String> {
         (Some(only), None) => only.own_verb().map(str::to_owned),
         _ => None,
     }
+}
+
+/// If a line runs `handoff`, the line without what it gave us, which can be a draft with quotes in it.
+/// [`sole_own_verb`] says the same of both.
+pub fn without_own_arguments(line: &str) -> Option<String> {
+    if !line.to_ascii_lowercase().contains("handoff") {
+        return None;
+    }
+    let bare = |command: &Command| Some(format!("handoff {}", slug(command.own_verb()?)));
+    let first = commands(line).iter().find_map(bare)?;
+    if sole_own_verb(line).is_some() {
+        return Some(first);
+    }
+    let mut kept = without_documents(line, usize::MAX);
+    let mut is_fed = false;
+    for command in commands(&kept) {
+        if let Some(bare) = bare(&command) {
+            kept = kept.replace(&command.text, &bare);
+            is_fed |= command.is_piped_to;
+        }
+    }
+    if is_fed || sole_own_verb(&kept).is_some() {
+        return Some(format!("{first}; …"));
+    }
+    Some(kept)
+}
+
+/// What a line runs, on one line of at most `chars` characters. Here-documents go, and then long arguments.
+pub fn gist(line: &str, chars: usize) -> String {
+    if line.len() <= chars && !line.contains('\n') {
+        return line.trim().to_owned();
+    }
+    let whole = one_line(&without_documents(line, usize::MAX));
+    if whole.chars().count() <= chars {
+        return whole;
+    }
+    clip(&without_documents(without_cd(line), chars / 3), chars)
+}
+
+/// A line without comments and the bodies of here-documents, with `;` for line ends, and no word over `word_chars`.
+fn without_documents(line: &str, word_chars: usize) -> String {
+    let mut kept = String::new();
+    let (mut end, mut is_in_command) = (0, false);
+    for (token, range) in words::split(line) {
+        match token {
+            Token::Substitution => continue,
+            Token::Join(Join::Then) if is_in_command => kept += "; ",
+            Token::Join(Join::Then) => {}
+            _ => {
+                if range.start > end && !kept.ends_with(' ') {
+                    kept.push(' ');
+                }
+                kept += &head(&line[range.clone()], word_chars);
+            }
+        }
+        end = range.end;
+        is_in_command = !matches!(token, Token::Join(_) | Token::Open);
+    }
+    kept.trim_start().trim_end_matches("; ").to_owned()
 }
 
 /// A line without the `cd FOLDER &&` that agents put first.
@@ -190,6 +251,34 @@ mod tests {
         ] {
             assert!(!runs(line), "{line}");
         }
+    }
+
+    #[test]
+    fn a_gist_names_the_programs_after_a_here_document() {
+        let line = "# set up\ncat >t.py <<'END'\nimport os\nEND\n\npython t.py &&\n  rm t.py\n";
+        assert_eq!(gist(line, 80), "cat >t.py <<'END'; python t.py && rm t.py");
+        let line = format!("git commit -m '{}' && git push", "word ".repeat(50));
+        assert_eq!(
+            gist(&line, 45),
+            "git commit -m 'word word word… && git push"
+        );
+    }
+
+    #[test]
+    fn what_we_were_given_is_dropped_and_no_line_becomes_ours_alone() {
+        for (line, expected) in [
+            ("cd a && handoff save <<'END'\nquote\nEND", "handoff save"),
+            (
+                "t && handoff save <<'END'\nquote\nEND\nu",
+                "t && handoff save; u",
+            ),
+            ("echo quote | handoff save", "handoff save; …"),
+            ("handoff recover $(cat quote)", "handoff recover; …"),
+        ] {
+            assert_eq!(without_own_arguments(line).unwrap(), expected);
+            assert_eq!(without_own_arguments(expected).unwrap(), expected);
+        }
+        assert_eq!(without_own_arguments("echo handoff save"), None);
     }
 
     #[test]

@@ -6,7 +6,7 @@ mod names;
 mod phrase;
 mod terminal;
 
-pub use cut::{clip, head, one_line, tail, units};
+pub use cut::{clip, ends, head, one_line, tail, units};
 pub use encoding::decode;
 pub use names::{hash, slug, words};
 pub use phrase::{ago, count, day, minute, some_of};

@@ -41,9 +41,6 @@ pub struct TranscriptRow<'a> {
     pub tool_denial_kind: Option<&'a str>,
     pub user_feedback: Raw<'a>,
     pub tool_use_result: Raw<'a>,
-    /// The JSON of `tool_use_result`, if it was taken out before the row was parsed.
-    #[serde(skip)]
-    pub set_aside: Option<&'a str>,
     pub compact_metadata: Raw<'a>,
     pub content: Raw<'a>,
     pub message: Option<Message<'a>>,
@@ -83,6 +80,7 @@ pub struct Attachment<'a> {
     #[serde(rename = "type")]
     pub kind: Option<&'a str>,
     pub prompt: Raw<'a>,
+    pub path: Raw<'a>,
     pub command_mode: Option<&'a str>,
     pub origin: Option<Origin<'a>>,
     pub is_meta: Option<bool>,
@@ -126,8 +124,7 @@ impl<'a> TranscriptRow<'a> {
 
     /// The host's own record of a tool's result, beside what it told the model.
     pub fn details<T: DeserializeOwned + Default>(&self) -> T {
-        let json = self.set_aside.or(self.tool_use_result.map(RawValue::get));
-        json.and_then(decode_json).unwrap_or_default()
+        decode(self.tool_use_result).unwrap_or_default()
     }
 
     pub fn time(&self) -> Option<Timestamp> {
@@ -203,10 +200,7 @@ pub fn text_of(raw: Raw) -> String {
 }
 
 pub fn decode<T: DeserializeOwned>(raw: Raw) -> Option<T> {
-    decode_json(raw?.get())
-}
-
-fn decode_json<T: DeserializeOwned>(json: &str) -> Option<T> {
+    let json = raw?.get();
     serde_json::from_str(json)
         .or_else(|_| serde_json::from_str(&mend_surrogates(json)))
         .ok()

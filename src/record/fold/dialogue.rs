@@ -36,21 +36,25 @@ impl Departure {
 
 impl Fold {
     pub(super) fn prompt(&mut self, input: Input, position: Position, secrets: &Secrets) {
-        let mut question = match self.record.replies.last() {
-            Some(reply) if self.has_answered && self.record.ending == Ending::Answered => {
-                Some(tail(&reply.text, QUESTION_CHARS))
-            }
-            _ => None,
+        let mut prompt = Prompt {
+            line: position.line,
+            ..Prompt::default()
         };
         if let Some(abandoned) = self.tree.rewind(position.line) {
             // After a rewind, the user is replying to what the first abandoned prompt replied to.
-            question = abandoned.question;
+            (prompt.question, prompt.asked_in) = (abandoned.question, abandoned.asked_in);
+        } else if let Some(reply) = self.record.replies.last()
+            && self.has_answered
+            && self.record.ending == Ending::Answered
+        {
+            (prompt.question, prompt.asked_in) =
+                (Some(tail(&reply.text, QUESTION_CHARS)), reply.turn);
         }
-        self.tree.add(Prompt {
-            line: position.line,
-            question: question.clone(),
-        });
-        let asked = question.filter(|question| is_reply(&input, question));
+        let asked = prompt
+            .question
+            .clone()
+            .filter(|question| is_reply(&input, question));
+        self.tree.add(prompt);
         let said = Said {
             asked,
             opens_turn: true,

@@ -3,6 +3,7 @@
 
 mod dialogue;
 mod runs;
+mod steps;
 mod todos;
 
 use std::collections::HashMap;
@@ -17,6 +18,8 @@ use super::{
 use crate::secrets::Secrets;
 use crate::text::{clip, head, tail};
 use runs::Runs;
+pub(super) use steps::RECENT as RECENT_STEPS;
+use steps::Steps;
 use todos::Todos;
 
 const ANSWER_CHARS: usize = 1200;
@@ -36,6 +39,8 @@ pub struct Fold {
     open_replies: usize,
     open_calls: Vec<OpenCall>,
     runs: Runs,
+    #[serde(default)]
+    steps: Steps,
     todos: Todos,
     receipts: Vec<Receipt>,
     /// Where each path is in `record.files_edited`. Rebuilt whenever it falls out of step.
@@ -47,6 +52,8 @@ pub struct Fold {
 struct OpenCall {
     id: String,
     summary: String,
+    #[serde(default)]
+    turn: usize,
     /// Most calls return at once, so a summary is redacted only when it is about to be kept.
     #[serde(skip)]
     is_raw: bool,
@@ -108,11 +115,20 @@ impl Fold {
                     let call = OpenCall {
                         id: call.id,
                         summary: call.summary,
+                        turn: self.record.turns,
                         is_raw: true,
                     };
                     push_under_way(&mut self.open_calls, call);
                 }
             }
+            Event::Began(action) => self
+                .steps
+                .begin(action, position, self.record.turns, secrets),
+            Event::Ended {
+                id,
+                outcome,
+                output,
+            } => self.steps.end(&id, outcome, output, secrets),
             Event::Returned {
                 outcome: CallResult::Lost,
                 ..
@@ -121,7 +137,7 @@ impl Fold {
             | Event::Limits { .. } => {}
             Event::Returned { id, outcome } => {
                 self.open_calls.retain(|call| call.id != id);
-                self.outcome(outcome, position, secrets);
+                self.outcome(&id, outcome, position, secrets);
             }
             Event::TaskEnded(id) => self.record.background.retain(|task| task.id != id),
             Event::Compacted { .. } => {
@@ -159,10 +175,29 @@ impl Fold {
     /// Redacts what was left raw to save time. Call it before storing the fold.
     pub fn settle(&mut self, secrets: &Secrets) {
         self.runs.settle(secrets);
+        self.steps.settle(secrets);
         for call in &mut self.open_calls {
             if std::mem::take(&mut call.is_raw) {
                 call.summary = clip(&secrets.redact(&call.summary), 300);
             }
+        }
+    }
+
+    /// Erases every text of these turns. Counts, lines and the numbers of runs go on as they would have.
+    #[cfg_attr(not(test), allow(dead_code))]
+    pub fn drop_turns(&mut self, is_dropped: impl Fn(usize) -> bool) {
+        self.record.drop_turns(&is_dropped);
+        self.runs.drop_turns(&is_dropped);
+        self.steps.drop_turns(&is_dropped);
+        self.todos.drop_turns(&is_dropped);
+        self.tree.drop_turns(&is_dropped);
+        self.queued.retain(|said| !is_dropped(said.turn));
+        self.open_calls.retain(|call| !is_dropped(call.turn));
+        self.edited.clear();
+        // An older answer must not be taken for the one that went.
+        if is_dropped(self.record.turns) {
+            self.has_answered = false;
+            self.open_replies = 0;
         }
     }
 
@@ -171,6 +206,8 @@ impl Fold {
         let mut older = self.record.split_older();
         older.commands = self.runs.take_older();
         self.record.omitted.commands += older.commands.len();
+        older.steps = self.steps.take_older();
+        self.record.omitted.steps += older.steps.len();
         self.edited.clear();
         older
     }
@@ -205,6 +242,7 @@ impl Fold {
             .map(|call| call.summary)
             .collect();
         record.commands = self.runs.into_list();
+        record.steps = self.steps.into_list();
         record.receipts = self.receipts;
         self.todos.list_in(&mut record);
         match older {
@@ -218,12 +256,13 @@ impl Fold {
         record
     }
 
-    fn outcome(&mut self, outcome: CallResult, position: Position, secrets: &Secrets) {
+    fn outcome(&mut self, id: &str, outcome: CallResult, position: Position, secrets: &Secrets) {
         let turn = self.record.turns;
         match outcome {
             CallResult::Ran(mut ran) => {
                 self.receipts
                     .extend(Receipt::from_run(&ran.command, &ran.output, turn));
+                self.steps.ran(id, &ran, position, turn, secrets);
                 if let Some(task) = ran.background.take() {
                     self.launch(task, secrets);
                 }
@@ -250,7 +289,7 @@ impl Fold {
     }
 
     fn edit(&mut self, mut path: String, line: usize, secrets: &Secrets) {
-        let edits = &mut self.record.files_edited;
+        let (edits, turn) = (&mut self.record.files_edited, self.record.turns);
         if self.edited.len() != edits.len() {
             self.edited = edits
                 .iter()
@@ -263,13 +302,14 @@ impl Fold {
             path = secrets.redact(&path);
         }
         match self.edited.get(&path) {
-            Some(&at) => edits[at].last_line = line,
+            Some(&at) => (edits[at].last_line, edits[at].turn) = (line, turn),
             None => {
                 self.edited.insert(path.clone(), edits.len());
                 edits.push(Edit {
                     path,
                     line,
                     last_line: line,
+                    turn,
                 });
             }
         }
@@ -280,7 +320,15 @@ impl Fold {
             id: head(&task.id, 40),
             what: clip(&secrets.redact(&task.what), 200),
         };
-        push_under_way(&mut self.record.background, task);
+        let Record {
+            background,
+            background_turns,
+            turns,
+            ..
+        } = &mut self.record;
+        background_turns.insert(task.id.clone(), *turns);
+        push_under_way(background, task);
+        background_turns.retain(|id, _| background.iter().any(|task| task.id == *id));
     }
 }
 

@@ -5,8 +5,9 @@ use std::collections::{HashSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
-use crate::record::{Position, Ran, Run, output};
+use crate::record::{Position, Ran, Run, output, private};
 use crate::secrets::Secrets;
+use crate::shell;
 
 /// How many runs that passed keep their output, and how many that failed.
 const WITH_OUTPUT: usize = 500;
@@ -49,9 +50,10 @@ impl Runs {
     ) {
         self.count += 1;
         let is_long = ran.output.len() > RAW_BYTES;
+        let ours = shell::without_own_arguments(&ran.command);
         let mut entry = FoldedRun {
             run: Run {
-                command: secrets.redact(&ran.command),
+                command: secrets.redact(ours.as_ref().unwrap_or(&ran.command)),
                 failed: ran.failed,
                 exit_code: ran.exit_code,
                 line: position.line,
@@ -109,6 +111,12 @@ impl Runs {
         }
     }
 
+    pub fn drop_turns(&mut self, is_dropped: &dyn Fn(usize) -> bool) {
+        self.passed.retain(|entry| !is_dropped(entry.run.turn));
+        self.failed.retain(|entry| !is_dropped(entry.run.turn));
+        self.older.retain(|run| !is_dropped(run.turn));
+    }
+
     pub fn take_older(&mut self) -> Vec<Run> {
         std::mem::take(&mut self.older)
     }
@@ -157,7 +165,10 @@ impl FoldedRun {
         let Some(raw) = self.raw.take() else {
             return;
         };
-        let text = secrets.redact(&raw.text);
+        if private::is_private_command(&self.run.command) {
+            return;
+        }
+        let text = private::without_hits(&secrets.redact(&raw.text));
         if !raw.is_cut {
             self.run.output = output::end(&text);
         }

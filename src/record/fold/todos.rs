@@ -81,6 +81,13 @@ impl Todos {
         self.by_id.remove(id);
     }
 
+    pub fn drop_turns(&mut self, is_dropped: &dyn Fn(usize) -> bool) {
+        if let Some(list) = &mut self.list {
+            list.retain(|entry| !is_dropped(entry.turn));
+        }
+        self.by_id.retain(|_, entry| !is_dropped(entry.turn));
+    }
+
     pub fn list_in(self, record: &mut Record) {
         let mut entries = self
             .list

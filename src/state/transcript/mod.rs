@@ -86,6 +86,7 @@ pub fn advance(
         Err(error) => return Err(error).with_context(|| cannot_read(path)),
     };
     let reader = cursor.reader.get_or_insert_with(|| Reader::new(host));
+    reader.skim();
     let mut is_done = true;
     while let Some(line) = source.next_line()? {
         reader.read(line, &mut |event, _| meter.apply(event));

@@ -107,29 +107,22 @@ fn a_block_typed_at_the_keyboard_stays_in_the_text_and_is_not_typed() {
 }
 
 #[test]
-fn a_field_of_a_new_type_costs_no_words_and_gives_none_to_the_user() {
+fn a_row_with_a_field_of_a_new_type_is_mentioned_and_gives_no_words_to_the_user() {
     let chat = chat();
-    let rows = [
-        json!({ "message": { "content": "one", "model": 5 }, "subtype": {} }),
-        json!({ "message": { "content": ["two", { "type": "text", "text": "too", "id": 7 }] } }),
-        json!({ "message": { "content": { "type": "text", "text": "three" } }, "origin": "human" }),
+    chat.say("one");
+    let result = json!({ "type": "tool_result", "is_error": "no" });
+    for row in [
         json!({ "message": { "content": "a skill's body" }, "isMeta": "true" }),
         json!({ "message": { "content": "whose?" }, "origin": 7 }),
         json!({ "message": { "content": 12 } }),
-    ];
-    for row in rows {
+        json!({ "message": { "content": [result] } }),
+    ] {
         chat.row("user", row);
     }
     let record = chat.record();
-    assert_eq!(
-        column(&record["said"], "text"),
-        ["one", "two\ntoo", "three"]
-    );
-    assert_eq!(
-        column(&record["triggers"], "kind"),
-        ["unrecognised", "unreadable"]
-    );
-    assert_eq!(record["lines"]["unreadable"], 1);
+    assert_eq!(column(&record["said"], "text"), ["one"]);
+    assert_eq!(column(&record["triggers"], "kind"), ["unreadable"; 3]);
+    assert_eq!(record["lines"]["unreadable"], 4);
 }
 
 #[test]
@@ -139,7 +132,7 @@ fn a_prompt_over_the_line_limit_is_mentioned() {
     chat.bash("cat big", &"x".repeat(17 << 20)).answer("Read.");
     assert_eq!(
         column(&chat.record()["triggers"], "text"),
-        ["It is too long to read, and begins: Read this"]
+        ["It is too long to read."]
     );
 }
 

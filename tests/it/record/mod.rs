@@ -3,6 +3,7 @@
 mod authorship;
 mod both_sides;
 mod kept;
+mod steps;
 
 use serde_json::{Value, json};
 

@@ -1,6 +1,7 @@
 //! What the host's tools were asked to do, and what their results mean.
 
 mod questions;
+pub mod steps;
 
 use std::path::PathBuf;
 
@@ -15,7 +16,7 @@ use super::rows::{Block, TranscriptRow, decode, key, text_of};
 use crate::host::setup::Version;
 use crate::record::{CallResult, Event, Input, Kind, Ran, Task, Todo, TodoStatus};
 use crate::secrets::Secrets;
-use crate::shell::{own_verb, sole_own_verb};
+use crate::shell::{own_verb, sole_own_verb, without_own_arguments};
 use crate::text::slug;
 
 /// Results of shell commands that never started, for hosts too old to print an exit code.
@@ -37,7 +38,7 @@ pub struct Pending {
     /// The hash of the host's id for it.
     pub id: u64,
     pub started: Option<Timestamp>,
-    name: String,
+    pub name: String,
     folder: Option<String>,
     arguments: Arguments,
 }
@@ -115,6 +116,9 @@ impl Pending {
             plan,
             ..
         } = &mut self.arguments;
+        if let Some(bare) = command.as_deref().and_then(without_own_arguments) {
+            *command = Some(bare);
+        }
         let texts = [
             command,
             file_path,

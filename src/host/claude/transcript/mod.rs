@@ -1,9 +1,7 @@
 //! Turns transcript lines into neutral events. It holds no file: the caller feeds it lines, and may store
 //! the reader between any two of them.
 
-mod details;
 mod machine_text;
-mod mend;
 mod repeats;
 pub mod side_files;
 mod user_rows;
@@ -14,7 +12,7 @@ use serde_json::value::RawValue;
 
 use super::prompt;
 use super::rows::{Block, Content, Message, TranscriptRow, decode, key, mend_surrogates, text_of};
-use super::tools::Pending;
+use super::tools::{Pending, steps};
 use crate::record::{Call, Event, Halt, Input, Kind, Lines, Position, Predecessor, TriggerKind};
 use crate::secrets::Secrets;
 use repeats::Repeats;
@@ -31,6 +29,7 @@ const WANTED: [&str; 6] = [
 ];
 /// The most calls that are awaited. Beyond it, the oldest will never return.
 const OPEN_CALLS: usize = 200;
+const UNKNOWN_SHAPE: &str = "Its shape is unknown.";
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(default)]
@@ -40,6 +39,9 @@ pub struct Reader {
     pub is_subagent: bool,
     #[serde(skip)]
     pub tells_output: bool,
+    /// Tells no steps.
+    #[serde(skip)]
+    pub skims: bool,
     calls: Vec<Pending>,
     repeats: Repeats,
     authorship: Authorship,
@@ -61,13 +63,7 @@ impl Reader {
             return;
         }
         let line = str::from_utf8(bytes).unwrap_or_default();
-        if let Some((rest, details)) = details::split(line)
-            && let Ok(mut row) = serde_json::from_str::<TranscriptRow>(&rest)
-            && row.tool_use_result.map(RawValue::get) == Some(details::STAND_IN)
-        {
-            row.set_aside = Some(details);
-            self.row(&row, emit);
-        } else if let Ok(row) = serde_json::from_str(line) {
+        if let Ok(row) = serde_json::from_str(line) {
             self.row(&row, emit);
         } else {
             self.odd_line(bytes, emit);
@@ -78,15 +74,8 @@ impl Reader {
     pub fn skip(&mut self, start: &[u8], emit: &mut dyn FnMut(Event, Position)) {
         self.lines.total += 1;
         self.lines.too_long += 1;
-        if let Some(text) = mend::start_of_prompt(start) {
-            let text = format!("It is too long to read, and begins: {text}");
-            emit(
-                unreadable(text),
-                Position {
-                    line: self.lines.total,
-                    at: None,
-                },
-            );
+        if may_be_prompt(&String::from_utf8_lossy(&start[..start.len().min(2000)])) {
+            emit(unreadable("It is too long to read."), self.line());
         }
     }
 
@@ -111,7 +100,7 @@ impl Reader {
         self.repeats.shrink();
     }
 
-    /// Reads a line with bad UTF-8, half an emoji, several objects, or a field of a type that we do not know.
+    /// Reads a line with bad UTF-8, half an emoji or several objects.
     fn odd_line(&mut self, bytes: &[u8], emit: &mut dyn FnMut(Event, Position)) {
         let line = String::from_utf8_lossy(bytes);
         let line = mend_surrogates(line.trim_start_matches('\0'));
@@ -123,11 +112,29 @@ impl Reader {
             }
             if let Ok(row) = serde_json::from_str(json) {
                 self.row(&row, emit);
-            } else if let Ok(row) = serde_json::from_str(&mend::row(json)) {
-                self.row(&row, emit);
             } else {
-                self.lines.other += 1;
+                self.strange_row(json, emit);
             }
+        }
+    }
+
+    /// Counts a row that has a field of a type that we do not know. If it may be a prompt, that is told.
+    fn strange_row(&mut self, json: &str, emit: &mut dyn FnMut(Event, Position)) {
+        let row: Value = serde_json::from_str(json).unwrap_or_default();
+        if row["type"] != "user" && row["type"] != "assistant" {
+            self.lines.other += 1;
+            return;
+        }
+        self.lines.unreadable += 1;
+        if row["type"] == "user" && may_be_prompt(json) {
+            emit(unreadable(UNKNOWN_SHAPE), self.line());
+        }
+    }
+
+    fn line(&self) -> Position {
+        Position {
+            line: self.lines.total,
+            at: None,
         }
     }
 
@@ -157,13 +164,18 @@ impl Reader {
         }
         match (row.kind, &row.message, content) {
             ("user", _, Some(content)) => self.user(row, content, emit),
-            ("user", _, None) => emit(unreadable("Its shape is unknown.".to_owned())),
+            ("user", _, None) => emit(unreadable(UNKNOWN_SHAPE)),
             ("assistant", Some(message), Some(content)) => {
                 self.assistant(row, message, content, emit)
             }
             ("system", ..) => self.system(row, emit),
             ("queue-operation", ..) => user_rows::queue_operation(row, emit),
-            ("attachment", ..) => self.authorship.attachment(row, emit),
+            ("attachment", ..) => {
+                self.authorship.attachment(row, emit);
+                if !self.skims {
+                    steps::tell_loaded(row, "", emit);
+                }
+            }
             _ => {}
         }
     }
@@ -210,6 +222,9 @@ impl Reader {
             return;
         }
         self.authorship.user_row(row, content, &text, about, emit);
+        if !self.skims {
+            steps::tell_loaded(row, &text, emit);
+        }
     }
 
     fn take_call(&mut self, result: &Block) -> Pending {
@@ -239,7 +254,11 @@ impl Reader {
                 later.started = later.started.max(row.time());
             }
         }
+        let name = (!self.skims).then(|| call.name.clone());
         let outcome = call.finish(result, row, emit);
+        if let Some(ended) = name.and_then(|name| steps::ended(&name, result, &outcome)) {
+            emit(ended);
+        }
         emit(Event::Returned {
             id: result.tool_use_id.unwrap_or_default().to_owned(),
             outcome,
@@ -272,6 +291,9 @@ impl Reader {
                 summary: call.summary(),
                 ours: call.is_ours(),
             }));
+            if !self.skims {
+                emit(steps::began(block));
+            }
             if self.calls.len() == OPEN_CALLS {
                 self.calls.remove(0);
             }
@@ -323,10 +345,21 @@ pub fn time_of(line: &[u8]) -> Option<jiff::Timestamp> {
         .map(|row: Timed| row.timestamp)
 }
 
-fn unreadable(text: String) -> Event {
+/// Whether a row that cannot be parsed is a message, and neither the agent's, a subagent's nor a tool's.
+fn may_be_prompt(row: &str) -> bool {
+    let others = [
+        "\"assistant\"",
+        "\"model\":",
+        "\"tool_",
+        "\"isSidechain\":true",
+    ];
+    row.contains("\"message\":") && !others.iter().any(|mark| row.contains(mark))
+}
+
+fn unreadable(text: &str) -> Event {
     Event::Trigger {
         kind: TriggerKind::Unreadable,
-        text,
+        text: text.to_owned(),
         opens_turn: true,
     }
 }

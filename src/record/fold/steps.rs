@@ -1,0 +1,208 @@
+//! The part of the fold that follows tool calls. As with runs, redacting all their text would cost more than
+//! reading the transcript, so only the latest steps keep any, and it stays raw until the fold is settled.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+use crate::record::{Action, Given, Outcome, Position, Ran, Step, Tool, changes, output, private};
+use crate::secrets::Secrets;
+use crate::shell;
+use crate::text::{clip, ends, one_line};
+
+/// How many steps are recent, and keep their detail and output.
+pub const RECENT: usize = 300;
+const SUBJECT_CHARS: usize = 300;
+/// The most that a step keeps of its detail, and of its output.
+const TEXT_CHARS: usize = 1200;
+/// Longer text is redacted and cut at once, to bound the memory that raw text takes.
+const RAW_BYTES: usize = 64 << 10;
+
+#[derive(Default, Clone, Serialize, Deserialize)]
+pub struct Steps {
+    recent: VecDeque<FoldedStep>,
+    older: Vec<Step>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct FoldedStep {
+    step: Step,
+    /// The host's id for the call, until it has a result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    awaits: Option<String>,
+    /// While this is there, the subject is raw too.
+    #[serde(skip)]
+    raw_given: Option<Given>,
+    #[serde(skip)]
+    raw_output: Option<String>,
+}
+
+impl Steps {
+    pub fn begin(&mut self, action: Action, position: Position, turn: usize, secrets: &Secrets) {
+        let is_long = action.subject.len() + action.given.len() > RAW_BYTES;
+        let mut entry = FoldedStep {
+            step: Step {
+                tool: action.tool,
+                subject: action.subject,
+                line: position.line,
+                turn,
+                at: position.at,
+                ..Step::default()
+            },
+            awaits: Some(action.id),
+            raw_given: Some(action.given),
+            raw_output: None,
+        };
+        if is_long {
+            entry.settle(secrets);
+        }
+        self.recent.push_back(entry);
+        if self.recent.len() > RECENT
+            && let Some(entry) = self.recent.pop_front()
+        {
+            self.older.push(entry.without_text(secrets));
+        }
+    }
+
+    /// Ends every step of the call `id`. The last of them gets the output.
+    pub fn end(&mut self, id: &str, outcome: Outcome, mut output: String, secrets: &Secrets) {
+        for entry in self.recent.iter_mut().rev() {
+            if entry.awaits.as_deref() == Some(id) {
+                entry.end(outcome, std::mem::take(&mut output), secrets);
+            }
+        }
+    }
+
+    /// Ends the first command that the call `id` began, or else adds a step for this one.
+    pub fn ran(&mut self, id: &str, ran: &Ran, position: Position, turn: usize, secrets: &Secrets) {
+        let is_it = |entry: &FoldedStep| {
+            entry.step.tool == Tool::Run && entry.awaits.as_deref() == Some(id)
+        };
+        let found = self.recent.iter().position(is_it);
+        if found.is_none() {
+            self.begin(
+                Action::new(id, Tool::Run, &ran.command),
+                position,
+                turn,
+                secrets,
+            );
+        }
+        let at = found.unwrap_or(self.recent.len() - 1);
+        let outcome = match ran {
+            Ran { failed: true, .. } => Outcome::Failed,
+            Ran {
+                background: Some(_),
+                ..
+            } => Outcome::Started,
+            _ => Outcome::Done,
+        };
+        self.recent[at].step.exit_code = ran.exit_code;
+        self.recent[at].end(outcome, ran.output.clone(), secrets);
+    }
+
+    pub fn settle(&mut self, secrets: &Secrets) {
+        for entry in &mut self.recent {
+            entry.settle(secrets);
+        }
+    }
+
+    pub fn drop_turns(&mut self, is_dropped: &dyn Fn(usize) -> bool) {
+        self.recent.retain(|entry| !is_dropped(entry.step.turn));
+        self.older.retain(|step| !is_dropped(step.turn));
+    }
+
+    pub fn take_older(&mut self) -> Vec<Step> {
+        std::mem::take(&mut self.older)
+    }
+
+    pub fn into_list(self) -> Vec<Step> {
+        let recent = self.recent.into_iter().map(|entry| entry.step);
+        self.older.into_iter().chain(recent).collect()
+    }
+}
+
+impl FoldedStep {
+    fn end(&mut self, outcome: Outcome, output: String, secrets: &Secrets) {
+        let is_long = output.len() > RAW_BYTES;
+        self.awaits = None;
+        self.step.outcome = outcome;
+        self.raw_output = Some(output);
+        if is_long {
+            self.settle(secrets);
+        }
+    }
+
+    fn without_text(mut self, secrets: &Secrets) -> Step {
+        if self.raw_given.is_some() {
+            self.settle_subject(secrets);
+        }
+        Step {
+            detail: String::new(),
+            output: String::new(),
+            withheld: false,
+            ..self.step
+        }
+    }
+
+    fn settle(&mut self, secrets: &Secrets) {
+        if let Some(given) = self.raw_given.take() {
+            self.step.withheld = match self.step.tool {
+                Tool::Run => private::is_private_command(&self.step.subject),
+                _ => private::is_named_in(&self.step.subject),
+            };
+            let whole_subject = self.settle_subject(secrets);
+            if !self.step.withheld {
+                let detail = detail(given, secrets).or(whole_subject);
+                self.step.detail = ends(
+                    &detail.unwrap_or_default(),
+                    TEXT_CHARS * 3 / 4,
+                    TEXT_CHARS / 4,
+                );
+            }
+        }
+        if let Some(raw) = self.raw_output.take()
+            && !self.step.withheld
+        {
+            let text = private::without_hits(&secrets.redact(&raw));
+            self.step.output =
+                output::excerpt(&text, self.step.outcome == Outcome::Failed, TEXT_CHARS);
+        }
+    }
+
+    /// Redacts the subject and makes it one short line. Returns all of it, if that line leaves some out.
+    fn settle_subject(&mut self, secrets: &Secrets) -> Option<String> {
+        let Step { tool, subject, .. } = &mut self.step;
+        let whole;
+        if *tool == Tool::Run {
+            whole = secrets.redact(
+                shell::without_own_arguments(subject)
+                    .as_ref()
+                    .unwrap_or(subject),
+            );
+            *subject = shell::gist(&whole, SUBJECT_CHARS);
+        } else {
+            whole = secrets.redact(subject);
+            *subject = clip(&whole, SUBJECT_CHARS);
+        }
+        (one_line(&whole).len() > subject.len()).then_some(whole)
+    }
+}
+
+fn detail(given: Given, secrets: &Secrets) -> Option<String> {
+    match given {
+        Given::Nothing => None,
+        Given::Text(text) => Some(secrets.redact(&text)),
+        Given::Replacements(pairs) => {
+            let changed = |(old, new): &(String, String)| {
+                changes::between(&secrets.redact(old), &secrets.redact(new))
+            };
+            Some(
+                pairs
+                    .iter()
+                    .flat_map(changed)
+                    .collect::<Vec<_>>()
+                    .join("\n"),
+            )
+        }
+    }
+}
