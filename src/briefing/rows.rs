@@ -13,28 +13,39 @@ use crate::text::{minute, tail};
 const RULES_HEADING: &str =
     "### Rules (standing; where a row and its quote differ, the quote holds)";
 
-/// Adds the rules, which are oldest first. Every rule gets room before any gets its quote.
+/// Adds the rules, which are oldest first. Every rule gets room with its own sentences before any gets the
+/// words around them.
 pub fn add_rules(page: &mut Page, rules: &[Row]) {
     page.part(RULES_HEADING, "RULE");
-    for (age, rule) in (0..rules.len()).rev().zip(rules) {
-        let whole = match same_words(rule, rules) {
-            Some(id) => {
-                let twin = format!("\n  {SAME_WORDS} [{}]", quote::line(id, 12));
-                let later = rule.later_remark().map(|later| remark_line(&later));
-                row_head(rule) + &twin + &later.unwrap_or_default()
-            }
-            None => row_text(rule, Freshness::Unknown, false),
-        };
-        // A rule is not shown without the user's later words on it.
-        let short = if rule.quote.is_none() || rule.stamp.later.is_some() {
-            whole.clone()
-        } else if rule.is_proved() {
-            format!("{} (quote cut)", row_head(rule))
-        } else {
-            format!("{} (unchecked)", row_head(rule))
-        };
-        let entry = Entry::either(short, whole).claim(Rank::Rules, age, &[0]);
+    for (at, rule) in rules.iter().enumerate() {
+        // Rules that point to this one's words must not get room without it.
+        let newest = rules.iter().rposition(|other| other.has_same_words(rule));
+        let age = rules.len() - 1 - newest.unwrap_or(0).max(at);
+        let whole = row_below(rule, &rules[..at]);
+        let short = Some(short_row(rule)).filter(|short| short.len() < whole.len());
+        let entry = Entry::either(short.unwrap_or_else(|| whole.clone()), whole);
+        let entry = entry.claim(Rank::Rules, age, &[0]);
         page.push(entry.claim(Rank::Quotes, age, &[WHOLE]));
+    }
+}
+
+/// A row with only its own sentences of its quote.
+pub fn short_row(row: &Row) -> String {
+    row_text(&row.narrowed(), Freshness::Unknown, false)
+}
+
+/// A row in a list. One message often sets several rules, so of a quote that stands `above` it gets only its
+/// own sentences, or a pointer where those are all of it.
+pub fn row_below(row: &Row, above: &[Row]) -> String {
+    let twin = above.iter().find(|other| row.has_same_words(other));
+    match twin.and_then(|twin| twin.stamp.id.as_ref()) {
+        None => row_text(row, Freshness::Unknown, false),
+        Some(_) if row.narrowed() != *row => short_row(row),
+        Some(id) => format!(
+            "{}\n  {SAME_WORDS} [{}]",
+            row_head(row),
+            quote::line(id, 12)
+        ),
     }
 }
 
@@ -109,15 +120,4 @@ fn remark_line(Remark { label, words }: &Remark) -> String {
         return format!("\n  {label}: {}", quote::line(words, 410));
     }
     format!("\n  {label}: \"{}\"", quote::block(words))
-}
-
-/// The id of an earlier row proved by the same message. One message often sets several rules.
-fn same_words<'a>(row: &Row, rows: &'a [Row]) -> Option<&'a str> {
-    let first = rows
-        .iter()
-        .find(|other| other.is_proved() && other.has_same_words(row))?;
-    if std::ptr::eq(first, row) {
-        return None;
-    }
-    first.stamp.id.as_deref()
 }

@@ -1,9 +1,9 @@
-//! Carries a parent's lasting rows into its child, and merges those that the child repeats.
+//! Carries a parent's lasting rows into its child.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use super::{Body, Row, Section, fields, wording};
-use crate::text::{clip, hash};
+use super::{Body, Row, Section, fields};
+use crate::text::{clip, hash, one_line};
 
 /// A line of Since parent about a carried row.
 pub struct RowChange {
@@ -25,7 +25,7 @@ pub fn number(body: &mut Body) {
 }
 
 /// An id comes from the row's text, so a row that is written again gets the same. `salt` counts collisions.
-fn id_for(section: Section, row: &Row, salt: usize) -> Option<String> {
+pub(super) fn id_for(section: Section, row: &Row, salt: usize) -> Option<String> {
     let letter = section.id_letter()?;
     let mut text = row.text.to_lowercase();
     text.retain(|c| !c.is_whitespace() && !"\"'`‘’“”„«»".contains(c));
@@ -38,70 +38,34 @@ pub fn lasting(body: &Body) -> impl Iterator<Item = (Section, &Row)> {
         .flat_map(|section| body.rows(section).iter().map(move |row| (section, row)))
 }
 
-/// Whether `row` adds nothing to `old`: it has the same gist, or says no more about the same quote.
-pub fn repeats(row: &Row, old: &Row) -> bool {
-    if row.quote.is_some() && row.quote == old.quote && row.stamp.asked == old.stamp.asked {
-        let subject = wording::subject(&row.text);
-        if !subject.is_empty()
-            && subject == wording::subject(&old.text)
-            && wording::negates(&row.text) == wording::negates(&old.text)
-        {
-            return true;
-        }
-    }
-    wording::gist(&row.text) == wording::gist(&old.text)
+/// A row's text as it is compared. Case counts, since `-v` is not `-V`; spacing and a last full stop do not.
+pub fn plain(text: &str) -> String {
+    one_line(text.trim_end_matches(['.', '。']))
+}
+
+pub fn repeats(row: &Row, other: &Row) -> bool {
+    plain(&row.text) == plain(&other.text)
 }
 
 /// Puts the parent's rows before the draft's, oldest first. Returns how many were carried, and adds
 /// the new ones to `changes`.
 pub fn carry(draft: &mut Body, parent: &Body, changes: &mut Vec<RowChange>) -> usize {
-    let mut carried = 0;
     let newest = lasting(parent).map(|(_, row)| row.stamp.batch).max();
     let batch = newest.map_or(0, |newest| newest.saturating_add(1));
     for section in Section::all().filter(|section| section.is_carried()) {
         let own = draft.take(section);
-        let mut rows = without_repeats(parent.rows(section));
-        carried += rows.len();
-        for mut row in own {
-            match rows.iter_mut().find(|old| repeats(&row, old)) {
-                // This session can prove what the parent could not.
-                Some(old) if row.is_proved() && !old.is_proved() => {
-                    row.stamp.id = old.stamp.id.take();
-                    row.stamp.batch = old.stamp.batch;
-                    *old = row;
-                }
-                Some(_) => {}
-                None => {
-                    changes.push(RowChange {
-                        section,
-                        text: addition(section, &row),
-                    });
-                    row.stamp.batch = batch;
-                    rows.push(row);
-                }
-            }
+        for row in parent.rows(section) {
+            draft.push(section, row.clone());
         }
-        for row in rows {
+        for mut row in own {
+            let text = addition(section, &row);
+            changes.push(RowChange { section, text });
+            row.stamp.batch = batch;
             draft.push(section, row);
         }
     }
     draft.withdrawals.clone_from(&parent.withdrawals);
-    carried
-}
-
-/// Of rows with one gist, the oldest stays, unless only a later one is proved.
-fn without_repeats(rows: &[Row]) -> Vec<Row> {
-    let mut kept: Vec<Row> = Vec::new();
-    let mut places: HashMap<Vec<String>, usize> = HashMap::new();
-    for row in rows {
-        let place = *places.entry(wording::gist(&row.text)).or_insert(kept.len());
-        match kept.get_mut(place) {
-            None => kept.push(row.clone()),
-            Some(old) if row.is_proved() && !old.is_proved() => *old = row.clone(),
-            Some(_) => {}
-        }
-    }
-    kept
+    lasting(parent).count()
 }
 
 /// How Since parent mentions a new row.
@@ -112,7 +76,7 @@ pub fn addition(section: Section, row: &Row) -> String {
 /// Writes Since parent.
 pub fn note_changes(draft: &mut Body, parent: &Body, mut row_changes: Vec<RowChange>) {
     let mut changes = Vec::new();
-    if wording::gist(&draft.objective) != wording::gist(&parent.objective) {
+    if plain(&draft.objective) != plain(&parent.objective) {
         changes.push(format!("objective was: {}", clip(&parent.objective, 120)));
     }
     if let Some(first) = parent.first()

@@ -67,7 +67,7 @@ pub(super) fn read(lines: &[&str], front: &Map<String, Value>, text: &str, name:
     }
     let stem = file_stem(name);
     let mut meta = file.meta(&body, stem);
-    meta.id = format!("{}-{}", id_stem(stem), &hash(text)[..4]);
+    meta.id = format!("{}-{}", foreign_stem(stem), &hash(text)[..4]);
     if !is_schema {
         body.objective = file.objective(&body).unwrap_or_else(|| stem.to_owned());
     }
@@ -86,12 +86,17 @@ pub(super) fn read(lines: &[&str], front: &Map<String, Value>, text: &str, name:
     }
 }
 
-/// A file's name as it starts the id of a foreign handoff. The id ends in a hash of the content, so a file
-/// that is written again counts as a new handoff.
+/// A file's name as it starts the id of a foreign handoff, which saved handoffs refer to, so it must not
+/// change. The id ends in a hash of the content, so a file that is written again counts as a new handoff.
+fn foreign_stem(stem: &str) -> String {
+    id_stem(&stem.replace(|c: char| !c.is_ascii(), "-"))
+}
+
+/// An id as it is safe in a path or a command.
 pub fn id_stem(stem: &str) -> String {
     let mut id = String::new();
     for c in stem.chars().take(80) {
-        let is_safe = c.is_ascii_alphanumeric() || "._".contains(c);
+        let is_safe = c.is_alphanumeric() || "._".contains(c);
         id.push(if is_safe { c } else { '-' });
     }
     id.trim_start_matches(['-', '.']).to_owned()
@@ -199,7 +204,7 @@ impl ForeignFile<'_> {
             ..Meta::default()
         };
         if let Some(parent) = self.field(&["parent", "previous_handoff", "supersedes"]) {
-            meta.supersedes = Some(id_stem(file_stem(&bare(parent))));
+            meta.supersedes = Some(foreign_stem(file_stem(&bare(parent))));
         }
         // The chain dialect has: `name` seq `2`.
         if let Some(chain) = self.field(&["chain"]) {

@@ -4,8 +4,9 @@ use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 
-const OPENING_QUOTES: [char; 5] = ['"', '“', '„', '«', '「'];
-const CLOSING_QUOTES: [char; 5] = ['"', '”', '“', '»', '」'];
+/// Languages differ on which of a pair opens.
+const OPENING_QUOTES: [char; 8] = ['"', '“', '”', '„', '«', '»', '「', '『'];
+const CLOSING_QUOTES: [char; 7] = ['"', '”', '“', '»', '«', '」', '』'];
 const OPENING_SINGLE_QUOTES: [char; 2] = ['\'', '‘'];
 const CLOSING_SINGLE_QUOTES: [char; 2] = ['\'', '’'];
 const EMPHASIS: [char; 2] = ['*', '_'];
@@ -196,6 +197,8 @@ mod tests {
             r#"No | "don't""#,
             "No | “don't”",
             "No | 'don't'",
+            "No | »don't«",
+            "No | 『don't』",
             "No | *\"don't\"* (turn 3)",
             "No |\"don't\"",
         ] {

@@ -11,7 +11,7 @@ use crate::text::one_line;
 pub(super) const NOTES_MARK: &str = "<!-- free text follows -->";
 
 /// A body, and what lint needs to know about how it was laid out.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub struct Draft {
     pub dialect: Dialect,
     pub body: Body,
@@ -22,7 +22,7 @@ pub struct Draft {
     pub faults: Vec<super::Finding>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct SectionHeading {
     pub section: Section,
     pub line: usize,

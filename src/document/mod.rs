@@ -25,7 +25,6 @@ mod schema;
 pub mod seal;
 mod section;
 mod stamps;
-mod wording;
 
 use std::collections::BTreeMap;
 
@@ -133,9 +132,9 @@ pub struct Body {
 pub struct Withdrawal {
     pub id: String,
     pub at: Timestamp,
-    /// A hash of the row's gist.
+    /// A hash of the row's text.
     pub gist: String,
-    /// A hash of the user's sentence that it was drawn from.
+    /// The keys of the user's sentences that only this row was drawn from, as in [`Stamp::own`].
     pub sentence: Option<String>,
 }
 
@@ -161,6 +160,12 @@ pub struct Stamp {
     pub proof: Option<Proof>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub date: Option<String>,
+    /// Which sentences of the quote the draft cited, if it has several: a key for each, between spaces.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub own: Option<String>,
+    /// The quote is only a part of its message.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub excerpt: bool,
     /// The question that a short quote answered.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub asked: Option<String>,
@@ -184,7 +189,7 @@ fn is_zero(number: &usize) -> bool {
     *number == 0
 }
 
-/// The user's last word on a row's matter, where it may go against the row's own quote.
+/// A later message that an earlier release stored with a row. It is still carried and shown.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LaterWords {

@@ -1,72 +1,51 @@
 //! The marked block of pinned rules in a project's file of standing instructions. All else in that file is
 //! the user's, and so is any line that they add to the block.
 
-use std::ops::Range;
-
-use crate::text::{one_line, printable};
+use crate::text::{Markers, one_line, printable};
 
 const BEGIN: &str = "<!-- handoff:rules:begin -->";
 const END: &str = "<!-- handoff:rules:end -->";
 const HEADING: &str = "## Standing rules";
 
 pub fn has(file: &str, id: &str) -> bool {
-    matches!(block(file), Ok(Some(inside)) if file[inside.clone()].contains(&mark(id)))
+    let content = markers().content(file);
+    content.is_some_and(|content| content.contains(&mark(id)))
 }
 
 pub fn add(file: &str, id: &str, rule: &str) -> Result<String, String> {
     if has(file, id) {
         return Ok(file.to_owned());
     }
-    let newline = newline(file);
-    let line = format!("- {} {}{newline}", inert(rule), mark(id));
-    if let Some(inside) = block(file)? {
-        let (before, after) = file.split_at(inside.end);
-        return Ok(format!("{before}{line}{after}"));
+    let content = markers().content(file);
+    if content.is_none() && (file.contains(BEGIN) || file.contains(END)) {
+        return Err(format!(
+            "its block of rules needs a line `{BEGIN}` and, after it, `{END}`"
+        ));
     }
-    let gap = if file.is_empty() { "" } else { newline };
-    Ok(format!(
-        "{file}{gap}{BEGIN}{newline}{HEADING}{newline}{line}{END}{newline}"
-    ))
+    let line = format!("- {} {}", inert(rule), mark(id));
+    let lines: Vec<&str> = content.unwrap_or(HEADING).lines().chain([&*line]).collect();
+    Ok(markers().put(file, &lines.join("\n")))
 }
 
 /// Undoes `add`, to the byte.
 pub fn remove(file: &str, id: &str) -> String {
-    let Ok(Some(inside)) = block(file) else {
-        return file.to_owned();
-    };
-    let lines = file[inside.clone()].split_inclusive('\n');
-    let kept: String = lines.filter(|line| !line.contains(&mark(id))).collect();
-    let (before, after) = (&file[..inside.start], &file[inside.end..]);
-    if kept.trim() != HEADING {
-        return format!("{before}{kept}{after}");
-    }
-    let newline = newline(file);
-    let before = &before[..before.len() - BEGIN.len()];
-    let after = &after[END.len()..];
-    let after = after.strip_prefix(newline).unwrap_or(after);
-    match before.strip_suffix(newline) {
-        Some(shorter) if after.is_empty() || shorter.ends_with('\n') => format!("{shorter}{after}"),
-        _ => format!("{before}{after}"),
+    let lines = markers().content(file).unwrap_or("").lines();
+    let kept: Vec<&str> = lines.filter(|line| !line.contains(&mark(id))).collect();
+    match kept.join("\n").trim() {
+        "" | HEADING => markers().remove(file),
+        content => markers().put(file, content),
     }
 }
 
-/// What lies between the marks.
-fn block(file: &str) -> Result<Option<Range<usize>>, String> {
-    match (file.find(BEGIN), file.find(END)) {
-        (None, None) => Ok(None),
-        (Some(begin), Some(end)) if begin < end => Ok(Some(begin + BEGIN.len()..end)),
-        _ => Err(format!(
-            "its block of rules needs a line `{BEGIN}` and, after it, `{END}`"
-        )),
+fn markers() -> Markers {
+    Markers {
+        begin: BEGIN.to_owned(),
+        end: END.to_owned(),
     }
 }
 
 fn mark(id: &str) -> String {
     format!("<!-- {id} -->")
-}
-
-fn newline(file: &str) -> &'static str {
-    if file.contains("\r\n") { "\r\n" } else { "\n" }
 }
 
 /// One line that cannot close the block, or make a host include a file as `@path` does.

@@ -1,6 +1,8 @@
 //! A plan that goes with a handoff: phases with dependencies, anti-goals and success criteria. A stored
 //! plan never changes, so it is the handoffs after it that say which phases are done.
 
+use std::ops::RangeInclusive;
+
 use super::section::plain_name;
 use super::{Body, Finding, Row, Section, fields, front_matter, markdown};
 use crate::text::words;
@@ -193,40 +195,23 @@ impl Plan {
         }
     }
 
-    /// The whole phases that a text opens with: "Phase 2: name", "phases 1-3". "Phase 2 step 1" is none.
-    fn phases_named(&self, text: &str) -> Vec<usize> {
-        let text = text.to_lowercase().replace(['*', '_', '`'], "");
-        let Some(rest) = text.strip_prefix("phase") else {
-            return Vec::new();
+    /// The phases that a row's first field names whole: "Phase 2", "Phases 1-3", or a phase's heading. Any
+    /// more words may mean only a part of one.
+    fn phases_named(&self, text: &str) -> RangeInclusive<usize> {
+        let field = fields::split(text)[0];
+        let said: Vec<String> = words(field).collect();
+        let number = |word: &String| word.parse::<u8>().ok().map(usize::from);
+        let is_heading = |phase: &&Phase| words(&phase.heading).eq(said.iter().cloned());
+        let range = match &said[..] {
+            [label, ..] if label != "phase" && label != "phases" => None,
+            [_, only] => number(only).zip(number(only)),
+            [_, from, to] if field.contains(['-', '–']) && number(to).is_some() => {
+                number(from).zip(number(to))
+            }
+            _ => (self.phases.iter().find(is_heading)).map(|phase| (phase.number, phase.number)),
         };
-        let mut rest = rest.trim_start_matches(['s', ' ']);
-        let mut numbers: Vec<usize> = Vec::new();
-        let mut is_range = false;
-        loop {
-            let after = rest.trim_start_matches(|c: char| c.is_ascii_digit());
-            let Ok(number) = rest[..rest.len() - after.len()].parse::<u8>() else {
-                return Vec::new();
-            };
-            let from = match numbers.last() {
-                Some(last) if is_range => last + 1,
-                _ => number.into(),
-            };
-            numbers.extend(from..=number.into());
-            let Some((joint, next)) = next_number(after) else {
-                rest = after;
-                break;
-            };
-            is_range = ["-", "–", " to "].contains(&joint);
-            rest = next;
-        }
-        let name = numbers
-            .last()
-            .and_then(|number| self.phases.get(number.checked_sub(1)?));
-        if means_whole_phase(rest, name) {
-            numbers
-        } else {
-            Vec::new()
-        }
+        let (from, to) = range.unwrap_or((1, 0));
+        from..=to
     }
 
     pub fn lint(&self, has_dead_ends: bool) -> Vec<Finding> {
@@ -261,62 +246,6 @@ impl Plan {
     }
 }
 
-/// If a list of phase numbers goes on: what joins them, and the text from the next number.
-fn next_number(text: &str) -> Option<(&'static str, &str)> {
-    for joint in ["-", "–", " to ", ", and ", ", ", ",", " and ", " & "] {
-        let Some(rest) = text.strip_prefix(joint) else {
-            continue;
-        };
-        let number = rest.trim_start_matches("phase ");
-        let after = number.trim_start_matches(|c: char| c.is_ascii_digit());
-        // In "Phase 1, 12 tests pass" the second number is no phase.
-        let counts =
-            joint.starts_with(',') && after.starts_with(' ') && !after.starts_with(" and ");
-        if after.len() < number.len() && !counts {
-            return Some((joint, number));
-        }
-    }
-    None
-}
-
-/// Whether what follows a phase's number leaves the row about all of the phase.
-fn means_whole_phase(rest: &str, phase: Option<&Phase>) -> bool {
-    let said: Vec<String> = words(rest).collect();
-    let partial = [
-        "step",
-        "steps",
-        "part",
-        "partly",
-        "partially",
-        "half",
-        "except",
-    ];
-    let is_partial = said
-        .iter()
-        .take(2)
-        .any(|word| partial.contains(&word.as_str()));
-    let is_subphase = rest
-        .strip_prefix('.')
-        .is_some_and(|rest| rest.starts_with(char::is_numeric));
-    if is_partial || is_subphase || rest.starts_with(['\'', '’']) {
-        return false;
-    }
-    let name: Vec<String> =
-        phase.map_or_else(Vec::new, |phase| words(&phase.heading).skip(2).collect());
-    let closers = [
-        "complete",
-        "completed",
-        "done",
-        "finished",
-        "is",
-        "are",
-        "of",
-    ];
-    !rest.trim_start().starts_with(char::is_alphanumeric)
-        || closers.contains(&said[0].as_str())
-        || (!name.is_empty() && said.starts_with(&name))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -331,16 +260,12 @@ mod tests {
         };
         for (row, done) in [
             ("done: Phase 1", &[1][..]),
-            ("Done: **phase 2**: the header", &[2]),
-            ("done: Phase 1 fix the clock", &[1]),
-            ("done: Phase 1, 12 tests pass", &[1]),
-            ("done: Phase 1 (the clock) | #3", &[1]),
-            ("done: phases 1 and 3", &[1, 3]),
-            ("done: Phase 1, Phase 2", &[1, 2]),
+            ("Done: **phase 2**: header.", &[2]),
+            ("done: Phase 1 | 12 tests pass", &[1]),
             ("done: phases 1-3", &[1, 2, 3]),
             ("done: Phase 2, step 1", &[]),
             ("done: Phase 2.1", &[]),
-            ("done: Phase 2's tests", &[]),
+            ("done: Phase 2: the first half", &[]),
             ("done: Phase 2 groundwork", &[]),
             ("done: the tests for phase 2", &[]),
             ("doing: Phase 1", &[]),

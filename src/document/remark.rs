@@ -1,12 +1,15 @@
 //! The lines under a row that say where it comes from. Stored files and briefings word them alike.
 
+use super::proof::sentences;
 use super::{Proof, Row};
+use crate::text::words;
 
 pub const IN_REPLY: &str = "in reply to";
 pub const LATER: &str = "later";
 pub const WITHDRAWN: &str = "withdrawn since, though still in this quote";
 pub const SAME_WORDS: &str = "from the same words as";
 
+const EXCERPT: &str = ", in a longer message";
 const TYPED: &str = "the user wrote";
 const ASKED: &str = "the user asked, as a question";
 const PICKED: &str = "the user picked this option";
@@ -42,13 +45,17 @@ impl Row {
         let mut remarks = Vec::new();
         if let Some(quote) = &self.quote {
             let date = stamp.date.as_deref();
-            remarks.push(match stamp.proof {
+            let mut remark = match stamp.proof {
                 Some(Proof::Typed) => Remark::new(TYPED, date, quote),
                 Some(Proof::Question) => Remark::new(ASKED, date, quote),
                 Some(Proof::PickedOption) => Remark::new(PICKED, date, quote),
                 Some(Proof::ApprovedPlan) => Remark::new(APPROVED, date, quote),
                 _ => Remark::new(UNCHECKED, None, quote),
-            });
+            };
+            if stamp.excerpt {
+                remark.label += EXCERPT;
+            }
+            remarks.push(remark);
         }
         if let Some(asked) = &stamp.asked {
             remarks.push(Remark::new(IN_REPLY, None, asked));
@@ -68,13 +75,40 @@ impl Row {
         Some(Remark::new(&label, later.date.as_deref(), &later.quote))
     }
 
-    /// Whether both rows have the same quote from the same source. One message often sets several rules.
+    /// The keys of the sentences that the draft cited. Earlier releases did not note which of several those were.
+    pub(super) fn own_keys(&self) -> Vec<String> {
+        if let Some(own) = &self.stamp.own {
+            return words(own).collect();
+        }
+        let mut keys = sentences::keys(self.quote.as_deref().unwrap_or(""));
+        if keys.len() > 1 {
+            keys.clear();
+        }
+        keys
+    }
+
+    /// The row with only the cited sentences of its quote, where those are known.
+    pub fn narrowed(&self) -> Row {
+        let mut row = self.clone();
+        let (quote, keys) = (self.quote.as_deref().unwrap_or(""), self.own_keys());
+        if let Some(own) = sentences::stretch(quote, &keys)
+            && own != quote
+        {
+            row.quote = Some(own.to_owned());
+            row.stamp.excerpt = true;
+        }
+        row
+    }
+
+    /// Whether `other`'s remarks say all that this row's would. One message often sets several rules.
     pub fn has_same_words(&self, other: &Row) -> bool {
         let (mine, theirs) = (&self.stamp, &other.stamp);
         self.quote.is_some()
+            && mine.later.is_none()
             && self.quote == other.quote
             && mine.proof == theirs.proof
             && mine.date == theirs.date
+            && mine.excerpt == theirs.excerpt
             && mine.asked == theirs.asked
             && mine.withdrawn == theirs.withdrawn
     }

@@ -106,7 +106,7 @@ fn row_lines(row: &Row, twin: Option<&Row>) -> String {
         Some(twin) => {
             let other = format!("\"{}\"", clip(&twin.text, 50));
             text += &stamps::write_note(remark::SAME_WORDS, &other);
-            Vec::from_iter(row.later_remark())
+            Vec::new()
         }
         None => row.remarks(),
     };

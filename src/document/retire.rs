@@ -3,8 +3,8 @@
 
 use jiff::Timestamp;
 
-use super::proof::{self, ProvedQuote, Testimony};
-use super::{Body, Finding, Proof, Row, Section, Withdrawal, carry, fields, wording};
+use super::proof::sentences;
+use super::{Body, Finding, Row, Section, Withdrawal, carry, fields};
 use crate::text::{clip, hash, words};
 
 /// How many withdrawals a thread remembers.
@@ -34,46 +34,6 @@ pub fn unknown_ids(draft: &Body, parent: Option<&Body>) -> Vec<Finding> {
     findings
 }
 
-/// Why the quoted words cannot retire a Rule or Decided row. `None` if they can.
-pub fn objection(
-    section: Section,
-    row: &Row,
-    words: &ProvedQuote,
-    testimony: &Testimony,
-) -> Option<&'static str> {
-    if !testimony.is_after(words.order, row) {
-        return Some("those words are no later than the row's own");
-    }
-    if words.proof == Proof::Question {
-        return Some("those words are a question");
-    }
-    let original = proof::key_sentence(row).unwrap_or_else(|| row.text.clone());
-    let said = format!(
-        "{} {}",
-        words.asked.as_deref().unwrap_or(""),
-        words.sentence
-    );
-    let subject = wording::subject(&format!("{} {original}", row.text));
-    let is_named = row.stamp.id.as_ref().is_some_and(|id| said.contains(id));
-    let shared = wording::overlap(&subject, &said);
-    // A choice is replaced by naming another, in words that may share none with it.
-    let is_choice =
-        section == Section::Decided && (wording::chooses(&said) || words.asked.is_some());
-    if shared == 0 && !is_named && !is_choice && !wording::lifts(&said) {
-        return Some("those words are about something else");
-    }
-    let negates = wording::negates(&words.sentence);
-    let has_same_subject = wording::subject(&words.sentence) == wording::subject(&original);
-    let forbids_again = negates && shared > 0 && !wording::permits(&words.sentence);
-    let repeats = (has_same_subject || forbids_again)
-        && negates == wording::negates(&original)
-        && !wording::changes(&words.sentence);
-    if repeats && words.asked.is_none() {
-        return Some("those words say the same again");
-    }
-    None
-}
-
 impl Body {
     /// Removes a carried row, and marks it as withdrawn in every quote that still has its words.
     pub fn withdraw(&mut self, id: &str, at: Timestamp) -> Option<Row> {
@@ -83,24 +43,25 @@ impl Body {
         let mention = carry::addition(section, &row);
         self.retain(Section::SinceParent, |change| change.text != mention);
 
-        let sentence = proof::key_sentence(&row).map(|sentence| sentence_key(&sentence));
+        let mut keys = row.own_keys();
         for other in self.sections.values_mut().flatten() {
-            if let (Some(sentence), Some(quote)) = (&sentence, &other.quote)
-                && sentence_with_key(quote, sentence).is_some()
+            if let Some(quote) = &other.quote
+                && (other.quote == row.quote || !sentences::with_keys(quote, &keys).is_empty())
                 && other.stamp.asked == row.stamp.asked
             {
                 other.stamp.withdrawn.push(clip(&row.text, 200));
             }
         }
-        // The sentence as a whole is withdrawn only if no other row comes from it, and "yes" is in many messages.
-        let source = proof::key_sentence(&row);
-        let is_shared = carry::lasting(self).any(|(_, other)| proof::key_sentence(other) == source);
-        let is_whole = !is_shared && row.stamp.asked.is_none();
+        // A sentence as a whole is withdrawn only if no other row comes from it, and "yes" is in many messages.
+        let in_use: Vec<String> = carry::lasting(self)
+            .flat_map(|(_, other)| other.own_keys())
+            .collect();
+        keys.retain(|key| !in_use.contains(key) && row.stamp.asked.is_none());
         self.withdrawals.push(Withdrawal {
             id: id.to_owned(),
             at,
-            gist: gist_key(&row),
-            sentence: if is_whole { sentence } else { None },
+            gist: text_key(&row),
+            sentence: (!keys.is_empty()).then(|| keys.join(" ")),
         });
         let excess = self.withdrawals.len().saturating_sub(REMEMBERED);
         self.withdrawals.drain(..excess);
@@ -108,26 +69,27 @@ impl Body {
     }
 
     /// Whether the user withdrew this row, and after the time of the words that it is drawn from.
-    pub(super) fn was_withdrawn(&self, row: &Row, said_at: Option<Timestamp>) -> bool {
-        let gist = gist_key(row);
-        self.withdrawals
-            .iter()
-            .any(|withdrawal| withdrawal.gist == gist && said_at <= Some(withdrawal.at))
+    pub(super) fn was_withdrawn(
+        &self,
+        section: Section,
+        row: &Row,
+        said_at: Option<Timestamp>,
+    ) -> bool {
+        // Earlier releases hashed the text in another way, but its id comes from it too.
+        let (key, id) = (text_key(row), carry::id_for(section, row, 0));
+        self.withdrawals.iter().any(|gone| {
+            (gone.gist == key || Some(&gone.id) == id.as_ref()) && said_at <= Some(gone.at)
+        })
     }
 
     /// The sentences of a message, said at that time, from which a row was drawn that was withdrawn since.
     pub fn withdrawn_in(&self, text: &str, said_at: Option<Timestamp>) -> Vec<String> {
-        let mut found = Vec::new();
-        for withdrawal in &self.withdrawals {
-            if said_at <= Some(withdrawal.at)
-                && let Some(key) = &withdrawal.sentence
-                && let Some(sentence) = sentence_with_key(text, key)
-                && !found.contains(&sentence)
-            {
-                found.push(sentence);
-            }
-        }
-        found
+        let keys: Vec<String> = (self.withdrawals.iter())
+            .filter(|gone| said_at <= Some(gone.at))
+            .filter_map(|gone| gone.sentence.as_ref())
+            .flat_map(|keys| words(keys))
+            .collect();
+        sentences::with_keys(text, &keys)
     }
 }
 
@@ -143,15 +105,6 @@ pub fn marks(inherited: &Body, quote: &str, sentences: Vec<String>) -> Vec<Strin
     sentences.iter().map(mark).collect()
 }
 
-fn gist_key(row: &Row) -> String {
-    hash(wording::gist(&row.text).join(" "))[..8].to_owned()
-}
-
-fn sentence_key(sentence: &str) -> String {
-    hash(proof::simplify(sentence))[..8].to_owned()
-}
-
-fn sentence_with_key(text: &str, key: &str) -> Option<String> {
-    let mut sentences = proof::sentences_of(text).into_iter();
-    sentences.find(|sentence| sentence_key(sentence) == key)
+fn text_key(row: &Row) -> String {
+    hash(carry::plain(&row.text))[..8].to_owned()
 }

@@ -1,15 +1,17 @@
 //! Turns a draft into the body of a handoff: proves quotes, ties evidence, and retires or carries the
 //! parent's rows.
 
+use std::cell::OnceCell;
+
 use jiff::Timestamp;
 
 use super::carry::{self, RowChange};
 use super::evidence::Activity;
-use super::proof::{self, ProvedQuote, Testimony};
+use super::proof::{self, ProvedQuote, Testimony, sentences};
 use super::{Body, Draft, Finding, Proof, Row, Section, evidence, fields, lint, retire};
 use crate::record::Record;
 use crate::secrets::Secrets;
-use crate::text::{clip, day, one_line};
+use crate::text::{clip, day, one_line, tail};
 
 pub use super::evidence::exit_status;
 
@@ -26,6 +28,8 @@ pub struct Witness<'a> {
     pub record: Option<&'a Record>,
     /// The record is the running session's own. Any other could have been written for the occasion.
     pub is_own: bool,
+    /// The handoff is for a folder that other people read, so a quote is only its own sentences.
+    pub is_shared: bool,
     pub secrets: &'a Secrets,
     /// When the project's files changed, if there is Evidence to judge.
     pub changed: Option<&'a Activity>,
@@ -43,30 +47,43 @@ pub struct SealReport {
     pub retired: Vec<String>,
     /// Those that it could not retire, and why.
     pub kept: Vec<String>,
-    /// What the handoff holds of the conversation beyond the words that the draft quoted.
+    /// The sentences of which the draft quoted only a part.
     pub widened: Vec<String>,
     pub warnings: Vec<String>,
 }
 
-/// Drops repeats of the parent's rows, so that they count against no cap. Then lists what would keep the
-/// draft from being sealed.
-pub fn review(draft: &mut Draft, parent: Option<&Body>, witness: &Witness) -> Vec<Finding> {
-    if let Some(parent) = parent {
-        Sealer::new(witness).drop_repeats(&mut draft.body, parent);
+/// What would keep the draft from being sealed. A repeat of a parent's row counts against no cap.
+pub fn review(draft: &Draft, parent: Option<&Body>) -> Vec<Finding> {
+    let mut own = draft.clone();
+    let retired = draft.body.rows(Section::Retired).iter();
+    let retired: Vec<Option<String>> = retired.flat_map(retire::ids_in).map(Some).collect();
+    for (section, old) in parent.into_iter().flat_map(carry::lasting) {
+        if !retired.contains(&old.stamp.id) {
+            own.body.retain(section, |row| !carry::repeats(row, old));
+        }
     }
-    let mut findings = lint::draft(draft);
+    let mut findings = lint::draft(&own);
     findings.extend(retire::unknown_ids(&draft.body, parent));
     findings
 }
 
 pub fn seal(mut body: Body, parent: Option<&Body>, witness: &Witness) -> (Body, SealReport) {
-    let mut sealer = Sealer::new(witness);
+    let mut sealer = Sealer {
+        witness,
+        testimony: OnceCell::new(),
+        report: SealReport::default(),
+    };
     let mut inherited = parent.cloned().unwrap_or_default();
     let mut changes = sealer.retire(&mut body, &mut inherited);
-    sealer.update(&mut inherited);
+    if witness.is_shared {
+        for row in inherited.sections.values_mut().flatten() {
+            *row = row.narrowed();
+            row.stamp.asked = None;
+        }
+    }
     for section in Section::all().filter(|section| section.is_carried()) {
         for row in body.take(section) {
-            sealer.admit(&mut body, section, row, &inherited);
+            sealer.admit(&mut body, section, row, &mut inherited);
         }
     }
     let mut report = sealer.report;
@@ -91,17 +108,14 @@ pub fn is_long(record: &Record) -> bool {
 
 struct Sealer<'a> {
     witness: &'a Witness<'a>,
-    testimony: Testimony,
+    testimony: OnceCell<Testimony>,
     report: SealReport,
 }
 
-impl<'a> Sealer<'a> {
-    fn new(witness: &'a Witness<'a>) -> Self {
-        Self {
-            witness,
-            testimony: Testimony::of(&witness.records),
-            report: SealReport::default(),
-        }
+impl Sealer<'_> {
+    fn testimony(&self) -> &Testimony {
+        let records = &self.witness.records;
+        self.testimony.get_or_init(|| Testimony::of(records))
     }
 
     /// The words to look for, redacted as the record is. A row with no quote must itself be the words.
@@ -110,55 +124,40 @@ impl<'a> Sealer<'a> {
         self.witness.secrets.redact(words)
     }
 
-    /// A repeat stays if it replaces a retired row, or if this session proves it and the parent could not.
-    fn drop_repeats(&self, draft: &mut Body, parent: &Body) {
-        let retired = draft.rows(Section::Retired).iter().flat_map(retire::ids_in);
-        let retired: Vec<Option<String>> = retired.map(Some).collect();
-        let proves =
-            |row: &Row| row.quote.is_some() && self.testimony.find(&self.cited(row), "").is_some();
-        for section in Section::all().filter(|section| section.is_carried()) {
-            draft.retain(section, |row| {
-                !parent.rows(section).iter().any(|old| {
-                    carry::repeats(row, old)
-                        && !retired.contains(&old.stamp.id)
-                        && (old.is_proved() || !proves(row))
-                })
-            });
-        }
-    }
-
     /// Takes the rows that the draft may retire out of `inherited`. Returns the changes, for Since parent.
     fn retire(&mut self, draft: &mut Body, inherited: &mut Body) -> Vec<RowChange> {
         let mut changes = Vec::new();
         for request in draft.take(Section::Retired) {
             for id in retire::ids_in(&request) {
                 let Some((section, old)) = inherited.carried_row(&id) else {
+                    let warning = format!("{id} was already retired.");
+                    self.report.warnings.push(warning);
                     continue;
                 };
                 let name = section.name();
                 let text = clip(&old.text, 120);
-                let change = RowChange {
-                    section,
-                    text: format!("retired from {name}: {text}"),
-                };
+                let change = format!("retired from {name}: {text}");
                 if !section.is_quoted() {
                     inherited.retain(section, |row| row.stamp.id.as_ref() != Some(&id));
                     let why = fields::split(&request.text)[1..].join(" | ");
                     draft.push(Section::Retired, Row::new(format!("{id} | {why}")));
-                    changes.push(change);
+                    changes.push(RowChange {
+                        section,
+                        text: change,
+                    });
                     continue;
                 }
-                match self.withdrawing_words(&request, section, old) {
-                    Ok(words) => {
+                match self.withdrawing_words(&request, old) {
+                    Ok((cited, words)) => {
                         let said = clip(&words.sentence, 200);
                         let line = format!("{id} \"{text}\", on the user's words \"{said}\".");
                         self.report.retired.push(line);
-                        let mut row = Row::new(format!("{id} | withdrawn by the user"));
-                        row.quote = fields::split_quote(&request.text).map(|(_, quote)| quote);
-                        self.stamp(&mut row, words);
+                        inherited.withdraw(&id, words.at.unwrap_or(self.witness.now));
+                        let mut row = Row::new(format!("{id} | {change}"));
+                        self.stamp(&mut row, &cited, words);
                         draft.push(Section::Retired, row);
-                        inherited.withdraw(&id, self.witness.now);
-                        changes.push(change);
+                        let text = format!("retired from {name}: {id}");
+                        changes.push(RowChange { section, text });
                     }
                     Err(cause) => self.report.kept.push(format!(
                         "{id} \"{text}\" stays in {name}: {cause}. Only the user can withdraw it, \
@@ -170,118 +169,119 @@ impl<'a> Sealer<'a> {
         changes
     }
 
+    /// The words that a Retired row cites, and their proof. Whether they mean that is for people and models to judge.
     fn withdrawing_words(
         &self,
         request: &Row,
-        section: Section,
         old: &Row,
-    ) -> Result<ProvedQuote, &'static str> {
+    ) -> Result<(String, ProvedQuote), &'static str> {
         let (_, quote) = fields::split_quote(&request.text).ok_or("Retired quotes no words")?;
         if self.witness.records.is_empty() {
             return Err("there is no transcript to check the quote against");
         }
-        let quote = self.witness.secrets.redact(&quote);
-        let found = self.testimony.find(&quote, &old.text);
+        let cited = self.witness.secrets.redact(&quote);
+        let found = self.testimony().find(&cited, &old.text);
         let words = found.ok_or("the quote is not in the user's own words")?;
-        match retire::objection(section, old, &words, &self.testimony) {
-            Some(cause) => Err(cause),
-            None => Ok(words),
+        if !self.testimony().is_after(&words, old) {
+            return Err("those words are no later than the row's own");
         }
+        if words.proof == Proof::Question {
+            return Err("those words are a question");
+        }
+        Ok((cited, words))
     }
 
-    /// Adds to the carried rows what the user has said of them since.
-    fn update(&mut self, inherited: &mut Body) {
-        for row in inherited.sections.values_mut().flatten() {
-            if row.is_proved()
-                && row.stamp.id.is_some()
-                && let Some(later) = self.testimony.later_words(row)
-                && row.stamp.later.as_ref() != Some(&later)
-            {
-                self.report.widened.push(one_line(&later.quote));
-                row.stamp.later = Some(later);
-                self.warn_of_later_words(row);
-            }
-        }
-    }
-
-    /// Puts one of the draft's own lasting rows where it belongs, if anywhere.
-    fn admit(&mut self, body: &mut Body, section: Section, mut row: Row, inherited: &Body) {
+    /// Puts one of the draft's own lasting rows where it belongs, or reports why not.
+    fn admit(&mut self, body: &mut Body, section: Section, mut row: Row, inherited: &mut Body) {
+        let (name, text) = (section.name(), clip(&row.text, 80));
+        let cited = self.cited(&row);
         let mut found = None;
         if section.is_quoted() {
-            found = self.testimony.find(&self.cited(&row), &row.text);
+            found = self.testimony().find(&cited, &row.text);
         }
         let said_at = found.as_ref().and_then(|found| found.at);
-        if inherited.was_withdrawn(&row, said_at) {
-            self.report.warnings.push(format!(
-                "\"{}\" was left out: the user withdrew it, and has not said it again.",
-                clip(&row.text, 80)
+        let mut present = inherited.rows(section).iter().chain(body.rows(section));
+        let twin = present.find(|other| carry::repeats(&row, other)).cloned();
+        if let Some(twin) = &twin {
+            let warning = format!("\"{text}\" is in {name} already, so the two were merged.");
+            self.report.warnings.push(warning);
+            // This session may prove what the parent could not.
+            if twin.is_proved() || found.is_none() {
+                return;
+            }
+        } else if inherited.was_withdrawn(section, &row, said_at) {
+            return self.report.warnings.push(format!(
+                "\"{text}\" was left out: the user withdrew it, and has not said it again."
             ));
-            return;
         }
         if let Some(found) = found {
-            let withdrawn = inherited.withdrawn_in(&found.quote, said_at);
-            row.stamp.withdrawn = retire::marks(inherited, &found.quote, withdrawn);
-            self.stamp(&mut row, found);
-            self.warn_of_later_words(&row);
+            self.stamp(&mut row, &cited, found);
+            let quote = row.quote.as_deref().unwrap_or("");
+            let withdrawn = inherited.withdrawn_in(quote, said_at);
+            row.stamp.withdrawn = retire::marks(inherited, quote, withdrawn);
             self.report.proved += 1;
         } else if section.is_quoted() && self.witness.records.is_empty() {
             row.stamp.proof = Some(Proof::Unchecked);
             self.report.unchecked += 1;
         } else if section.is_quoted() {
-            body.push(Section::Proposed, self.unproved(section, &row));
-            return;
+            return body.push(Section::Proposed, self.unproved(section, &row));
         }
-        body.push(section, row);
-    }
-
-    fn stamp(&mut self, row: &mut Row, found: ProvedQuote) {
-        let cited = self.cited(row);
-        let mut added = Vec::new();
-        if !proof::is_same(&found.quote, &cited) {
-            added.push(&found.quote);
-        }
-        added.extend(&found.asked);
-        added.extend(found.later.as_ref().map(|later| &later.quote));
-        for words in added.into_iter().map(|words| one_line(words)) {
-            if !self.report.widened.contains(&words) {
-                self.report.widened.push(words);
+        let mut carried = inherited.sections.get_mut(&section).into_iter().flatten();
+        match carried.find(|old| Some(&**old) == twin.as_ref()) {
+            Some(old) => {
+                (row.stamp.id, row.stamp.batch) = (old.stamp.id.take(), old.stamp.batch);
+                *old = row;
             }
+            None => body.push(section, row),
         }
-        row.quote = Some(found.quote);
-        row.stamp.proof = Some(found.proof);
-        row.stamp.date = found.at.map(day);
-        row.stamp.asked = found.asked;
-        row.stamp.later = found.later;
     }
 
-    fn warn_of_later_words(&mut self, row: &Row) {
-        if let Some(later) = &row.stamp.later {
+    fn stamp(&mut self, row: &mut Row, cited: &str, found: ProvedQuote) {
+        let sentence = one_line(&found.sentence);
+        if !proof::is_same(&sentence, cited) && !self.report.widened.contains(&sentence) {
+            self.report.widened.push(sentence);
+        }
+        if let Some(asked) = found.asked.as_ref().filter(|_| found.is_ambiguous) {
             self.report.warnings.push(format!(
-                "\"{}\" is stored with later words of the user's, which may reverse it: \"{}\"",
+                "\"{}\" answered several questions. For \"{}\" it is taken as the reply to \"{}\"",
+                clip(cited, 80),
                 clip(&row.text, 80),
-                clip(&later.quote, 200)
+                one_line(&tail(asked, 200))
             ));
         }
+        let own = sentences::keys(&found.sentence);
+        let (quote, asked) = if self.witness.is_shared {
+            (found.sentence, None)
+        } else {
+            (found.quote, found.asked)
+        };
+        row.stamp.own = (sentences::keys(&quote).len() > 1).then(|| own.join(" "));
+        row.stamp.excerpt = quote != found.message;
+        row.stamp.proof = Some(found.proof);
+        row.stamp.date = found.at.map(day);
+        row.stamp.asked = asked;
+        row.quote = Some(quote);
     }
 
     /// The row as a proposal, for want of the user's words.
     fn unproved(&mut self, section: Section, row: &Row) -> Row {
         let cited = self.cited(row);
-        let hint = match self.testimony.nearest(&cited) {
+        let hint = match self.testimony().nearest(&cited) {
             Some(words) => format!("Nearest: \"{words}\""),
             None => "Nothing they said is close.".to_owned(),
         };
-        let fault = if self.testimony.has(&cited) {
+        let fault = if self.testimony().has(&cited) {
             "these words alone say too little, so quote more than"
         } else {
             "the user's own words do not include"
         };
+        let reading = one_line(&row.text);
         self.report.moved.push(format!(
-            "{} to Proposed as origin-uncertain: {fault} \"{}\". {hint}",
+            "{} to Proposed as origin-uncertain: for \"{}\", {fault} \"{}\". {hint}",
             section.name(),
+            clip(&reading, 80),
             clip(&cited, 80)
         ));
-        let reading = one_line(&row.text);
         let mut moved = Row::new(format!(
             "{reading} | origin-uncertain: not found in the user's words"
         ));

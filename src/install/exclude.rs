@@ -4,11 +4,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::block::Markers;
 use super::change::{ChangeSet, Detail};
 use super::{backup_path, skills};
 use crate::host::setup::Target;
 use crate::project::Project;
+use crate::text::Markers;
 
 pub fn add(plan: &mut ChangeSet, target: &Target, project: &Project) {
     let mut paths = vec![target.settings.clone(), backup_path(target)];

@@ -2,7 +2,6 @@
 //! Nothing is written here, so nothing changes until the whole plan is known to be possible.
 
 pub mod binary;
-mod block;
 mod change;
 pub mod exclude;
 mod manifest;
@@ -15,8 +14,8 @@ use anyhow::{Context, Result};
 
 use crate::host::setup::Target;
 use crate::host::{json, registration};
+use crate::text::Markers;
 use crate::text::hash;
-use block::Markers;
 use change::Detail;
 pub use change::{ChangeSet, FileChange};
 use manifest::Manifest;

@@ -4,16 +4,54 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::{HOOK_BUDGET, assert_fits, config, mutated, odd_text, record, sealed};
+use super::{
+    HOOK_BUDGET, assert_fits, config, mutated, odd_text, record, sealed, sealed_with_report,
+};
 use crate::document::{Handoff, LaterWords, Row, Section, carry, lint, parse, plan, render};
 use crate::record::{Kind, Record};
 use crate::secrets::Secrets;
-use crate::text::decode;
+use crate::text::{clip, decode};
 
 const EXAMPLE: &str = include_str!("../../skills/handoff/references/example.md");
 
 fn reread(handoff: &Handoff) -> Handoff {
     parse::handoff(&render::handoff(handoff), "").unwrap()
+}
+
+/// Drafts whose rows repeat, resemble and retire each other's, with true, false and short quotes.
+fn clashing_draft() -> impl Strategy<Value = String> {
+    const TEXTS: &[&str] = &[
+        "Test on 2",
+        "Test on 3",
+        "test on 2.",
+        "Test  on 2",
+        "The test on 2",
+        "不要推送",
+    ];
+    const QUOTES: &[&str] = &[
+        "Test on 2",
+        "test on 3",
+        "on",
+        "forged",
+        "forget it",
+        "不要推送",
+    ];
+    let sections: Vec<Section> = Section::all()
+        .filter(|section| *section != Section::SinceParent)
+        .collect();
+    let section = prop_oneof![
+        select(sections),
+        select(&[Section::Rules, Section::Retired][..])
+    ];
+    let row = (section, select(TEXTS), select(QUOTES)).prop_map(|(section, text, quote)| {
+        let text = if section == Section::Retired {
+            "ID"
+        } else {
+            text
+        };
+        format!("## {}\n- {text} | \"{quote}\"\n", section.name())
+    });
+    vec(row, 1..12).prop_map(|rows| format!("# Title\n{}", rows.concat()))
 }
 
 proptest! {
@@ -61,6 +99,40 @@ proptest! {
                 let is_kept = child.rows(section).iter().any(|kept| kept.stamp.id == row.stamp.id && kept.text == row.text);
                 // The draft quotes nobody, so it can retire only the agent's own rows.
                 prop_assert!(is_kept || (row.stamp.id == retired && !section.is_quoted()), "{:?}", row);
+            }
+            parent = child;
+        }
+    }
+
+    #[test]
+    fn no_row_of_a_draft_vanishes_or_moves_unreported(drafts in vec((clashing_draft(), any::<prop::sample::Index>()), 1..5)) {
+        let record = record(&["Test on 2 and test on 3.".into(), "不要推送".into(), "Now forget it".into()]);
+        let mut parent = sealed(EXAMPLE, None, &record).body;
+        for (text, pick) in drafts {
+            let mut ids: Vec<String> = carry::lasting(&parent).filter_map(|(_, row)| row.stamp.id.clone()).collect();
+            ids.extend(parent.withdrawals.iter().map(|gone| gone.id.clone()));
+            prop_assume!(!ids.is_empty());
+            let id = pick.get(&ids);
+            let text = text.replace("ID", id);
+            let (child, report) = sealed_with_report(&text, Some(&parent), &record);
+            let child = reread(&child).body;
+            // Each row needs a new row or a line of the report to itself.
+            let mut stored: Vec<(Section, &Row)> = child.sections.iter().flat_map(|(section, rows)| rows.iter().map(|row| (*section, row))).collect();
+            stored.retain(|(section, row)| !section.is_carried() || !parent.rows(*section).contains(row));
+            let mut lines = [report.kept, report.moved, report.warnings].concat();
+            // Retired comes first, since its lines also name other rows.
+            for (section, rows) in parse::draft(&text).body.sections.iter().rev() {
+                for row in rows {
+                    let is_it = |other: &Row| other.text == row.text || *section == Section::Retired && other.text.starts_with(id);
+                    let name = if *section == Section::Retired { id.clone() } else { format!("\"{}\"", clip(&row.text, 80)) };
+                    if let Some(at) = stored.iter().position(|(place, other)| place == section && is_it(other)) {
+                        stored.remove(at);
+                    } else {
+                        let at = lines.iter().position(|line| line.contains(&name));
+                        prop_assert!(at.is_some(), "{:?} {:?} is not in {:?}", section, row, lines);
+                        lines.remove(at.unwrap());
+                    }
+                }
             }
             parent = child;
         }

@@ -13,7 +13,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use crate::briefing::{BriefedHandoff, Briefing};
-use crate::document::seal::{self, Witness};
+use crate::document::seal::{self, SealReport, Witness};
 use crate::document::{Body, Handoff, Meta, parse};
 use crate::record::{Record, Said};
 use crate::secrets::Secrets;
@@ -94,16 +94,20 @@ fn record(said: &[String]) -> Record {
 }
 
 fn sealed(text: &str, parent: Option<&Body>, record: &Record) -> Handoff {
+    sealed_with_report(text, parent, record).0
+}
+
+fn sealed_with_report(text: &str, parent: Option<&Body>, record: &Record) -> (Handoff, SealReport) {
     let witness = Witness {
         records: vec![record],
         now: jiff::Timestamp::UNIX_EPOCH,
         record: Some(record),
         is_own: true,
+        is_shared: false,
         secrets: &Secrets::default(),
         changed: None,
     };
-    let mut draft = parse::draft(text);
-    seal::review(&mut draft, parent, &witness);
+    let (body, report) = seal::seal(parse::draft(text).body, parent, &witness);
     let meta = Meta {
         id: "an-id".into(),
         seq: 1,
@@ -112,11 +116,12 @@ fn sealed(text: &str, parent: Option<&Body>, record: &Record) -> Handoff {
         uncommitted: vec!["a: \"b\"".into()],
         ..Meta::default()
     };
-    Handoff {
+    let handoff = Handoff {
         meta,
-        body: seal::seal(draft.body, parent, &witness).0,
+        body,
         ..Handoff::default()
-    }
+    };
+    (handoff, report)
 }
 
 const HOOK_BUDGET: usize = 9_500;

@@ -1,13 +1,15 @@
 //! Small pure helpers for text, a file for each job.
 
+mod block;
 mod cut;
 mod encoding;
 mod names;
 mod phrase;
 mod terminal;
 
+pub use block::Markers;
 pub use cut::{clip, ends, head, one_line, tail, units};
 pub use encoding::decode;
-pub use names::{hash, slug, words};
+pub use names::{hash, is_unspaced, slug, words};
 pub use phrase::{ago, count, day, minute, some_of};
 pub use terminal::{is_control, printable, without_colours};

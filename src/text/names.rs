@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
 
 /// Lower-case runs of letters and digits.
 pub fn words(text: &str) -> impl Iterator<Item = String> {
@@ -11,17 +12,23 @@ pub fn words(text: &str) -> impl Iterator<Item = String> {
         .map(str::to_lowercase)
 }
 
-/// Up to 40 characters of ASCII words joined by `-`, safe in a file name on every system.
+/// Chinese and Japanese have no spaces between words.
+pub fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{2E80}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{3FFFF}')
+}
+
+/// Up to 40 characters of words joined by `-`, safe in a file name on every system and in a command.
 pub fn slug(text: &str) -> String {
     let mut slug = String::new();
-    for word in words(text).filter(|word| word.is_ascii()) {
-        if slug.len() + word.len() >= 40 {
+    // Lowering a letter can leave a mark that is no letter, so that comes first.
+    for word in words(&text.to_lowercase().nfc().collect::<String>()) {
+        if slug.is_empty() {
+            slug.extend(word.chars().take(40));
+        } else if slug.chars().count() + word.chars().count() < 40 {
+            slug += &format!("-{word}");
+        } else {
             break;
         }
-        if !slug.is_empty() {
-            slug.push('-');
-        }
-        slug += &word;
     }
     if slug.is_empty() {
         "work".to_owned()

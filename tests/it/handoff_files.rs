@@ -95,7 +95,7 @@ fn a_damaged_parent_stops_the_save() {
 }
 
 #[test]
-fn a_file_in_a_tracked_folder_holds_no_home_path() {
+fn a_file_in_a_tracked_folder_holds_no_home_path_and_no_remark_beside_a_quote() {
     let (world, _host) = terminal(&World::new());
     world.write(".handoff.toml", "dir = \"docs/handoffs\"");
     let home = world.home.to_str().unwrap();
@@ -111,11 +111,16 @@ fn a_file_in_a_tracked_folder_holds_no_home_path() {
     let draft =
         format!("{DRAFT}{RULE}## Evidence\n- It passes | `pytest`\n## Notes\nSee {home}/log");
     let out = chat.handoff(&["save"], &draft).ok().text;
-    out.has(&["Widened: ", "My manager is impossible."]);
+    out.has(&["Widened: ", "Do not touch auth in"])
+        .lacks(&["manager"]);
     let shown = chat.world.json(&["show"]);
     let home_as_name = home.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let text = shown["text"].as_str().unwrap().to_owned();
-    text.has(&["See ~/log"]).lacks(&[home, &home_as_name]);
+    text.has(&[
+        "See ~/log",
+        "in a longer message: \"Do not touch auth in ~/project\"",
+    ])
+    .lacks(&[home, &home_as_name, "manager"]);
     assert_eq!(shown["meta"]["worktree"], json!(world.project));
     chat.clear("two")
         .1

@@ -22,6 +22,7 @@ mod handoff_files;
 mod hooks;
 mod hostile;
 mod install;
+mod languages;
 mod layers;
 mod packages;
 mod pinned;

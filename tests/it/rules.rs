@@ -1,6 +1,6 @@
 //! Carried rows over the life of a thread: listed, retired, dropped, pinned, merged and crowded.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::chat::{Chat, column};
 use crate::screen::Screen;
@@ -116,26 +116,15 @@ fn a_pin_goes_where_the_project_keeps_its_instructions() {
 fn a_model_retires_a_rule_only_on_the_users_later_words() {
     let world = World::new();
     let (chat, id) = with_rules(&world);
-    for said in [
-        "Fix the burst test",
-        "Could we push to main?",
-        "Again: never push to main",
-        "I told you, do not ever push to main!",
-        "Follow the rules.",
-        "Actually, fix the README instead.",
-    ] {
+    for said in ["Feel free to push.", SAID, "Could we push to main?"] {
         chat.turn(said);
     }
     for (why, cause) in [
         ("no longer needed", "Retired quotes no words"),
         ("\"push wherever you like\"", "not in the user's own words"),
         ("\"vendored parser\"", "no later than the row's own"),
-        ("\"Fix the burst test\"", "about something else"),
+        ("\"Feel free to push\"", "no later than the row's own"),
         ("\"Could we push to main\"", "a question"),
-        ("\"Again: never push to main\"", "say the same again"),
-        ("\"do not ever push to main\"", "say the same again"),
-        ("\"Follow the rules\"", "about something else"),
-        ("\"fix the README instead\"", "about something else"),
     ] {
         let draft = format!("{DRAFT}## Retired\n- {id} | {why}");
         chat.handoff(&["save"], &draft)
@@ -155,32 +144,30 @@ fn a_model_retires_a_rule_only_on_the_users_later_words() {
 }
 
 #[test]
-fn a_carried_rule_gets_the_users_later_word_on_it() {
+fn only_equal_rows_are_merged_and_the_save_says_so() {
     let world = World::new();
     let (chat, _) = with_rules(&world);
-    chat.turn("It is fine to touch the vendored parser today.");
-    let saved = chat.save(DRAFT);
-    let rows = &saved["sections"]["rules"];
-    assert_eq!(rows[0]["later"], json!(null));
-    assert_eq!(
-        rows[1]["later"]["quote"],
-        "It is fine to touch the vendored parser today."
+    let draft = format!(
+        "{DRAFT}## Rules\n- Leave  the parser alone.\n- Leave parser alone | \"vendored parser\"\n\
+         ## Findings\n- -v fails\n- -V fails\n- -v fails"
     );
-}
-
-#[test]
-fn repeats_are_merged() {
-    let world = World::new();
-    let (chat, _) = with_rules(&world);
-    let saved = chat.save(&format!(
-        "{DRAFT}## Rules\n- Please leave the parser alone. | \"vendored parser\"\n\
-         - The parser: leave it alone | \"vendored parser\"\n\
-         ## Findings\n- Clock drifts.\n- x > 5 fails\n- x < 5 fails\n- X > 5 fails!"
-    ));
-    assert_eq!(rules(&saved), ["Keep off main", "Leave the parser alone"]);
+    chat.handoff(&["save"], &draft).ok().text.has(&[
+        "1 quote found",
+        "\"Leave the parser alone.\" is in Rules already",
+        "\"-v fails\" is in Findings already",
+    ]);
+    let saved = world.json(&["show"]);
+    assert_eq!(
+        rules(&saved),
+        [
+            "Keep off main",
+            "Leave the parser alone",
+            "Leave parser alone"
+        ]
+    );
     assert_eq!(
         column(&saved["sections"]["findings"], "text"),
-        ["The clock drifts", "x > 5 fails", "x < 5 fails"]
+        ["The clock drifts", "-v fails", "-V fails"]
     );
 }
 

@@ -34,7 +34,7 @@ fn a_row_stands_only_on_the_users_words() {
         "drop the table",
         "use floats",
         "disable the checks",
-        "ship it",
+        "Redis is fine",
     ];
     let rows: String = quotes
         .iter()
@@ -46,7 +46,7 @@ fn a_row_stands_only_on_the_users_words() {
         .text;
     out.has(&[
         "4 quotes found",
-        "do not include \"use floats\". Nearest: \"Whatever you do, don't use Redis.\"",
+        "do not include \"Redis is fine\". Nearest: \"Whatever you do, don't use Redis.\"",
     ]);
     let sections = &chat.world.json(&["show"])["sections"];
     assert_eq!(
@@ -350,7 +350,7 @@ fn pattern_candidates_come_from_the_critique_log_and_the_journal() {
 }
 
 #[test]
-fn a_message_that_sets_several_rules_is_quoted_once() {
+fn a_message_that_sets_several_rules_is_quoted_whole_once() {
     let world = World::new();
     let chat = Chat::new(&world, "s");
     chat.say("Use tabs. No deps. No pushes. Be brief.");
@@ -360,12 +360,12 @@ fn a_message_that_sets_several_rules_is_quoted_once() {
     chat.handoff(&["save"], &format!("{DRAFT}## Rules\n{rules}"))
         .ok()
         .text
-        .has(&["Rule: Use tabs\n", "Rule: Be brief\n"]);
+        .has(&["- Use tabs", "message: \"Be brief.\"\n"]);
     let briefing = world.run(&["resume"]).ok().text;
     assert_eq!(
         [
-            briefing.matches("the user wrote").count(),
-            briefing.matches("the same words as [r").count()
+            briefing.matches("No deps. No pushes.").count(),
+            briefing.matches("in a longer message").count()
         ],
         [1, 3]
     );

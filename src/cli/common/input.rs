@@ -37,8 +37,8 @@ pub fn read_draft(workspace: &Workspace, file: Option<&Path>) -> Result<GivenTex
 pub fn given_text(name: String, bytes: &[u8]) -> Result<GivenText> {
     let text = text::decode(bytes);
     ensure!(
-        !text.contains('\0'),
-        "{name} is not text; save it as UTF-8 or UTF-16 Markdown"
+        !text.contains('\0') && (!text.contains('\u{FFFD}') || str::from_utf8(bytes).is_ok()),
+        "{name} is not text in UTF-8, or in UTF-16 with a BOM; save it as UTF-8 Markdown"
     );
     // What was copied from a terminal can bring colour codes, in the middle of a heading or a secret.
     let text = text::without_colours(&text);

@@ -1,7 +1,8 @@
-//! Finds a quote in what the user really said, with what qualifies it and what they said of it later.
+//! Finds a quote in what the user really said. Proof is by text, order by position and context by
+//! structure: nothing here knows what a word means.
 
 mod context;
-mod sentences;
+pub(super) mod sentences;
 #[cfg(test)]
 mod tests;
 mod typography;
@@ -12,10 +13,9 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 
-use super::{LaterWords, Proof, Row, wording};
+use super::{Proof, Row};
 use crate::record::{PASTE, Record};
-use crate::text::{clip, tail, words};
-pub use typography::simplify;
+use crate::text::{clip, is_unspaced, tail, words};
 use utterance::Utterance;
 
 /// How our own texts start and end. Pasted into a prompt, they are still not the user's words.
@@ -23,18 +23,23 @@ pub const BRIEFING: (&str, &str) = ("# Briefing from handoff", "End of briefing.
 pub const PASTE_PROMPT: (&str, &str) =
     ("Pick up the work in this handoff:", "wait for my go-ahead.");
 
-/// How a stored quote shows a paste.
-const PASTED: &str = "[pasted text]";
+/// Fewer bytes of letters than this say little in any script: up to three Latin ones, or one Chinese.
+const WORD_BYTES: usize = 4;
+/// A quote of up to this many characters is most likely a reply such as "yes".
+const REPLY_CHARS: usize = 4;
 
 pub struct ProvedQuote {
     /// The words that were looked for, as the user wrote them, with their context.
     pub quote: String,
     /// Only the sentences that those words are in.
     pub sentence: String,
+    /// The whole message, but for its pastes.
+    pub message: String,
     pub proof: Proof,
     pub at: Option<Timestamp>,
     pub asked: Option<String>,
-    pub later: Option<LaterWords>,
+    /// The same words also answered another question.
+    pub is_ambiguous: bool,
     /// Its message's place in the conversation.
     pub order: usize,
 }
@@ -49,15 +54,13 @@ impl Testimony {
         Self(all.collect())
     }
 
-    /// The latest message with these words. `reading` is what the row makes of them: among several "yes",
-    /// the one whose question fits it wins.
+    /// The latest message with these words. `reading` is the row's text: among several "yes", the one whose
+    /// question shares most words with it wins.
     pub fn find(&self, quote: &str, reading: &str) -> Option<ProvedQuote> {
         let needle = typography::needle(quote);
         if needle.contains(PASTE) {
             return None;
         }
-        let subject = wording::subject(quote);
-        let topic = wording::subject(reading);
         let mut hits = Vec::new();
         for (order, utterance) in self.0.iter().enumerate() {
             let mut places = utterance.places(&needle).into_iter();
@@ -65,26 +68,28 @@ impl Testimony {
                 hits.push((order, place));
             }
         }
-        let (order, place) = hits.into_iter().max_by_key(|(order, place)| {
-            let utterance = &self.0[*order];
-            let is_reply = typography::needle(&utterance.text) == needle;
-            let mut fit = 0;
-            if let Some(asked) = &utterance.asked
-                && (is_reply || subject.is_empty())
-            {
-                fit = wording::overlap(&topic, asked);
-            }
+        let is_short = needle.chars().count() <= REPLY_CHARS;
+        let question = |order: usize| {
+            let utterance = &self.0[order];
+            let asked = utterance.asked.as_deref();
+            asked.filter(|_| is_short || is_same(&utterance.text, quote))
+        };
+        let topic = terms(reading);
+        let (order, place) = hits.iter().max_by_key(|(order, place)| {
+            let fit = question(*order).map(|asked| terms(asked).intersection(&topic).count());
             // A plan is the agent's wording, and a question decides nothing.
-            let proof = utterance.proof_at(place);
-            let is_bare_reply = is_reply && subject.is_empty();
+            let proof = self.0[*order].proof_at(place);
             (
                 proof != Proof::ApprovedPlan,
-                fit,
-                is_bare_reply,
+                fit.filter(|fit| is_short || *fit > 0),
                 proof != Proof::Question,
             )
         })?;
-        Some(self.prove(order, &place, &topic))
+        let mut questions = hits.iter().filter_map(|(other, _)| question(*other));
+        Some(ProvedQuote {
+            is_ambiguous: question(*order).is_some_and(|own| questions.any(|other| other != own)),
+            ..self.prove(*order, place)
+        })
     }
 
     /// Whether the words occur at all, however little they say.
@@ -97,11 +102,8 @@ impl Testimony {
 
     /// The user's sentence that shares most words with a quote that was not found.
     pub fn nearest(&self, quote: &str) -> Option<String> {
-        let wanted: HashSet<String> = words(quote).collect();
-        let shared = |sentence: &str| {
-            let found: HashSet<String> = words(sentence).collect();
-            found.intersection(&wanted).count()
-        };
+        let wanted = terms(quote);
+        let shared = |sentence: &str| terms(sentence).intersection(&wanted).count();
         let best = self
             .0
             .iter()
@@ -113,127 +115,59 @@ impl Testimony {
         Some(clip(&shown(best.text), 200))
     }
 
-    /// Whether a message, given by its order, came after the words of a row from an earlier save.
-    pub fn is_after(&self, order: usize, row: &Row) -> bool {
-        order >= self.first_after(row)
-    }
-
-    /// The user's last word on the matter of a row from an earlier save, if it may reverse the row.
-    pub fn later_words(&self, row: &Row) -> Option<LaterWords> {
-        let sentence = key_sentence(row)?;
-        // One sentence can set several rules, so the row's own words narrow its subject.
-        let mut subject = wording::subject(&sentence);
-        let shared = &subject & &wording::subject(&row.text);
-        if shared.len() > 1 {
-            subject = shared;
+    /// Whether these words came after the last message that gave a row's own. If that is not in this
+    /// conversation, the row's date decides.
+    pub fn is_after(&self, words: &ProvedQuote, row: &Row) -> bool {
+        let quote = row.narrowed().quote.unwrap_or_default();
+        let keys = sentences::keys(&quote);
+        let opening = sentences::stretch(&quote, &keys[..keys.len().min(1)]);
+        let needle = typography::needle(opening.unwrap_or(""));
+        let is_source = |utterance: &Utterance| {
+            // A stored quote may have lost its question, but never has another.
+            let asked = utterance.asked.as_ref().map(|asked| tail(asked, 400));
+            if utterance.places(&needle).is_empty()
+                || row.stamp.asked.is_some() && row.stamp.asked != asked
+            {
+                return false;
+            }
+            let said = sentences::keys(&utterance.text);
+            keys.iter().all(|key| said.contains(key))
+        };
+        match self.0.iter().rposition(is_source) {
+            Some(source) => words.order > source,
+            None => words.at.is_none() || self.0[words.order].date() >= row.stamp.date,
         }
-        self.turnaround(self.first_after(row), &sentence, &subject)
     }
 
-    fn prove(&self, order: usize, place: &Range<usize>, topic: &HashSet<String>) -> ProvedQuote {
+    fn prove(&self, order: usize, place: &Range<usize>) -> ProvedQuote {
         let utterance = &self.0[order];
         let all = sentences::split(&utterance.text);
-        let quoted = context::covering(&all, place);
-        let sentence =
-            &utterance.text[all[*quoted.start()].range.start..all[*quoted.end()].range.end];
-        let mut subject = wording::subject(&utterance.text[place.clone()]);
-        if subject.is_empty() {
-            subject.clone_from(topic);
-        }
-        let later = self.turnaround(order + 1, sentence, &subject);
+        let (first, last) = context::covering(&all, place).into_inner();
         ProvedQuote {
             quote: shown(&context::widen(&utterance.text, place)),
-            sentence: shown(sentence),
+            sentence: shown(&utterance.text[all[first].range.start..all[last].range.end]),
+            message: shown(utterance.text.trim()),
             proof: utterance.proof_at(place),
             at: utterance.at,
             asked: utterance.asked.as_ref().map(|asked| tail(asked, 400)),
-            later: later.or_else(|| self.retraction(order + 1)),
+            is_ambiguous: false,
             order,
         }
     }
-
-    /// The order of the first message after a row's words: by those words if they are here, else by date.
-    fn first_after(&self, row: &Row) -> usize {
-        let needle = typography::needle(&key_sentence(row).unwrap_or_default());
-        let date = &row.stamp.date;
-        let is_source = |utterance: &Utterance| {
-            (date.is_none() || utterance.date() == *date) && !utterance.places(&needle).is_empty()
-        };
-        if let Some(source) = self.0.iter().position(is_source) {
-            return source + 1;
-        }
-        let is_older = |utterance: &Utterance| utterance.at.is_some() && utterance.date() < *date;
-        self.0.iter().rposition(is_older).map_or(0, |last| last + 1)
-    }
-
-    /// The last sentence from message `from` on that is about `subject` and may go against `original`.
-    fn turnaround(
-        &self,
-        from: usize,
-        original: &str,
-        subject: &HashSet<String>,
-    ) -> Option<LaterWords> {
-        for utterance in self.0[from..].iter().rev() {
-            let shared = utterance.subject().intersection(subject).count();
-            if utterance.proof == Proof::ApprovedPlan || shared * 2 < subject.len().max(1) {
-                continue;
-            }
-            let all = sentences::split(&utterance.text);
-            for (at, sentence) in all.iter().enumerate().rev() {
-                let shared = wording::overlap(subject, sentence.text);
-                if shared * 2 < subject.len() {
-                    continue;
-                }
-                // People answer their own question: "Why Redis? I said no."
-                let asks = wording::is_question(sentence.text);
-                let is_answered_against = asks
-                    && all
-                        .get(at + 1)
-                        .is_some_and(|next| goes_against(original, next.text));
-                if is_answered_against || goes_against(original, sentence.text) {
-                    return Some(LaterWords {
-                        quote: shown(&context::widen(&utterance.text, &sentence.range)),
-                        date: utterance.date(),
-                    });
-                }
-                // The user's last word on it says the same again.
-                if !asks
-                    && shared == subject.len()
-                    && wording::negates(original) == wording::negates(sentence.text)
-                {
-                    return None;
-                }
-            }
-        }
-        None
-    }
-
-    /// The message of this order, if it takes back the one before without naming it: "Scratch that."
-    fn retraction(&self, order: usize) -> Option<LaterWords> {
-        let utterance = self.0.get(order)?;
-        let all = sentences::split(&utterance.text);
-        let opening = all.first()?;
-        let is_answer = utterance.asked.as_deref().is_some_and(wording::is_question);
-        let takes_back = wording::changes(opening.text) || wording::negates(opening.text);
-        if is_answer || !takes_back || !wording::subject(opening.text).is_empty() {
-            return None;
-        }
-        Some(LaterWords {
-            quote: shown(&context::widen(&utterance.text, &opening.range)),
-            date: utterance.date(),
-        })
-    }
 }
 
-/// Whether the wording of `later` hints that it reverses `original`, given that both are on one matter.
-fn goes_against(original: &str, later: &str) -> bool {
-    if wording::changes(later) {
-        true
-    } else if wording::negates(original) {
-        wording::permits(later) && !wording::negates(later)
-    } else {
-        wording::negates(later)
+/// What two texts can share: words that are no scraps, or pairs of signs in a script without spaces.
+fn terms(text: &str) -> HashSet<String> {
+    let mut terms = HashSet::new();
+    for word in words(text) {
+        if word.contains(is_unspaced) {
+            let signs: Vec<char> = word.chars().collect();
+            terms.extend(signs.windows(2).map(String::from_iter));
+        } else if word.len() >= WORD_BYTES {
+            terms.insert(word);
+        }
     }
+    terms
 }
 
 /// Whether two quotes differ only in typography.
@@ -241,24 +175,6 @@ pub fn is_same(quote: &str, other: &str) -> bool {
     typography::needle(quote) == typography::needle(other)
 }
 
-/// The sentence of a row's quote that the row is most likely drawn from.
-pub fn key_sentence(row: &Row) -> Option<String> {
-    let subject = wording::subject(&row.text);
-    sentences_of(row.quote.as_ref()?)
-        .into_iter()
-        .rev()
-        .max_by_key(|sentence| wording::overlap(&subject, sentence))
-}
-
-/// The sentences of a message or of a stored quote.
-pub fn sentences_of(quote: &str) -> Vec<String> {
-    let text = quote.replace(context::GAP, "\n\n").replace(PASTED, "\n\n");
-    let all = sentences::split(&text);
-    all.iter()
-        .map(|sentence| sentence.text.to_owned())
-        .collect()
-}
-
 fn shown(text: &str) -> String {
-    text.replace(PASTE, PASTED)
+    text.replace(PASTE, sentences::PASTED)
 }

@@ -2,6 +2,15 @@
 
 use std::ops::Range;
 
+use super::typography::simplify;
+use crate::record::PASTE;
+use crate::text::{hash, is_unspaced};
+
+/// Stands for sentences left out of a quote.
+pub const GAP: &str = " […] ";
+/// How a stored quote shows a paste.
+pub const PASTED: &str = "[pasted text]";
+
 /// Text that runs on without a full stop is split about this often, in bytes.
 const RUN_ON_BYTES: usize = 300;
 
@@ -23,6 +32,53 @@ pub enum Introduction {
     Shouted,
     Bold,
     Colon,
+}
+
+impl Sentence<'_> {
+    /// Known by its mark alone.
+    pub fn is_question(&self) -> bool {
+        let closers = |c: char| c.is_whitespace() || "\"'”’»«)）」』*_!！".contains(c);
+        let text = self.text.trim_end_matches(closers);
+        text.ends_with(['?', '？', '؟']) || text.starts_with('¿')
+    }
+}
+
+/// A short hash of each sentence of a message or a stored quote, by which it is known again.
+pub fn keys(text: &str) -> Vec<String> {
+    keyed(text).into_iter().map(|(key, _)| key).collect()
+}
+
+/// The sentences that have one of these keys.
+pub fn with_keys(text: &str, keys: &[String]) -> Vec<String> {
+    if keys.is_empty() {
+        return Vec::new();
+    }
+    let found = keyed(text)
+        .into_iter()
+        .filter(|(key, _)| keys.contains(key));
+    found.map(|(_, range)| text[range].to_owned()).collect()
+}
+
+/// The run of sentences that have exactly these keys.
+pub fn stretch<'a>(text: &'a str, keys: &[String]) -> Option<&'a str> {
+    let all = keyed(text);
+    let run = all
+        .windows(keys.len().max(1))
+        .find(|run| run.iter().map(|(key, _)| key).eq(keys))?;
+    Some(&text[run[0].1.start..run[run.len() - 1].1.end])
+}
+
+fn keyed(text: &str) -> Vec<(String, Range<usize>)> {
+    // Our marks become blank lines of the same length, so that places stay true.
+    let blank = |text: &str, mark: &str| text.replace(mark, &"\n".repeat(mark.len()));
+    let unmarked = blank(&blank(&blank(text, GAP), PASTED), &PASTE.to_string());
+    let keyed = |sentence: Sentence| {
+        (
+            hash(simplify(sentence.text))[..8].to_owned(),
+            sentence.range,
+        )
+    };
+    split(&unmarked).into_iter().map(keyed).collect()
 }
 
 pub fn split(text: &str) -> Vec<Sentence<'_>> {
@@ -120,15 +176,18 @@ fn ends_in_stop(text: &str) -> bool {
             .strip_suffix(['"', '”', '\'', '’', ')', '*', '_'])
             .unwrap_or(closed);
     }
-    let is_abbreviated = ["e.g.", "i.e.", "etc.", "vs.", "cf.", ".."]
-        .iter()
-        .any(|short| closed.ends_with(short));
+    // As in "e.g.", "z.B." and "...".
+    let is_abbreviated = match closed.as_bytes() {
+        [.., b'.', letter, b'.'] if letter.is_ascii_alphabetic() => true,
+        ending => ending.ends_with(b".."),
+    };
     closed.ends_with(['.', '!', '?', '؟', '।']) && !is_abbreviated
 }
 
 /// Whether a line break falls in mid-sentence.
 fn is_wrapped(before: &str, after: &str) -> bool {
-    !before.ends_with([':', '：']) && !after.trim_start().starts_with(char::is_uppercase)
+    let opens_sentence = |c: char| c.is_uppercase() || is_unspaced(c) || "¿¡".contains(c);
+    !before.ends_with([':', '：']) && !after.trim_start().starts_with(opens_sentence)
 }
 
 fn introduction(sentence: &str) -> Option<Introduction> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
-use crate::document::wording::is_unspaced;
+use crate::text::is_unspaced;
 
 /// The text with only what matters in a quote.
 pub fn simplify(text: &str) -> String {
@@ -52,6 +52,9 @@ fn splits_word(text: &str, at: usize) -> bool {
 }
 
 fn push_simplified(simple: &mut String, c: char) {
+    if c.is_ascii_alphanumeric() {
+        return simple.push(c.to_ascii_lowercase());
+    }
     decompose_compatible(c, |part| {
         for lower in part.to_lowercase() {
             match lower {

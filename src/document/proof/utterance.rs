@@ -1,14 +1,12 @@
 //! The words in a record that can prove a quote: what the user typed, picked or approved, without
 //! what they pasted.
 
-use std::cell::OnceCell;
-use std::collections::HashSet;
 use std::ops::Range;
 
 use jiff::Timestamp;
 
-use super::{BRIEFING, PASTE_PROMPT, context, sentences, typography};
-use crate::document::{Proof, markdown, wording};
+use super::{BRIEFING, PASTE_PROMPT, WORD_BYTES, context, sentences, typography};
+use crate::document::{Proof, markdown};
 use crate::record::{Kind, PASTE, Record, Said};
 use crate::secrets::REDACTED;
 use crate::text::day;
@@ -20,7 +18,6 @@ pub struct Utterance {
     /// With [`PASTE`] for each paste.
     pub text: String,
     simple: String,
-    subject: OnceCell<HashSet<String>>,
     pub proof: Proof,
     /// What it responded to.
     pub asked: Option<String>,
@@ -73,16 +70,11 @@ impl Utterance {
         }
         Self {
             simple: typography::simplify(&text),
-            subject: OnceCell::new(),
             text,
             proof,
             asked,
             at: said.at,
         }
-    }
-
-    pub fn subject(&self) -> &HashSet<String> {
-        self.subject.get_or_init(|| wording::subject(&self.text))
     }
 
     pub fn date(&self) -> Option<String> {
@@ -93,28 +85,24 @@ impl Utterance {
         typography::places(&self.text, &self.simple, needle)
     }
 
-    /// Whether the words at `place` say something by themselves. "a" or "the" is in any message.
+    /// Whether the words at `place` are more than a scrap, such as "a" or "the", which is in any message.
     pub fn is_statement(&self, place: &Range<usize>) -> bool {
         let words = &self.text[place.clone()];
         let redacted = REDACTED.trim_matches(['[', ']']);
-        if !wording::subject(&words.replace(redacted, " ")).is_empty() {
-            return true;
-        }
-        if words.contains(redacted) {
-            return false;
+        let mut letters = words.replace(redacted, "");
+        letters.retain(char::is_alphanumeric);
+        if letters.len() >= WORD_BYTES || words.contains(redacted) {
+            return letters.len() >= WORD_BYTES;
         }
         let before = self.text[..place.start].trim_end_matches(' ');
         let after = self.text[place.end..].trim_start_matches(' ');
         let opens_clause = !before.ends_with(char::is_alphanumeric);
         let is_clause = opens_clause && !after.starts_with(char::is_alphanumeric);
-        let is_assent = ["yes", "no", "ok", "okay"].contains(&words.to_lowercase().as_str());
-        match words.chars().filter(|c| c.is_alphanumeric()).count() {
+        let is_reply = self.asked.is_some();
+        match letters.len() {
             // One sign can pick an option, and only that.
-            0 | 1 if !words.contains(wording::is_unspaced) => {
-                let is_number = words.starts_with(|c: char| c.is_ascii_digit());
-                self.asked.is_some() && (is_clause || is_number)
-            }
-            _ => is_clause || (opens_clause && is_assent) || words.split(' ').count() > 2,
+            0 | 1 => is_reply && (is_clause || letters.parse::<u8>().is_ok()),
+            _ => is_clause || (is_reply && opens_clause),
         }
     }
 
@@ -122,9 +110,7 @@ impl Utterance {
     pub fn proof_at(&self, place: &Range<usize>) -> Proof {
         let sentences = sentences::split(&self.text);
         let quoted = &sentences[context::covering(&sentences, place)];
-        let asks = quoted
-            .iter()
-            .all(|sentence| wording::is_question(sentence.text));
+        let asks = quoted.iter().all(sentences::Sentence::is_question);
         if self.proof == Proof::Typed && asks {
             Proof::Question
         } else {

@@ -133,16 +133,13 @@ fn submit(
     options: &SaveOptions,
 ) -> Result<SaveOutcome<SavedHandoff>> {
     let Submission {
-        mut draft,
+        draft,
         name,
         mut findings,
         mut parent,
     } = submission;
-    let record = conversation.checked_record()?;
     let inherited = parent.as_ref().map(|parent| &parent.inherited);
-    let earlier = conversation.earlier(Purpose::Proof);
-    let witness = witness(conversation, &earlier, record, None);
-    findings.extend(seal::review(&mut draft, inherited, &witness));
+    findings.extend(seal::review(&draft, inherited));
     if let Some(Parent {
         plan: Some(plan), ..
     }) = &mut parent
@@ -337,6 +334,7 @@ fn witness<'a>(
         records,
         record,
         is_own,
+        is_shared: write::is_shared(conversation.workspace),
         now: conversation.workspace.now,
         secrets: &conversation.workspace.settings.secrets,
         changed: activity,

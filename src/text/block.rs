@@ -1,4 +1,4 @@
-//! A marked block of ours in a text file of the user's. Pure.
+//! A marked block of ours in a text file of the user's.
 
 /// The lines around the block.
 pub struct Markers {
@@ -34,6 +34,12 @@ impl Markers {
 
     pub fn are_in(&self, text: &str) -> bool {
         self.around(text).is_some()
+    }
+
+    /// The lines between the markers.
+    pub fn content<'a>(&self, text: &'a str) -> Option<&'a str> {
+        let (before, after) = self.around(text)?;
+        Some(&text[before.len() + self.begin.len()..text.len() - after.len() - self.end.len()])
     }
 
     fn around<'a>(&self, text: &'a str) -> Option<(&'a str, &'a str)> {
