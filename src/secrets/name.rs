@@ -1,8 +1,8 @@
 //! Judges a name, loosely: could what it labels be a secret?
 
 /// Lower-case text, one of which is in every name that [`judge`] accepts.
-pub const STEMS: [&str; 11] = [
-    "pass", "pw", "secret", "token", "key", "cred", "auth", "pat", "salt", "sig", "mnemonic",
+pub const STEMS: [&str; 12] = [
+    "pass", "pw", "secret", "token", "key", "cred", "auth", "pat", "salt", "sig", "mnemonic", "psk",
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
@@ -88,7 +88,7 @@ pub fn is_listed(list: &str, word: &str) -> bool {
 }
 
 fn judge_part(part: &str, previous: &str) -> Option<Label> {
-    const PASSES: &str = "pass passwords pw pword passcode passphrase sshpass dbpass storepass keypass requirepass masterauth";
+    const PASSES: &str = "pass passwords pw psk pword passcode passphrase sshpass dbpass storepass keypass requirepass masterauth";
     let part = part.trim_end_matches(|c: char| c.is_ascii_digit());
     if part == "pass" && is_listed("multi single first second one two render", previous) {
         return None;

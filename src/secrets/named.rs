@@ -10,7 +10,10 @@ use memchr::memmem;
 
 use super::FoundSecret;
 use super::name::{self, Label};
-use super::tie::{REACH, Tie, Value, block_scalar, is_name_char, last_word, read_value, tie};
+use super::tie::{
+    REACH, Tie, Value, amid_unspaced, block_scalar, is_clause, is_name_char, last_word, read_value,
+    tie,
+};
 use super::value::{self, Look};
 
 /// Making a finder costs more than searching a short text.
@@ -153,7 +156,8 @@ fn is_secret(name: &str, label: Label, tie: Tie, before: &str, value: &Value) ->
         .iter()
         .any(|long| name.to_lowercase().contains(long));
     let words = value.text.split(' ').count();
-    let is_sentence = words > 1 && !is_passphrase && (label != Label::Password || words > 4);
+    let is_sentence = (words > 1 && !is_passphrase && (label != Label::Password || words > 4))
+        || (tie != Tie::Setting && is_clause(value.text) && amid_unspaced(value.text).is_none());
     // "Pass" is also a verb, and test runners print `PASS: TestName1`.
     let is_verdict = name.eq_ignore_ascii_case("pass")
         && (tie == Tie::Space || (name != "pass" && tie != Tie::Setting));
@@ -171,7 +175,11 @@ fn is_secret(name: &str, label: Label, tie: Tie, before: &str, value: &Value) ->
         };
         return look >= least && !(is_amount && value.text.len() < 12);
     }
-    if value::is_name(value.text) {
+    // Among a call's arguments, a name can be numbered: `password=hashed_pw2`.
+    let is_argument = tie == Tie::Setting && !is_literal && value.after.starts_with([',', ')']);
+    let unnumbered = value.text.strip_suffix(|c: char| c.is_ascii_digit());
+    let unnumbered = unnumbered.filter(|text| is_argument && text.contains('_'));
+    if value::is_name(unnumbered.unwrap_or(value.text)) {
         return false;
     }
     if look >= least_look(label, tie) {

@@ -152,12 +152,13 @@ const RULES: [Rule; 17] = [
             " login ",
             "mongo",
             "sqlcmd",
+            "zip -",
             "ldap",
             "htpasswd",
         ],
         pattern: concat!(
             r"\b(?:(?:sshpass|(?:docker|podman|az|oc|registry) login|mongo\w*)(?: +[^\s|;&]+){0,8}? +-p *",
-            r"|redis-cli(?: +[^\s|;&]+){0,8}? +-a +|sqlcmd(?: +[^\s|;&]+){0,8}? +-P *",
+            r"|redis-cli(?: +[^\s|;&]+){0,8}? +-a +|(?:sqlcmd|zip|unzip)(?: +[^\s|;&]+){0,8}? +-P *",
             r"|ldap\w+(?: +[^\s|;&]+){0,8}? +-w +|htpasswd +-\w*b\w* +\S+ +\S+ +)",
             argument!()
         ),
@@ -191,10 +192,10 @@ const RULES: [Rule; 17] = [
     },
     Rule {
         kind: "a password beside a user's name",
-        cues: &["auth=(", "auth(", "login(", "--password-stdin"],
+        cues: &["auth=(", "auth(", "login(", "--password-stdin", "sudo -s"],
         pattern: concat!(
             r#"(?i)(?:auth=?|login)\( *["'][^"'\n]+["'], *["']([^"'\n]+)["']"#,
-            r#"|\becho +(?:-n +)?["']?([^\s"']+)["']? *\|[^\n|]*--password-stdin"#
+            r#"|\becho +(?:-n +)?["']?([^\s"']+)["']? *\|[^\n|]*(?:--password-stdin|sudo (?-i:-S))"#
         ),
         accept: |value| look(value) >= Look::Numbered,
     },

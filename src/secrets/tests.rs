@@ -122,6 +122,14 @@ az keyvault secret set --name db --value '§'
 aws secretsmanager create-secret --name db --secret-string §
 aws ssm put-parameter --type SecureString --name db --value §
 kubectl create secret generic db --from-literal=password=§
+const secret = process.env.JWT_SECRET || '§';
+key = os.environ.get("API_KEY") or "§"
+await page.fill('#password', '§');
+echo § | sudo -S make install
+psk="§"
+unzip -P § a.zip
+设置DB_PASSWORD=§然后不要动生产库
+token: 新しいのは§です
 use § as the password
 Log in with `§` as password, then stop.
 § is my API key
@@ -240,6 +248,14 @@ use sha256 as the password hash
 use utf8mb4x as the password column's charset
 pass args.token2 as the token
 line 42 is the password
+token: 有効期限は24時間にしてください
+"@shop/token-store": "workspace:*",
+"canceltoken": "^1.0.0",
+const noCreds = !(creds.token || creds.user);
+User(name=name, password=hashed_pw2)
+pub fn_token: Token![fn],
+secret: &DEFAULT_SECRET,
+const kind = token || 'none';
 "#;
 
 fn lines(list: &str) -> impl Iterator<Item = String> {
@@ -279,6 +295,8 @@ fn odd_values_go_whole() {
         ("DB_PASSWORD=§ next", "swordfish"),
         ("APP_KEY=§", "base64:q1W2e3R4t5Y6u7I8/o9P0+a="),
         ("password: §", "correcthorse"),
+        ("password=§ next", "my_password1"),
+        ("DB_PASSWORD=§", "很长很长很长很长的密码"),
         ("password=\"§\"", "two wörds"),
         ("{\"password\": \"§\"}", "a\\\"b c"),
         ("passphrase: '§'", "one two three four five"),

@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use super::name::is_listed;
+use super::value::{Look, look};
+use crate::text::is_unspaced;
 
 /// How far a name's value is looked for, and judged. A bound keeps the search linear.
 pub const REACH: usize = 400;
@@ -32,9 +34,10 @@ pub struct Value<'a> {
 /// How the text after a name ties a value to it, and the text from that value on.
 pub fn tie<'a>(name: &str, before: &str, after: &'a str) -> Option<(Tie, &'a str)> {
     if before.ends_with('<') {
-        let content = after.split_once('>')?.1;
-        let is_closed = content.contains("</") || content.len() > REACH / 2;
-        return is_closed.then_some((Tie::Setting, content.trim_start()));
+        let content = after.split_once('>')?.1.trim_start();
+        // The closing tag of a long value is out of reach.
+        let is_closed = content.contains("</") || content.split_whitespace().next()?.len() > 40;
+        return is_closed.then_some((Tie::Setting, content));
     }
     if let Some(rest) = after.strip_prefix("'s ") {
         return Some((Tie::Loose, rest));
@@ -68,18 +71,23 @@ pub fn tie<'a>(name: &str, before: &str, after: &'a str) -> Option<(Tie, &'a str
         let tie = if is_tight { Tie::Setting } else { Tie::Colon };
         return next_line(value).or(Some((tie, past_type(value))));
     }
-    let is_first_argument = before.ends_with("(\"") || before.ends_with("('");
-    let is_argument = (is_first_argument && rest.starts_with(',')) || rest.starts_with('(');
-    if is_argument || rest.starts_with("| ") {
-        let value = rest[1..].trim_start();
-        let is_literal = value.starts_with(['"', '\'']) || rest.starts_with('|');
-        return is_literal.then_some((Tie::Loose, value));
+    // A string that is passed to the name, passed along with it, or its default.
+    let opening = before.trim_end_matches('#');
+    let is_first_argument = opening.ends_with("(\"") || opening.ends_with("('");
+    for sign in ["(", ",", "||", "??", ") or ", ") ||", ") ??"] {
+        if let Some(value) = rest.strip_prefix(sign).map(str::trim_start)
+            && (sign != "," || is_first_argument)
+        {
+            return value
+                .starts_with(['"', '\''])
+                .then_some((Tie::Loose, value));
+        }
     }
-    if let Some(value) = ["-> ", "- ", "→ "]
+    if let Some(value) = ["-> ", "- ", "→ ", "| "]
         .iter()
         .find_map(|arrow| rest.strip_prefix(arrow))
     {
-        return Some((Tie::Loose, value));
+        return Some((Tie::Loose, value.trim_start()));
     }
     if rest.len() == closed.len() {
         return None;
@@ -215,6 +223,10 @@ pub fn read_value<'a>(rest: &'a str, before: &str) -> Option<Value<'a>> {
         break;
     }
     let mut text = &rest[..rest.find(ends_bare_value).unwrap_or(rest.len())];
+    if let Some(range) = amid_unspaced(text) {
+        rest = &rest[range.start..];
+        text = &text[range];
+    }
     for (at, sign) in text.match_indices([';', '&', ',', '\\', '<']) {
         let next = &text[at + 1..];
         let past_name = next.trim_start_matches(is_name_char);
@@ -239,6 +251,27 @@ pub fn read_value<'a>(rest: &'a str, before: &str) -> Option<Value<'a>> {
         quote: None,
         after: &rest[text.len()..],
     })
+}
+
+/// Chinese and Japanese run on into a value with no space. Its place is then from the first stretch of other
+/// signs that is long enough to be one, to the last that looks like one.
+pub fn amid_unspaced(text: &str) -> Option<Range<usize>> {
+    let start = |piece: &str| piece.as_ptr().addr() - text.as_ptr().addr();
+    let mut pieces = text.split(is_unspaced).filter(|piece| piece.len() >= 4);
+    let first = pieces.next()?;
+    let last = pieces.rfind(|piece| look(piece) >= Look::Numbered);
+    let last = last.unwrap_or(first);
+    let from = if is_clause(&text[..start(first)]) {
+        start(first)
+    } else {
+        0
+    };
+    Some(from..start(last) + last.len())
+}
+
+/// Whether a text has more Chinese or Japanese than the word that a password may start with.
+pub fn is_clause(text: &str) -> bool {
+    text.matches(is_unspaced).count() > 4
 }
 
 /// The word that stands one space before a name, if one does.

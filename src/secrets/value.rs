@@ -73,6 +73,7 @@ pub fn is_stand_in(value: &str) -> bool {
         && word.bytes().all(|byte| byte.is_ascii_hexdigit());
     word.is_empty()
         || is_colour
+        || is_version_range(value)
         || is_listed(WORDS, word)
         || is_variable(value)
         || lower.contains("[redacted")
@@ -83,7 +84,7 @@ pub fn is_stand_in(value: &str) -> bool {
 
 /// Whether an unquoted value is an expression: a call, an index, a field or a generic type.
 pub fn is_code(value: &str) -> bool {
-    let value = value.trim_start_matches(['&', '*', '!', '@']);
+    let value = value.trim_start_matches(['&', '*', '!', '@', '(']);
     let end = value.find(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     let (first, rest) = value.split_at(end.unwrap_or(value.len()));
     let is_identifier = |word: &str| {
@@ -93,16 +94,27 @@ pub fn is_code(value: &str) -> bool {
         .strip_prefix('.')
         .is_some_and(|fields| fields.split('.').all(is_identifier));
     let signs = ["(", "[", "<", "{", "::", "->", "?.", "!("];
-    is_identifier(first) && (is_field || signs.iter().any(|sign| rest.starts_with(sign)))
+    let is_macro = rest.starts_with("![") && name::judge(first, "").is_some();
+    is_identifier(first)
+        && (is_field || is_macro || signs.iter().any(|sign| rest.starts_with(sign)))
 }
 
 /// Whether a value is the name of a secret and not one itself: `newPassword`, `GITHUB_TOKEN`.
 pub fn is_name(value: &str) -> bool {
+    let value = value.trim_start_matches('&');
     let parts = name::parts(value);
     let is_constant = value.contains('_') && name::is_variable(value);
     look(value) < Look::Mixed
         && parts.len() > 1
         && (is_constant || parts.iter().any(|part| name::judge(part, "").is_some()))
+}
+
+/// `^1.2.0`, `workspace:*`.
+fn is_version_range(value: &str) -> bool {
+    let range = value.strip_prefix("workspace:").unwrap_or(value);
+    let version = range.trim_start_matches(['^', '~', '>', '=', '*']);
+    let is_numeric = version.bytes().all(|byte| b"0123456789.x".contains(&byte));
+    version.is_empty() || (version != range && version.contains('.') && is_numeric)
 }
 
 /// `$NAME`, `$env:NAME` or `%NAME%`. A hash such as `$2b$12$...` is none.
