@@ -296,7 +296,7 @@ fn odd_values_go_whole() {
         ("APP_KEY=§", "base64:q1W2e3R4t5Y6u7I8/o9P0+a="),
         ("password: §", "correcthorse"),
         ("password=§ next", "my_password1"),
-        ("DB_PASSWORD=§", "很长很长很长很长的密码"),
+        ("DB_PASSWORD=§", "很长很长的密码123"),
         ("password=\"§\"", "two wörds"),
         ("{\"password\": \"§\"}", "a\\\"b c"),
         ("passphrase: '§'", "one two three four five"),

@@ -364,7 +364,7 @@ fn a_message_that_sets_several_rules_is_quoted_whole_once() {
     let briefing = world.run(&["resume"]).ok().text;
     assert_eq!(
         [
-            briefing.matches("No deps. No pushes.").count(),
+            briefing.matches(": \"Use tabs. No deps.").count(),
             briefing.matches("in a longer message").count()
         ],
         [1, 3]
