@@ -108,3 +108,27 @@ fn unknown_keys_are_kept_and_a_newer_format_is_refused() {
         .exits(2)
         .has(&["format 3", "upgrade handoff"]);
 }
+
+#[test]
+fn later_words_and_wide_quotes_open_print_and_carry_whole() {
+    const WIDE: &str =
+        "The cache is slow. Use Redis for the cache. Never push to main. Do not touch the parser.";
+    const LATER: &str = "Forget Redis, take Postgres.";
+    let world = World::new();
+    let id = "2026-12-26-1118-speed-up-the-cache-qvu1";
+    let text = fs::read_to_string(fixture("later-words.md")).unwrap();
+    world.write(format!(".handoff/{id}.md"), text);
+    world.run(&["rules"]).ok().text.has(&[WIDE, LATER]);
+    world.run(&["resume", id]).ok().text.has(&[WIDE, LATER]);
+    let parent = world.json(&["show", id]);
+    world.save(&["--thread", id], DRAFT);
+    for shown in [parent, world.json(&["show"])] {
+        let sections = &shown["sections"];
+        assert_eq!(column(&sections["rules"], "quote"), [WIDE; 2]);
+        assert_eq!(column(&sections["decided"], "quote"), [WIDE]);
+        assert_eq!(
+            sections["decided"][0]["later"],
+            json!({ "quote": LATER, "date": "2026-12-26" })
+        );
+    }
+}

@@ -104,8 +104,16 @@ impl Testimony {
     pub fn nearest(&self, quote: &str) -> Option<String> {
         let wanted = terms(quote);
         let shared = |sentence: &str| terms(sentence).intersection(&wanted).count();
-        let best = self
-            .0
+        // Splitting every message of a long conversation would cost more than the rest of a save.
+        let needles: Vec<String> = wanted.iter().map(|term| typography::needle(term)).collect();
+        let mut likely: Vec<&Utterance> = self.0.iter().collect();
+        likely.sort_by_cached_key(|utterance| {
+            let held = needles
+                .iter()
+                .filter(|term| utterance.simple.contains(*term));
+            held.count()
+        });
+        let best = likely[likely.len().saturating_sub(20)..]
             .iter()
             .flat_map(|utterance| sentences::split(&utterance.text))
             .max_by_key(|sentence| shared(sentence.text))?;

@@ -52,8 +52,10 @@ fn splits_word(text: &str, at: usize) -> bool {
 }
 
 fn push_simplified(simple: &mut String, c: char) {
-    if c.is_ascii_alphanumeric() {
-        return simple.push(c.to_ascii_lowercase());
+    match c {
+        'a'..='z' => return simple.push(c),
+        ' ' => return,
+        _ => {}
     }
     decompose_compatible(c, |part| {
         for lower in part.to_lowercase() {

@@ -17,7 +17,8 @@ const STORED: (&str, &str) = ("---\nhandoff: ", "\0");
 pub struct Utterance {
     /// With [`PASTE`] for each paste.
     pub text: String,
-    simple: String,
+    /// The text without its typography.
+    pub simple: String,
     pub proof: Proof,
     /// What it responded to.
     pub asked: Option<String>,
