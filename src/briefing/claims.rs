@@ -36,8 +36,6 @@ pub struct Walk<'a> {
     has_passed_request: bool,
     has_passed_plan: bool,
     has_passed_answer: bool,
-    /// How many more characters of the user's prompts the host has kept itself.
-    kept_by_host: usize,
 }
 
 impl<'a> Walk<'a> {
@@ -50,7 +48,6 @@ impl<'a> Walk<'a> {
             has_passed_request: false,
             has_passed_plan: false,
             has_passed_answer: false,
-            kept_by_host: briefing.kept_by_host,
         }
     }
 
@@ -59,9 +56,6 @@ impl<'a> Walk<'a> {
         let has_both_sides = stretch.era == Era::Since || self.briefing.focus == Focus::Dialogue;
         let id = stretch.source.id;
         let is_latest = self.briefing.snapshot.session == id;
-        if !is_latest {
-            self.kept_by_host = 0;
-        }
         let mut entries = Vec::new();
         for (at, item) in stretch.items.iter().enumerate().rev() {
             self.age += 1;
@@ -75,7 +69,8 @@ impl<'a> Walk<'a> {
                         }
                         _ => messages::question(said, None),
                     };
-                    self.user(said, question, stretch.era)
+                    let is_kept = is_latest && self.briefing.kept_by_host.contains(&said.line);
+                    self.user(said, question, stretch.era, is_kept)
                         .called("user message")
                 }
                 _ if !has_both_sides => continue,
@@ -103,7 +98,7 @@ impl<'a> Walk<'a> {
     }
 
     /// `question` is shown before the message, and never cut.
-    fn user(&mut self, said: &'a Said, question: String, era: Era) -> Entry<'a> {
+    fn user(&mut self, said: &'a Said, question: String, era: Era, is_kept: bool) -> Entry<'a> {
         let message = Message::new(said);
         let is_current = if said.kind == Kind::Plan {
             !std::mem::replace(&mut self.has_passed_plan, true)
@@ -119,7 +114,7 @@ impl<'a> Walk<'a> {
             [OUTLINE_CHARS; 3]
         };
         let mut length = message.length();
-        if self.is_kept_by_host(said) {
+        if is_kept {
             length = length.min(OUTLINE_CHARS);
         }
         let withdrawn = self.withdrawn(said);
@@ -162,14 +157,6 @@ impl<'a> Walk<'a> {
             }
         }
         lines
-    }
-
-    fn is_kept_by_host(&mut self, said: &Said) -> bool {
-        if !matches!(said.kind, Kind::Typed | Kind::Queued) {
-            return false;
-        }
-        self.kept_by_host = self.kept_by_host.saturating_sub(said.text.len());
-        self.kept_by_host > 0
     }
 
     /// `next` is what followed the text. If that is a short reply, the text keeps what it replies to.

@@ -68,8 +68,8 @@ pub struct Briefing {
     pub earlier: Vec<(String, Record)>,
     /// The command that prints this briefing with nothing cut.
     pub command: String,
-    /// How many bytes of the user's newest prompts the host has itself left in the context.
-    pub kept_by_host: usize,
+    /// The lines of the user's messages that the context still holds whole.
+    pub kept_by_host: Vec<usize>,
     /// The session ended on the approval of a plan, which its transcript shows as an interruption.
     pub has_approved_plan: bool,
 }

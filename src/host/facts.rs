@@ -21,8 +21,6 @@ pub struct HostFacts {
     pub hook_budget: Budget,
     /// How much of a briefing that a command prints reaches the model whole.
     pub command_budget: Budget,
-    /// How much of the user's newest prompts the host's own compaction leaves in the context.
-    pub kept_prompt_bytes: usize,
     /// How far a transcript can trail the conversation.
     pub transcript_lag: Duration,
     /// How long a hook may take.

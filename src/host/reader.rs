@@ -187,7 +187,7 @@ impl Reader {
     pub fn skim(&mut self) {
         match self {
             Reader::Claude(reader) => reader.skims = true,
-            Reader::Codex(_) => {}
+            Reader::Codex(reader) => reader.skims = true,
         }
     }
 
@@ -228,7 +228,7 @@ impl Reader {
     pub fn redact(&mut self, secrets: &Secrets) {
         match self {
             Reader::Claude(reader) => reader.redact(secrets),
-            Reader::Codex(reader) => reader.calls.redact(secrets),
+            Reader::Codex(reader) => reader.redact(secrets),
         }
     }
 
@@ -236,7 +236,7 @@ impl Reader {
     pub fn forget_text(&mut self) {
         match self {
             Reader::Claude(reader) => reader.forget_text(),
-            Reader::Codex(reader) => reader.calls.forget_text(),
+            Reader::Codex(reader) => reader.forget_text(),
         }
     }
 }

@@ -32,7 +32,7 @@ pub fn briefing(conversation: &Conversation, session: &Session) -> Option<Briefi
     let occasion = "after a compaction, from the transcript and git";
     let mut briefing =
         conversation.brief_session(snapshot, receipt.as_ref(), occasion, Purpose::Briefing);
-    briefing.kept_by_host = conversation.host.facts().kept_prompt_bytes;
+    briefing.kept_by_host = briefing.snapshot.record.kept_by_host.clone();
     let Snapshot { record, git, .. } = &briefing.snapshot;
     let has_dialogue =
         briefing.user_messages() > 0 || !record.replies.is_empty() || record.unread_bytes > 0;

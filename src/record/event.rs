@@ -49,6 +49,10 @@ pub enum Event {
         task: String,
         text: String,
     },
+    /// The host says that the agent's last text was no answer yet.
+    TurnGoesOn,
+    /// The turn ended well, whatever was said of its last text.
+    TurnEnded,
     Interrupted,
     /// The host ended the turn with this error.
     Failed {
@@ -93,6 +97,8 @@ pub enum Event {
     Compacted {
         automatic_at: Option<u64>,
     },
+    /// The lines of the user's messages that a compaction left whole in the context.
+    KeptByHost(Vec<usize>),
 }
 
 /// How much of what the user's plan allows for a period is used.

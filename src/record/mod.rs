@@ -63,6 +63,9 @@ pub struct Record {
     pub todo_turns: Vec<usize>,
     pub context_tokens: Option<u64>,
     pub compactions: usize,
+    /// The lines of the user's messages that the last compaction left whole in the context.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub kept_by_host: Vec<usize>,
     pub turns: usize,
     /// Tool calls other than ours.
     pub calls: usize,
@@ -126,6 +129,8 @@ pub struct Lines {
     pub too_long: usize,
     /// Rows that hold a message in a shape we do not know.
     pub unreadable: usize,
+    /// Tool calls of which it cannot be told what they ran.
+    pub unread_calls: usize,
 }
 
 impl Record {

@@ -1,13 +1,15 @@
 //! What must hold in every host. Each test runs over Claude Code's transcripts and both shapes of Codex's.
 
-use std::cell::RefCell;
-use std::process::Child;
+mod claude;
+mod codex;
+mod work;
 
 use serde_json::{Value, json};
 
 use crate::chat::{Chat, column, terminal};
 use crate::codex::chat::{CodexChat, Shape};
 use crate::world::{DRAFT, Out, Text, World};
+use claude::Claude;
 
 /// A session as a test drives it.
 trait Agent {
@@ -23,7 +25,21 @@ trait Agent {
     fn answer(&self, text: &str);
     fn run(&self, command: &str, code: i32, output: &str);
     fn begin_run(&self, command: &str);
+    /// Changes the line `old` to `new`.
     fn edit(&self, name: &str);
+    /// Asks an MCP server's tool `docs__lookup` about `topic`.
+    fn look_up(&self, topic: &str, answer: &str);
+    fn search_web(&self, query: &str);
+    /// Types the skill `deploy`, whose file is in this folder.
+    fn use_skill(&self, folder: &str);
+    /// Starts the subagent `audit` in the background.
+    fn start_subagent(&self);
+    fn end_subagent(&self, report: &str);
+    /// The agent proposes a plan, and the user approves it in place.
+    fn approve(&self, plan: &str);
+    fn set_goal(&self, goal: &str);
+    /// The host sets the agent to work again, since the goal is not met.
+    fn pursue_goal(&self);
     fn plan(&self, step: &str);
     /// Takes back the turn that `work` adds.
     fn rewound(&self, work: &dyn Fn());
@@ -64,7 +80,7 @@ fn in_every_host(world: impl Fn() -> World, test: impl Fn(&dyn Agent)) {
         outside,
         process: process.into(),
     });
-    for shape in [Shape::Items, Shape::Legacy] {
+    for shape in [Shape::Items, Shape::Legacy, Shape::LegacyScripts] {
         let chat = CodexChat::with(&world(), shape, json!({}));
         chat.start("startup");
         println!("in Codex, {shape:?}");
@@ -223,167 +239,4 @@ fn tool_output_can_be_looked_up() {
             .text
             .has(&["a zebra crossed"]);
     });
-}
-
-struct Claude {
-    chat: Chat,
-    outside: World,
-    process: RefCell<Child>,
-}
-
-impl Agent for Claude {
-    fn shell(&self) -> &World {
-        &self.chat.world
-    }
-
-    fn start_another(&self) -> String {
-        Chat::new(&self.outside, &crate::codex::chat::new_id(0)).start("startup")
-    }
-
-    fn turn(&self, prompt: &str) -> String {
-        self.chat.turn(prompt)
-    }
-
-    fn say(&self, prompt: &str) {
-        self.chat.say(prompt);
-    }
-
-    fn steer(&self, prompt: &str) {
-        self.chat
-            .queue("enqueue", Some(prompt))
-            .queue("remove", None);
-    }
-
-    fn inject(&self, text: &str) {
-        let row = json!({ "isMeta": true, "message": { "content": text } });
-        self.chat.row("user", row);
-    }
-
-    fn answer(&self, text: &str) {
-        self.chat.answer(text);
-    }
-
-    fn run(&self, command: &str, code: i32, output: &str) {
-        match code {
-            0 => self.chat.bash(command, output),
-            _ => self
-                .chat
-                .bash(command, &format!("Exit code {code}\n{output}")),
-        };
-    }
-
-    fn begin_run(&self, command: &str) {
-        self.chat.call("Bash", json!({ "command": command }));
-    }
-
-    fn edit(&self, name: &str) {
-        let input = json!({ "file_path": self.outside.project.join(name) });
-        self.chat.tool("Edit", input, "ok", false);
-    }
-
-    fn plan(&self, step: &str) {
-        let input = json!({ "todos": [{ "content": step, "status": "pending" }] });
-        self.chat.tool("TodoWrite", input, "ok", false);
-    }
-
-    fn rewound(&self, work: &dyn Fn()) {
-        let parent = self.chat.parent.get();
-        work();
-        self.chat.parent.set(parent);
-    }
-
-    fn hit_limit(&self) {
-        let message = json!({ "model": "<synthetic>", "content": "You've hit your usage limit." });
-        let row = json!({ "isApiErrorMessage": true, "error": "rate_limit", "message": message });
-        self.chat.row("assistant", row);
-    }
-
-    fn compact(&self) -> String {
-        self.chat.compact()
-    }
-
-    fn clear(&self) -> String {
-        self.chat.clear("two").1
-    }
-
-    fn crash(&self) {
-        let mut process = self.process.borrow_mut();
-        process.kill().unwrap();
-        process.wait().unwrap();
-    }
-}
-
-impl Agent for CodexChat {
-    fn shell(&self) -> &World {
-        &self.world
-    }
-
-    fn start_another(&self) -> String {
-        let other = CodexChat::new(&self.outside);
-        let told = other.start("startup");
-        other.unload();
-        told
-    }
-
-    fn turn(&self, prompt: &str) -> String {
-        self.turn(prompt)
-    }
-
-    fn say(&self, prompt: &str) {
-        self.say(prompt);
-    }
-
-    fn steer(&self, prompt: &str) {
-        self.steer(prompt);
-    }
-
-    fn inject(&self, text: &str) {
-        self.inject(text);
-    }
-
-    fn answer(&self, text: &str) {
-        self.answer(text);
-    }
-
-    fn run(&self, command: &str, code: i32, output: &str) {
-        self.run(command, code, output);
-    }
-
-    fn begin_run(&self, command: &str) {
-        self.call("exec_command", json!({ "cmd": command }));
-    }
-
-    fn edit(&self, name: &str) {
-        self.edit(name);
-    }
-
-    fn plan(&self, step: &str) {
-        let plan = json!({ "plan": [{ "step": step, "status": "pending" }] });
-        self.output(&self.call("update_plan", plan), "Plan updated");
-    }
-
-    fn rewound(&self, work: &dyn Fn()) {
-        let place = self.here();
-        work();
-        match self.shape {
-            Shape::Items => self.rewind(&place),
-            Shape::Legacy => self.event("thread_rolled_back", json!({ "num_turns": 1 })),
-        }
-    }
-
-    fn hit_limit(&self) {
-        self.hit_limit();
-    }
-
-    fn compact(&self) -> String {
-        self.compact()
-    }
-
-    fn clear(&self) -> String {
-        CodexChat::new(&self.outside).start("clear")
-    }
-
-    fn crash(&self) {
-        self.kill();
-    }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::paths;
-use super::prompt::list;
+use super::rows::list;
 use crate::host::{ContextUse, json};
 use crate::nudge::CompactionPoint;
 use crate::sys::files;

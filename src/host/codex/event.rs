@@ -43,7 +43,7 @@ pub fn read(input: impl BufRead) -> Result<Option<HookEvent>> {
         "PreCompact" => Moment::BeforeCompaction,
         "Stop" => Moment::Stop(TurnEnd {
             window: None,
-            answer: text("last_assistant_message").map(str::to_owned),
+            answer: text("last_assistant_message").map(prompt::without_directives),
             background: None,
             scheduled: Vec::new(),
         }),

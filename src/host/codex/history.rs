@@ -54,11 +54,6 @@ struct Part {
 impl Header {
     /// `None` if the file is no rollout.
     pub fn of(path: &Path) -> Option<Self> {
-        #[derive(Deserialize)]
-        #[serde(tag = "type", content = "payload", rename_all = "snake_case")]
-        enum FirstRow {
-            SessionMeta(Header),
-        }
         let file = files::open(path).ok()?;
         let input: Box<dyn Read> = if is_compressed(path) {
             Box::new(StreamingDecoder::new(file).ok()?)
@@ -68,9 +63,17 @@ impl Header {
         let mut line = Vec::new();
         let mut input = BufReader::new(input.take(HEADER_BYTES));
         input.read_until(b'\n', &mut line).ok()?;
-        let line = String::from_utf8_lossy(&line);
+        Self::of_row(String::from_utf8_lossy(&line).trim_start_matches(BOM))
+    }
+
+    pub fn of_row(line: &str) -> Option<Self> {
+        #[derive(Deserialize)]
+        #[serde(tag = "type", content = "payload", rename_all = "snake_case")]
+        enum FirstRow {
+            SessionMeta(Header),
+        }
         let FirstRow::SessionMeta(header) =
-            serde_json::from_str(line.trim_start_matches(BOM)).ok()?;
+            FirstRow::deserialize(&mut serde_json::Deserializer::from_str(line)).ok()?;
         Some(header)
     }
 
@@ -164,10 +167,12 @@ pub fn is_conversation_under(rollout: &Path, root: &Path) -> bool {
     let Some(header) = Header::of(rollout) else {
         return false;
     };
-    header.is_main()
-        && header
-            .cwd
-            .is_some_and(|cwd| Path::new(&cwd).starts_with(root))
+    // Codex writes the folder as the user named it, which may be through a link.
+    let is_under = |cwd: &str| {
+        Path::new(cwd).starts_with(root)
+            || dunce::canonicalize(cwd).is_ok_and(|real| real.starts_with(root))
+    };
+    header.is_main() && header.cwd.as_deref().is_some_and(is_under)
 }
 
 /// A file that is missing is left out. The reader sees that the history starts in its middle, and says so.

@@ -9,9 +9,9 @@ pub mod paths;
 mod prompt;
 pub mod rollout;
 pub mod rows;
-mod script;
 pub mod sessions;
 pub mod setup;
+mod subagents;
 
 use std::time::Duration;
 
@@ -29,8 +29,6 @@ pub const FACTS: HostFacts = HostFacts {
     hook_budget: Budget::bytes(9_500),
     // Codex shows the model 40,000 bytes of a command's output, in which a script escapes quotes and line ends.
     command_budget: Budget::bytes(29_000),
-    // It keeps 20,000 tokens of them with any provider, and more with OpenAI.
-    kept_prompt_bytes: 70_000,
     // All but the prompt itself is written before a hook fires.
     transcript_lag: Duration::ZERO,
     hook_deadline: Duration::from_millis(4600),

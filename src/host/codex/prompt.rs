@@ -1,102 +1,191 @@
-//! What a person's message holds, once Codex's own wrapping is taken off.
+//! What a message holds, once the wrapping of Codex and its apps is taken off.
+
+use std::path::Path;
 
 use serde_json::Value;
 
-use crate::record::{Answer, Image, Input, Kind, tagged};
+use super::rows::{Payload, list, string};
+use crate::record::{Answer, IMAGE_ONLY, Image, Input, Kind, PASTE, tagged};
+use crate::sys::files;
 
 const ANSWERS: (&str, &str) = (
     "<send_user_message_question_reply>",
     "</send_user_message_question_reply>",
 );
-/// The editor extension puts open files and selections in front, and then this heading.
-const EDITOR_CONTEXT: (&str, &str) = ("# Context from my IDE setup:", "## My request for Codex:");
+/// Apps put open files, selections, findings and more in front of what was typed, and then one of these.
+const REQUEST_HEADINGS: [&str; 2] = ["## My request for Codex:", "## My request:"];
 
 /// A message as either shape of rollout has it.
 #[derive(Default)]
 pub struct UserEntry {
     pub text: String,
-    pub images: Vec<Image>,
-    /// The skills that Codex found named in the text.
-    skills: Vec<String>,
+    images: Vec<Image>,
+    /// The name and path of each skill that the user picked.
+    pub skills: Vec<(String, String)>,
+}
+
+/// A prompt that Codex writes when the user approves a plan.
+pub enum Approval<'a> {
+    /// Of the plan that was just proposed.
+    Latest,
+    Quoted(&'a str),
+    InFile(&'a Path),
 }
 
 impl UserEntry {
-    pub fn of_item(item: &Value) -> Self {
-        let mut message = Self::default();
+    pub fn of(message: &Payload) -> Self {
+        let image = |path: &Value| Image { path: string(path) };
+        let mut entry = Self::default();
+        entry
+            .images
+            .resize_with(list(&message.images.value()).len(), Image::default);
+        entry
+            .images
+            .extend(list(&message.local_images.value()).iter().map(image));
+        let content = message.content.value();
         let mut texts = Vec::new();
-        for part in list(&item["content"]) {
+        for part in list(&content) {
             match part["type"].as_str().unwrap_or("") {
                 "text" => texts.extend(part["text"].as_str()),
-                "skill" => message.skills.extend(string(&part["name"])),
-                "image" | "local_image" => message.images.push(image(&part["path"])),
+                "image" | "local_image" => entry.images.push(image(&part["path"])),
+                "skill" => {
+                    let [name, path] = ["name", "path"].map(|key| string(&part[key]));
+                    entry.skills.extend(name.zip(path.or(Some(String::new()))));
+                }
                 _ => {}
             }
         }
-        message.text = texts.join("\n");
-        message
+        entry.text = texts.join("\n") + &message.message.text();
+        entry
     }
 
-    pub fn of_event(event: &Value) -> Self {
-        let pasted = list(&event["images"]).iter().map(|_| Image { path: None });
-        let files = list(&event["local_images"]).iter().map(image);
-        Self {
-            text: string(&event["message"]).unwrap_or_default(),
-            images: pasted.chain(files).collect(),
-            skills: Vec::new(),
+    /// `None` if it is all an app's, with no words or image of the user's. `was_offered` says whether the model
+    /// itself worded an answer, as one of its options.
+    pub fn input(&self, was_offered: impl Fn(&str) -> bool) -> Option<Input> {
+        let (_, request) = split_request(&self.text);
+        if let Some(answers) = answers(request, was_offered) {
+            return Some(answered(answers));
         }
-    }
-
-    /// Whether it is all tagged blocks, which apps write and people do not.
-    pub fn is_only_blocks(&self) -> bool {
-        let text = self.text.trim();
-        !is_answer(text) && self.images.is_empty() && tagged::split_preface(text).1.is_empty()
-    }
-
-    /// `was_offered` says whether the model itself worded an answer, as one of its options.
-    pub fn into_input(self, was_offered: impl Fn(&str) -> bool) -> Input {
-        let text = without_editor_context(&self.text);
-        if let Some(answers) = answers(text, was_offered) {
-            return answered(answers);
+        if self.images.is_empty() && tagged::split_preface(request).1.is_empty() {
+            return None;
         }
-        let first_word = text.split_whitespace().next().unwrap_or("");
-        let calls_skill = first_word.strip_prefix('$').is_some_and(|name| {
-            name.contains("handoff") || self.skills.iter().any(|skill| skill == name)
-        });
-        Input {
-            kind: if calls_skill {
-                Kind::Slash
-            } else {
-                Kind::Typed
-            },
-            typed: Some(tagged::mask(text)).filter(|typed| typed != text),
+        let linked = without_skill_link(request);
+        let is_skill = |name: &str| {
+            name.contains("handoff") || self.skills.iter().any(|(skill, _)| skill == name)
+        };
+        let first_word = request.split_whitespace().next().unwrap_or("");
+        let kind = if linked.is_some() || first_word.strip_prefix('$').is_some_and(is_skill) {
+            Kind::Slash
+        } else {
+            Kind::Typed
+        };
+        let (text, typed) = match linked.as_deref().unwrap_or(request) {
+            "" => (IMAGE_ONLY, PASTE.to_string()),
+            text => (text, tagged::mask(text)),
+        };
+        Some(Input {
+            kind,
+            typed: (typed != text).then_some(typed),
             text: text.to_owned(),
-            images: self.images,
+            images: self.images.clone(),
             is_turn: true,
             ..Input::default()
+        })
+    }
+}
+
+impl<'a> Approval<'a> {
+    pub fn of(message: &'a str) -> Option<Self> {
+        let (_, text) = split_request(message);
+        if text == "Implement the plan." {
+            return Some(Self::Latest);
+        }
+        if let Some(plan) = text.strip_prefix("PLEASE IMPLEMENT THIS PLAN:") {
+            return Some(Self::Quoted(plan.trim()));
+        }
+        if text.starts_with("A previous agent produced the plan below") {
+            return Some(Self::Quoted(text.split_once("\n\n")?.1.trim()));
+        }
+        let path = text.strip_prefix("Read the approved plan at ")?;
+        let path = Path::new(path.strip_suffix(" and implement it.")?);
+        path.ends_with("approved-plan.md")
+            .then_some(Self::InFile(path))
+    }
+
+    /// The plan, if the prompt holds it or names a file that does.
+    pub fn plan(&self) -> Option<String> {
+        match self {
+            Self::Latest => None,
+            Self::Quoted(plan) => Some((*plan).to_owned()),
+            Self::InFile(path) => {
+                let plan = files::read_text(path, files::DRAFT_BYTES).ok()??;
+                Some(plan.trim().to_owned())
+            }
         }
     }
 }
 
 /// The words of a prompt, as the rollout will have them, if it counts as a turn of the user's.
 pub fn as_turn(prompt: &str) -> Option<String> {
-    let words = without_editor_context(prompt);
-    (!tagged::split_preface(words).1.is_empty()).then(|| words.to_owned())
+    let entry = UserEntry {
+        text: prompt.to_owned(),
+        ..UserEntry::default()
+    };
+    let input = entry.input(|_| false)?;
+    input.is_turn.then_some(input.text)
 }
 
-fn without_editor_context(text: &str) -> &str {
-    let text = text.trim();
-    if !text.starts_with(EDITOR_CONTEXT.0) {
-        return text;
+/// What an app put in front, and the request. The last heading counts, since a selected file can hold one too.
+pub fn split_request(message: &str) -> (&str, &str) {
+    for (at, _) in message.rmatch_indices("## My request") {
+        let (before, rest) = message.split_at(at);
+        let request = REQUEST_HEADINGS.iter().find_map(|it| rest.strip_prefix(it));
+        let line_start = before.trim_end_matches([' ', '\t']);
+        if let Some(request) = request
+            && (line_start.is_empty() || line_start.ends_with('\n'))
+        {
+            return (before.trim(), request.trim());
+        }
     }
-    // The last such heading, since a selected file could hold one too.
-    match text.rsplit_once(EDITOR_CONTEXT.1) {
-        Some((_, request)) => request.trim(),
-        None => text,
-    }
+    ("", message.trim())
 }
 
-fn is_answer(text: &str) -> bool {
-    text.starts_with(ANSWERS.0)
+/// The app writes `$name` as `[$name](/path/SKILL.md)`.
+fn without_skill_link(text: &str) -> Option<String> {
+    let (name, rest) = text.strip_prefix("[$")?.split_once("](")?;
+    let (path, arguments) = rest.split_once("SKILL.md")?;
+    let arguments = arguments.trim_start_matches('>').strip_prefix(')')?;
+    let is_one_link = !name.contains(char::is_whitespace) && !path.contains(['\n', ']']);
+    is_one_link.then(|| format!("${name} {}", arguments.trim()).trim().to_owned())
+}
+
+/// The agent's text without its orders to the app, such as `::git-push{cwd="…"}`. One with a body is a comment
+/// for the user, and stays.
+pub fn without_directives(text: &str) -> String {
+    let is_directive = |rest: &str| {
+        let Some((name, attributes)) = rest.trim_end().split_once('{') else {
+            return false;
+        };
+        let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_lowercase() || c == '-');
+        let is_closed =
+            attributes == "}" || (attributes.contains('=') && attributes.ends_with('}'));
+        is_name && is_closed && !attributes.contains("body=")
+    };
+    let (mut kept, mut is_code) = (String::new(), false);
+    for line in text.split_inclusive('\n') {
+        is_code ^= line.trim_start().starts_with("```");
+        let start = memchr::memmem::find_iter(line.as_bytes(), "::")
+            .filter(|at| !is_code && (*at == 0 || line[..*at].ends_with(' ')))
+            .take(3)
+            .find(|at| is_directive(&line[at + 2..]));
+        match start.map(|at| line[..at].trim_end()) {
+            None => kept += line,
+            Some("") => {}
+            Some(words) => kept += &format!("{words}\n"),
+        }
+    }
+    kept.truncate(kept.trim_end().len());
+    kept
 }
 
 pub fn answered(answers: Vec<Answer>) -> Input {
@@ -123,16 +212,4 @@ fn answers(text: &str, was_offered: impl Fn(&str) -> bool) -> Option<Vec<Answer>
         });
     }
     Some(answers)
-}
-
-fn image(path: &Value) -> Image {
-    Image { path: string(path) }
-}
-
-pub fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-pub fn string(value: &Value) -> Option<String> {
-    value.as_str().map(str::to_owned)
 }

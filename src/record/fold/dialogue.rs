@@ -86,9 +86,15 @@ impl Fold {
             text,
             ..Input::default()
         };
-        self.record
-            .approved_plans
-            .push(self.said(plan, position, secrets));
+        let plan = self.said(plan, position, secrets);
+        // In some hosts the plan was the agent's answer, and its approval starts the work again.
+        self.cut_short(Ending::Working);
+        let replies = &mut self.record.replies;
+        let latest = replies.len().saturating_sub(3)..;
+        replies
+            .extract_if(latest, |reply| reply.text == plan.text)
+            .for_each(drop);
+        self.record.approved_plans.push(plan);
     }
 
     pub(super) fn name_image(&mut self, path: String) {
@@ -165,6 +171,16 @@ impl Fold {
             reply.ends_turn = false;
         }
         self.record.ending = ending;
+    }
+
+    pub(super) fn end_turn(&mut self) {
+        if self.has_answered
+            && self.record.ending == Ending::Working
+            && let Some(last) = self.record.replies.last_mut()
+        {
+            last.ends_turn = true;
+            self.record.ending = Ending::Answered;
+        }
     }
 
     pub(super) fn step(

@@ -102,6 +102,9 @@ impl Fold {
                 self.record.ending = Ending::Interrupted;
             }
             Event::Rewound { .. } => {}
+            Event::TurnGoesOn => self.cut_short(Ending::Working),
+            Event::TurnEnded => self.end_turn(),
+            Event::KeptByHost(lines) => self.record.kept_by_host = lines,
             Event::Interrupted => self.cut_short(Ending::Interrupted),
             Event::Failed { text, halt } => {
                 self.cut_short(Ending::Failed(clip(&secrets.redact(&text), 200)));

@@ -2,6 +2,7 @@
 
 mod across;
 mod model;
+mod modes;
 mod rig;
 mod sessions;
 mod setup;

@@ -41,6 +41,10 @@ pub fn shell(command: &str) -> Reply {
     code(&format!("text(await tools.exec_command({arguments}))"))
 }
 
+pub fn tool(name: &str, arguments: Value) -> Reply {
+    item(json!({ "type": "function_call", "name": name, "arguments": arguments.to_string() }))
+}
+
 pub fn collaborate(name: &str, arguments: Value) -> Reply {
     item(json!({
         "type": "function_call", "namespace": "collaboration",

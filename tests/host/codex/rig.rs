@@ -144,7 +144,7 @@ impl Server {
         response["result"].take()
     }
 
-    fn thread(&self, method: &str, params: Value) -> String {
+    pub fn thread(&self, method: &str, params: Value) -> String {
         let opened = self.call(method, params);
         opened["thread"]["id"].as_str().unwrap().to_owned()
     }

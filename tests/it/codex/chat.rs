@@ -14,6 +14,8 @@ use crate::world::{Out, World};
 pub enum Shape {
     Items,
     Legacy,
+    /// The older shape, with a model that calls its tools from scripts.
+    LegacyScripts,
 }
 
 pub struct CodexChat {
@@ -150,18 +152,48 @@ impl CodexChat {
         let content = json!([{ "type": "text", "text": text }]);
         match self.shape {
             Shape::Items => self.item(json!({ "type": "UserMessage", "content": content })),
-            Shape::Legacy => self.event("user_message", json!({ "message": text })),
+            _ => self.event("user_message", json!({ "message": text })),
         }
         self
     }
 
     pub fn answer(&self, text: &str) -> &Self {
+        self.speak(text, "final_answer")
+    }
+
+    pub fn speak(&self, text: &str, phase: &str) -> &Self {
         let content = json!([{ "type": "Text", "text": text }]);
         match self.shape {
-            Shape::Items => self.item(json!({ "type": "AgentMessage", "content": content })),
-            Shape::Legacy => self.event("agent_message", json!({ "message": text })),
+            Shape::Items => {
+                self.item(json!({ "type": "AgentMessage", "content": content, "phase": phase }));
+            }
+            _ => self.event("agent_message", json!({ "message": text, "phase": phase })),
         }
         self
+    }
+
+    /// Ends a turn in plan mode.
+    pub fn propose(&self, plan: &str) {
+        self.item(json!({ "type": "Plan", "text": plan }));
+        self.event("task_complete", json!({}));
+    }
+
+    /// Returns the call's id.
+    pub fn script(&self, code: &str) -> String {
+        let id = format!("call_{}", self.ordinal.get());
+        let call =
+            json!({ "type": "custom_tool_call", "call_id": id, "name": "exec", "input": code });
+        self.row("response_item", call);
+        id
+    }
+
+    /// Ends a script that printed these texts.
+    pub fn printed(&self, call: &str, state: &str, texts: &[&str]) {
+        let head = format!("Script {state}\nWall time 0.1 seconds\nOutput:\n");
+        let texts = [head.as_str()].into_iter().chain(texts.iter().copied());
+        let parts: Vec<Value> = texts.map(|text| json!({ "text": text })).collect();
+        let output = json!({ "type": "custom_tool_call_output", "call_id": call, "output": parts });
+        self.row("response_item", output);
     }
 
     /// Returns what the prompt hook said.
@@ -175,17 +207,14 @@ impl CodexChat {
 
     /// Returns the call's id.
     pub fn call(&self, name: &str, arguments: Value) -> String {
+        if self.shape != Shape::Legacy && !name.ends_with("_agent") {
+            return self.script(&format!("text(await tools.{name}({arguments}))"));
+        }
         let id = format!("call_{}", self.ordinal.get());
-        let call = match self.shape {
-            Shape::Items => json!({
-                "type": "custom_tool_call", "call_id": id, "name": "exec",
-                "input": format!("text(await tools.{name}({arguments}))"),
-            }),
-            Shape::Legacy => json!({
-                "type": "function_call", "call_id": id,
-                "name": name, "arguments": arguments.to_string(),
-            }),
-        };
+        let call = json!({
+            "type": "function_call", "call_id": id,
+            "name": name, "arguments": arguments.to_string(),
+        });
         self.row("response_item", call);
         id
     }
@@ -193,6 +222,14 @@ impl CodexChat {
     pub fn output(&self, call: &str, text: &str) {
         let output = json!({ "type": "function_call_output", "call_id": call, "output": text });
         self.row("response_item", output);
+    }
+
+    /// Ends a call with the text that it gives directly, or with what it gives a script.
+    pub fn finish(&self, call: &str, direct: &str, in_script: Value) {
+        match self.shape {
+            Shape::Legacy => self.output(call, direct),
+            _ => self.printed(call, "completed", &[&in_script.to_string()]),
+        }
     }
 
     pub fn run(&self, command: &str, code: i32, output: &str) {
@@ -203,21 +240,41 @@ impl CodexChat {
                 "exit_code": code, "aggregated_output": output,
             }));
         }
-        self.output(
+        let direct = format!("Process exited with code {code}\nOutput:\n{output}");
+        self.finish(
             &call,
-            &format!("Process exited with code {code}\nOutput:\n{output}"),
+            &direct,
+            json!({ "exit_code": code, "output": output }),
         );
     }
 
+    /// Changes the line `old` to `new`.
     pub fn edit(&self, name: &str) {
-        let call = self.call("apply_patch", json!({}));
+        let patch =
+            format!("*** Begin Patch\n*** Update File: {name}\n@@\n-old\n+new\n*** End Patch");
+        let call = self.call("apply_patch", json!(patch));
         let path = self.world.project.join(name).to_str().unwrap().to_owned();
-        if self.shape == Shape::Items {
-            let changes = json!({ path: { "type": "update" } });
-            self.item(json!({ "type": "FileChange", "status": "completed", "changes": changes }));
+        let changes = json!({ path: { "type": "update" } });
+        match self.shape {
+            Shape::Items => {
+                self.item(
+                    json!({ "type": "FileChange", "status": "completed", "changes": changes }),
+                );
+            }
+            Shape::LegacyScripts => {
+                self.event(
+                    "patch_apply_end",
+                    json!({ "success": true, "changes": changes }),
+                );
+            }
+            Shape::Legacy => {}
         }
         let listing = format!("Success. Updated the following files:\nM {name}\n");
-        self.output(&call, &format!("Exit code: 0\nOutput:\n{listing}"));
+        self.finish(
+            &call,
+            &format!("Exit code: 0\nOutput:\n{listing}"),
+            json!({}),
+        );
     }
 
     /// Runs `handoff` as the model would.

@@ -81,3 +81,35 @@ fn inside_codex_commands_read_only_the_projects_text() {
     let refused = chat.world.run(&["lint", outside.to_str().unwrap()]);
     refused.exits(2).has(&["inside a Codex session"]);
 }
+
+#[test]
+fn the_fullest_quota_counts_until_it_is_reset() {
+    let nudge = |resets: u64| {
+        let chat = CodexChat::new(&World::new());
+        chat.say("go");
+        for (id, percent, resets) in [("codex", 95, resets), ("other", 2, 4_000_000_000)] {
+            let primary = json!({ "used_percent": percent, "resets_at": resets });
+            let limits = json!({ "limit_id": id, "primary": primary });
+            chat.event("token_count", json!({ "rate_limits": limits }));
+            chat.fire("Stop", json!({}));
+        }
+        chat.turn("more")
+    };
+    nudge(4_000_000_000).has(&["95%"]);
+    assert_eq!(nudge(1_000_000_000), "");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_session_that_began_in_a_linked_folder_is_found() {
+    let world = World::new();
+    let link = world.home.join("link");
+    std::os::unix::fs::symlink(&world.project, &link).unwrap();
+    let chat = CodexChat::with(&world, super::chat::Shape::Items, json!({ "cwd": link }));
+    chat.say("Mind the zebra.").answer("ok");
+    world
+        .run(&["search", "zebra"])
+        .ok()
+        .text
+        .has(&["Mind the zebra."]);
+}

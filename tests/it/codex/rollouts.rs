@@ -104,17 +104,22 @@ fn a_damaged_line_costs_only_itself() {
 
 #[test]
 fn hooks_that_read_a_rollout_in_pieces_end_with_the_same_record() {
-    let bytes = fs::read(fixture("codex/interactive.jsonl")).unwrap();
+    for capture in ["interactive", "every-tool-newer", "every-tool-older"] {
+        read_in_pieces(&fs::read(fixture(&format!("codex/{capture}.jsonl"))).unwrap());
+    }
+}
+
+fn read_in_pieces(bytes: &[u8]) {
     let world = World::new();
     let whole = world.json(&[
         "record",
-        world.write("whole.jsonl", &bytes).to_str().unwrap(),
+        world.write("whole.jsonl", bytes).to_str().unwrap(),
     ]);
     let chat = CodexChat::with(&world, Shape::Items, json!({ "id": SESSION }));
     let mut random = fastrand::Rng::with_seed(1);
     let mut length = 0;
     while length < bytes.len() {
-        length = bytes.len().min(length + random.usize(1..12_000));
+        length = bytes.len().min(length + random.usize(1..bytes.len() / 7));
         fs::write(&*chat.rollout.borrow(), &bytes[..length]).unwrap();
         chat.fire("Stop", json!({}));
         chat.fire("PreCompact", json!({}));
@@ -178,9 +183,6 @@ fn what_others_wrote_under_the_users_role_is_kept_and_proves_nothing() {
     );
     chat.steer("Imported words first.")
         .steer("Imported words again.");
-    let queued = json!({ "turn_attribution": { "turn_trigger": "queue" } });
-    chat.event("task_started", queued);
-    chat.steer("Words from a script.");
     chat.say("# Context from my IDE setup:\nWords in an open file.\n## My request for Codex:\nTidy this up now.");
     chat.call(
         "request_user_input_async",
@@ -200,7 +202,6 @@ fn what_others_wrote_under_the_users_role_is_kept_and_proves_nothing() {
     for quote in [
         "Imported words first",
         "Imported words again",
-        "Words from a script",
         "Words in an open file",
         "Words in a question",
     ] {
@@ -210,30 +211,7 @@ fn what_others_wrote_under_the_users_role_is_kept_and_proves_nothing() {
     let record = chat.world.json(&["record"]);
     assert_eq!(
         column(&record["triggers"], "kind"),
-        ["imported", "imported", "channel"]
-    );
-}
-
-#[test]
-fn in_the_older_shape_a_long_command_ends_in_a_later_call() {
-    let chat = CodexChat::with(&World::new(), Shape::Legacy, json!({}));
-    let call = chat
-        .say("Test it.")
-        .call("exec_command", json!({ "cmd": "pytest" }));
-    chat.output(
-        &call,
-        "Process running with session ID 7\nOutput:\nProcess exited with code 0",
-    );
-    let record = chat.world.json(&["record"]);
-    assert_eq!(column(&record["background"], "what"), ["pytest"]);
-    assert_eq!(record["commands"], json!([]));
-    let call = chat.call("write_stdin", json!({ "session_id": 7 }));
-    chat.output(&call, "Process exited with code 2\nOutput:\n2 failed");
-    let record = chat.world.json(&["record"]);
-    let run = &record["commands"][0];
-    assert_eq!(
-        json!([run["command"], run["exit_code"], record["background"]]),
-        json!(["pytest", 2, []])
+        ["imported", "imported", "attached"]
     );
 }
 

@@ -1,0 +1,243 @@
+//! The default models call one tool, whose input is JavaScript that calls the real ones.
+//! Nothing is run here: only what is written out as a literal, in place or in a `const`, can be read.
+
+use serde_json::{Map, Value};
+
+/// Deeper literals are not read, so that no script can exhaust the stack.
+const DEEPEST: usize = 8;
+/// No more calls and constants than this are read, so that no script costs its square.
+const MOST: usize = 100;
+
+/// The tool and the argument of each call, in order. What is computed is null.
+pub fn calls(script: &str) -> Vec<(&str, Value)> {
+    let mut code = Code {
+        rest: script,
+        constants: Vec::new(),
+    };
+    let mut calls = Vec::new();
+    while calls.len() + code.constants.len() < MOST
+        && let Some(token) = code.token()
+    {
+        if token == "tools" && code.take(".") {
+            let tool = code.token().unwrap_or("");
+            if code.take("(") {
+                calls.push((tool, code.value(0).unwrap_or_default()));
+            }
+        } else if token == "const" {
+            let name = code.token().unwrap_or("");
+            let value = code.take("=").then(|| code.value(0)).flatten();
+            code.constants.push((name, value));
+        }
+    }
+    calls
+}
+
+struct Code<'a> {
+    rest: &'a str,
+    constants: Vec<(&'a str, Option<Value>)>,
+}
+
+impl<'a> Code<'a> {
+    /// The next word, string or sign.
+    fn token(&mut self) -> Option<&'a str> {
+        self.pass_comments();
+        let first = self.rest.chars().next()?;
+        let is_in_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
+        let length = match first {
+            '"' | '\'' | '`' => string_length(self.rest).unwrap_or(1),
+            _ if is_in_word(first) => {
+                self.rest.len() - self.rest.trim_start_matches(is_in_word).len()
+            }
+            _ => first.len_utf8(),
+        };
+        let (token, rest) = self.rest.split_at(length);
+        self.rest = rest;
+        Some(token)
+    }
+
+    fn pass_comments(&mut self) {
+        loop {
+            self.rest = self.rest.trim_start();
+            let end = match self.rest.as_bytes() {
+                [b'/', b'/', ..] => "\n",
+                [b'/', b'*', ..] => "*/",
+                _ => return,
+            };
+            self.rest = self.rest.split_once(end).map_or("", |(_, rest)| rest);
+        }
+    }
+
+    fn take(&mut self, sign: &str) -> bool {
+        self.pass_comments();
+        let rest = self.rest.strip_prefix(sign);
+        self.rest = rest.unwrap_or(self.rest);
+        rest.is_some()
+    }
+
+    /// Reads a literal, or else nothing.
+    fn value(&mut self, depth: usize) -> Option<Value> {
+        let start = self.rest;
+        let literal = self.literal(depth);
+        self.pass_comments();
+        if literal.is_none()
+            || self
+                .rest
+                .starts_with(['+', '.', '(', '[', '?', '|', '&', '='])
+        {
+            self.rest = start;
+            return None;
+        }
+        literal
+    }
+
+    fn literal(&mut self, depth: usize) -> Option<Value> {
+        if self.take("String.raw") {
+            return plain(self.token()?).map(Value::from);
+        }
+        match self.token()? {
+            "{" if depth < DEEPEST => {
+                let mut object = Map::new();
+                while !self.take("}") {
+                    let key = self.token()?;
+                    let value = match self.take(":") {
+                        true => self.value(depth + 1),
+                        false => self.constant(key),
+                    };
+                    let key = plain(key).unwrap_or(key);
+                    object.insert(key.to_owned(), value.unwrap_or_default());
+                    self.pass_entry()?;
+                }
+                Some(object.into())
+            }
+            "[" if depth < DEEPEST => {
+                let mut list = Vec::new();
+                while !self.take("]") {
+                    list.push(self.value(depth + 1)?);
+                    self.take(",");
+                }
+                Some(list.into())
+            }
+            token => match plain(token) {
+                Some(text) => unescaped(text).map(Value::from),
+                None => self
+                    .constant(token)
+                    .or_else(|| serde_json::from_str(token).ok()),
+            },
+        }
+    }
+
+    fn constant(&self, name: &str) -> Option<Value> {
+        let found = self.constants.iter().rfind(|(known, _)| *known == name);
+        found?.1.clone()
+    }
+
+    /// Passes what is left of an object's entry. `None` if that calls a tool, which must not be passed over.
+    fn pass_entry(&mut self) -> Option<()> {
+        let mut depth = 0_usize;
+        loop {
+            self.pass_comments();
+            if depth == 0 && (self.rest.starts_with('}') || self.take(",")) {
+                return Some(());
+            }
+            match self.token()? {
+                "(" | "[" | "{" => depth += 1,
+                ")" | "]" | "}" => depth = depth.checked_sub(1)?,
+                "tools" => return None,
+                _ => {}
+            }
+        }
+    }
+}
+
+/// Of the string that `code` starts with. `None` for a stray quote, as in a regular expression.
+fn string_length(code: &str) -> Option<usize> {
+    let bytes = code.as_bytes();
+    let mut at = 1;
+    loop {
+        at += memchr::memchr3(bytes[0], b'\\', b'\n', bytes.get(at..)?)?;
+        match bytes[at] {
+            b'\\' => at += 2,
+            b'\n' if bytes[0] == b'`' => at += 1,
+            b'\n' => return None,
+            _ => return Some(at + 1),
+        }
+    }
+}
+
+/// What is between a string's quotes, unless it is a template that computes a part of it.
+fn plain(token: &str) -> Option<&str> {
+    let quote = token.chars().next().filter(|c| "\"'`".contains(*c))?;
+    let text = token[1..].strip_suffix(quote)?;
+    let mut holes = text.match_indices("${");
+    (quote != '`' || holes.all(|(at, _)| text[..at].ends_with('\\'))).then_some(text)
+}
+
+fn unescaped(mut text: &str) -> Option<String> {
+    let mut result = String::with_capacity(text.len());
+    while let Some((before, after)) = text.split_once('\\') {
+        result += before;
+        let mut rest = after.chars();
+        match rest.next()? {
+            'n' => result.push('\n'),
+            'r' => result.push('\r'),
+            't' => result.push('\t'),
+            '\n' => {}
+            letter @ ('u' | 'x') => {
+                let length = if letter == 'u' { 4 } else { 2 };
+                let (digits, after) = rest.as_str().split_at_checked(length)?;
+                let code = u32::from_str_radix(digits, 16).ok()?;
+                result.push(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER));
+                rest = after.chars();
+            }
+            other => result.push(other),
+        }
+        text = rest.as_str();
+    }
+    Some(result + text)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn literals_are_read_and_expressions_are_not() {
+        for (script, expected) in [
+            (
+                r"tools.a({cmd: 'f({})\u00e9\n', n: 1})",
+                json!([{ "cmd": "f({})é\n", "n": 1 }]),
+            ),
+            (
+                r#"tools.a({"cmd": "b", in: f(1, 2), x: [true,],})"#,
+                json!([{ "cmd": "b", "in": null, "x": [true] }]),
+            ),
+            (
+                "const cmd = `a\nb`;\nawait tools.a({cmd})",
+                json!([{ "cmd": "a\nb" }]),
+            ),
+            (r"const p = String.raw`a\b`; tools.a(p)", json!(["a\\b"])),
+            (
+                "tools.a({cmd: `ls ${f}`}); tools.a('ls ' + f)",
+                json!([{ "cmd": null }, null]),
+            ),
+            (
+                "const c = 'a'; for (const c of all) tools.a(c)",
+                json!([null]),
+            ),
+            (
+                "const r = [tools.a(1), {b: await tools.a(2)}]",
+                json!([1, 2]),
+            ),
+            (
+                "// tools.a(1)\ntext('tools.a(2)', /'/);\ntools.a(3)",
+                json!([3]),
+            ),
+            ("tools.a({cmd: 'cut", json!([null])),
+        ] {
+            let found: Vec<Value> = calls(script).into_iter().map(|call| call.1).collect();
+            assert_eq!(json!(found), expected, "{script}");
+        }
+    }
+}
