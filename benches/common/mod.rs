@@ -68,8 +68,16 @@ pub fn output(command: &mut Command, input: &str) -> String {
     String::from_utf8_lossy(&output.stdout).into_owned()
 }
 
-/// The `.jsonl` files in and under the folder on the command line, or else this repository's few fixtures.
+/// Claude Code's transcripts.
 pub fn transcripts() -> Vec<PathBuf> {
+    let files = jsonl_files(false);
+    assert!(!files.is_empty(), "the folder has no .jsonl transcripts");
+    files
+}
+
+/// Codex's rollouts, or else the other `.jsonl` files, in and under the folder on the command line. With none
+/// named, this repository's few fixtures.
+pub fn jsonl_files(of_codex: bool) -> Vec<PathBuf> {
     let folder = std::env::args()
         .skip(1)
         .find(|argument| !argument.starts_with('-'));
@@ -85,12 +93,17 @@ pub fn transcripts() -> Vec<PathBuf> {
             } else if path
                 .extension()
                 .is_some_and(|extension| extension == "jsonl")
+                && is_rollout(&path) == of_codex
             {
                 files.push(path);
             }
         }
     }
-    assert!(!files.is_empty(), "the folder has no .jsonl transcripts");
     files.sort();
     files
+}
+
+fn is_rollout(path: &Path) -> bool {
+    let bytes = std::fs::read(path).expect("a readable file");
+    memchr::memmem::find(&bytes[..bytes.len().min(200)], b"\"session_meta\"").is_some()
 }

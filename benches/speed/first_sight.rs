@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::common::{self, output};
 use crate::{assert_no_hook_failed, binary, medians, repository, settle, timed};
@@ -14,9 +14,17 @@ for line in open(sys.argv[1], 'rb'):
     except ValueError: pass";
 
 pub fn run() {
+    measure("claude", |path| write_transcript(path, BYTES));
+    match &common::jsonl_files(true)[..] {
+        [] => println!("\nThe folder has no rollouts of Codex's."),
+        rollouts => measure("codex", |path| write_rollout(path, rollouts)),
+    }
+}
+
+fn measure(host: &str, write: impl Fn(&Path)) {
     let scratch = repository();
     let path = scratch.path("long.jsonl");
-    write_transcript(&path, BYTES);
+    write(&path);
     settle();
     // Asked for its real path, since a version manager's shim would add its own time.
     let mut python = std::process::Command::new("python3");
@@ -26,7 +34,7 @@ pub fn run() {
         let state = scratch.path("HANDOFF_STATE_DIR");
         let _ = fs::remove_dir_all(&state);
         let event = scratch.event(name, "compact", "long", &path);
-        let time = timed(&mut scratch.command(binary(), &["hook"]), &event);
+        let time = timed(&mut scratch.command(binary(), &["hook", host]), &event);
         assert_no_hook_failed(&state);
         time
     };
@@ -37,7 +45,7 @@ pub fn run() {
         let baseline = timed(python.arg(&path), "");
         [baseline, hook("PreCompact"), hook("SessionStart")]
     });
-    println!("\nFirst sight of 200 MB (peak memory: {memory})");
+    println!("\nFirst sight of 200 MB from {host} (peak memory so far: {memory})");
     println!("  Python json.loads loop {baseline:6.0} ms");
     for (name, time) in [("PreCompact", before), ("the briefing", after)] {
         let ratio = baseline / time;
@@ -61,6 +69,27 @@ pub fn write_transcript(path: &Path, size: usize) {
         write!(file, "{}", &rows[done..]).expect("room");
         written += rows.len();
         if written >= size {
+            break;
+        }
+    }
+    file.flush().expect("room");
+}
+
+/// The rollouts over and over, as one session: only the first keeps its header.
+fn write_rollout(path: &Path, rollouts: &[PathBuf]) {
+    let mut file = BufWriter::new(File::create(path).expect("room"));
+    let mut written = 0;
+    for source in rollouts.iter().cycle() {
+        let rows = fs::read_to_string(source).expect("a readable rollout");
+        let (header, rest) = rows.split_once('\n').expect("more than a header");
+        if written == 0 {
+            writeln!(file, "{header}").expect("room");
+        }
+        // An item with another thread's id would be no prompt.
+        let rest = rest.trim_end().replace("\"thread_id\":", "\"thread_no\":");
+        writeln!(file, "{rest}").expect("room");
+        written += rest.len();
+        if written >= BYTES {
             break;
         }
     }

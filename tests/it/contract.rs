@@ -39,7 +39,7 @@ trait Agent {
     fn approve(&self, plan: &str);
     fn set_goal(&self, goal: &str);
     /// The host sets the agent to work again, since the goal is not met.
-    fn pursue_goal(&self);
+    fn pursue_goal(&self, goal: &str);
     fn plan(&self, step: &str);
     /// Takes back the turn that `work` adds.
     fn rewound(&self, work: &dyn Fn());

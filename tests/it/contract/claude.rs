@@ -113,8 +113,8 @@ impl Agent for Claude {
         ));
     }
 
-    fn pursue_goal(&self) {
-        self.inject("Stop hook feedback:\nThe goal is not met.");
+    fn pursue_goal(&self, goal: &str) {
+        self.inject(&format!("Stop hook feedback:\n[{goal}]: It is not met."));
     }
 
     fn plan(&self, step: &str) {

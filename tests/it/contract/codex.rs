@@ -115,7 +115,7 @@ impl Agent for CodexChat {
         );
     }
 
-    fn pursue_goal(&self) {
+    fn pursue_goal(&self, _: &str) {
         self.event("task_complete", json!({}));
         self.event(
             "task_started",

@@ -63,11 +63,15 @@ fn a_goals_second_turn_is_in_progress() {
     in_every_host(World::new, |agent| {
         agent.set_goal("Get every test green");
         agent.answer("Half of them pass.");
-        agent.pursue_goal();
+        agent.pursue_goal("Get every test green");
         agent.run("pytest", 1, "1 failed");
         let briefing = agent.compact();
         let (_, stood) = briefing.split_once("in the middle of").expect(&briefing);
-        stood.lines().nth(1).unwrap().has(&["Get every test green"]);
+        stood
+            .split("\n## ")
+            .next()
+            .unwrap()
+            .has(&["Get every test green"]);
         briefing.lacks(&["had answered"]);
         assert!(agent.proves("Get every test green"));
     });
