@@ -87,7 +87,11 @@ fn add_unanswered(page: &mut Page, record: &Record, line: usize, just_saved: boo
     if shown.is_empty() {
         return;
     }
-    let mut text = format!("The agent had answered the last request. {NOT_APPROVED}");
+    let frame = match record.ending {
+        Ending::Answered => "The agent had answered the last request.",
+        _ => "The agent went on working after this answer.",
+    };
+    let mut text = format!("{frame} {NOT_APPROVED}");
     for answer in shown {
         text += &format!("\n[agent] {}", quote::block(&cut::ending(answer, chars)));
     }

@@ -57,7 +57,8 @@ fn lengths() -> impl Strategy<Value = Vec<(usize, usize)>> {
 #[test]
 fn prompts_that_the_host_keeps_leave_their_room_to_the_agent() {
     let mut briefing = conversation(&[(2000, 2000); 4], "ab ");
-    briefing.kept_by_host = (0..60).step_by(2).collect();
+    let later = &briefing.snapshot.record.said[1..];
+    briefing.kept_by_host = later.iter().map(|said| said.line).collect();
     let text = briefing.render(Budget::utf16(12_500));
     let record = &briefing.snapshot.record;
     let whole: Vec<bool> = record

@@ -5,7 +5,6 @@ use serde_json::json;
 use super::model::{code, shell, text, tool};
 use super::rig::Codex;
 use crate::BRIEFING;
-use crate::chat::column;
 use crate::model::Kind;
 use crate::world::{Text, World};
 
@@ -57,10 +56,8 @@ fn a_resumed_thread_of_the_older_shape_has_its_commands_and_edits() {
     let sent = server.send(&session, "Check them.", &[check]);
     briefing(&sent).has(&["rates.py", "echo FAILED test_vat; exit 1"]);
     let record = codex.world.json(&["record", "--session", &session]);
-    assert_eq!(
-        column(&record["commands"], "output"),
-        ["before", "FAILED test_vat"]
-    );
+    let outputs = [0, 1].map(|at| &record["commands"][at]["output"]);
+    assert_eq!(outputs, ["before", "FAILED test_vat"]);
     assert_eq!(record["commands"][1]["exit_code"], 1);
     record["files_edited"].to_string().has(&["rates.py"]);
     let rollouts = crate::world::tree(&codex.world.home.join(".codex/sessions"));
