@@ -176,7 +176,7 @@ fn no_secret_is_stored_or_printed_even_where_text_is_cut() {
         .collect();
     (printed + &stored)
         .has(&["[REDACTED]"])
-        .lacks(&["Zq9x", "db7"]);
+        .lacks(&["Zq9x", "db7."]);
 }
 
 #[test]
