@@ -1,6 +1,7 @@
 //! `handoff` carries a coding session's working state across /clear, compaction, crashes and changes of agent.
 //! docs/architecture.md has the map of these modules.
 
+mod app;
 mod briefing;
 mod cli;
 mod config;

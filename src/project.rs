@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::host::setup::Checkout;
 use crate::sys::{env, files};
 
 #[derive(Debug, Clone)]
@@ -56,6 +57,60 @@ impl Project {
     pub fn contains(&self, path: &Path) -> bool {
         dunce::canonicalize(path)
             .is_ok_and(|path| path.starts_with(&self.root) || path.starts_with(&self.main))
+    }
+
+    /// The address of the repository's first remote.
+    pub fn origin(&self) -> Option<String> {
+        let config = self.git_dir.as_ref()?.join("config");
+        let text = files::read_text(&config, files::DRAFT_BYTES).ok()??;
+        let mut lines = text.lines();
+        lines.find_map(|line| Some(line.trim().strip_prefix("url = ")?.to_owned()))
+    }
+
+    /// The top of each of the repository's worktrees, this one first.
+    pub fn checkouts(&self) -> Vec<PathBuf> {
+        let mut tops = vec![self.root.clone()];
+        let linked = self
+            .git_dir
+            .iter()
+            .flat_map(|dir| files::subfolders(&dir.join("worktrees")));
+        let top_of = |folder: PathBuf| {
+            let marker = files::read_text(&folder.join("gitdir"), files::DRAFT_BYTES).ok()??;
+            dunce::canonicalize(folder.join(marker.trim()).parent()?).ok()
+        };
+        let others = linked.filter_map(top_of).chain([self.main.clone()]);
+        tops.extend(others.filter(|top| self.is_sibling(top)));
+        tops
+    }
+
+    /// The top of the worktree that holds a folder, or else of this one.
+    pub fn checkout_of(&self, folder: &Path) -> PathBuf {
+        let mut tops = folder.ancestors().take_while(|top| *top != self.root);
+        tops.find(|top| self.is_sibling(top))
+            .unwrap_or(&self.root)
+            .to_owned()
+    }
+
+    /// The folders that a host's settings can be in.
+    pub fn checkout(&self) -> Checkout<'_> {
+        Checkout {
+            root: &self.root,
+            main: &self.main,
+        }
+    }
+
+    /// Another worktree's folder, as short as a person would type it from this one.
+    pub fn way_to(&self, folder: &Path) -> String {
+        let beside = self
+            .root
+            .parent()
+            .and_then(|parent| folder.strip_prefix(parent).ok());
+        match beside {
+            Some(beside) if !folder.starts_with(&self.root) => {
+                format!("../{}", beside.display()).replace(std::path::MAIN_SEPARATOR, "/")
+            }
+            _ => self.name(folder),
+        }
     }
 
     /// Whether a folder is another worktree of this repository.

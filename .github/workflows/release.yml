@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 drafts a release with each system's archive, the npm packages and their checksums.
+# A tag such as v0.2.0 drafts a release with each system's archive, the npm packages and their checksums.
 # docs/releasing.md has the rest.
 name: release
 

@@ -69,7 +69,10 @@ pub fn stretches<'a>(sources: &[BriefedSession<'a>], save: Option<&Meta>) -> Vec
 pub fn turns_since(sources: &[BriefedSession], save: Option<&Meta>) -> usize {
     let mut turns = 0;
     for source in sources {
-        turns += source.record.turns;
+        turns += source
+            .record
+            .turns
+            .saturating_sub(source.record.turns_before());
         if source.made(save) {
             let saved_turn = save.and_then(|meta| meta.turns).unwrap_or(0);
             turns = source.record.turns.saturating_sub(saved_turn);

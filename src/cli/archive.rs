@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::Report;
+use crate::app::workspace::Workspace;
 use crate::ops::archive::{ArchivedThread, archive};
-use crate::ops::conversation::Conversation;
 use crate::text::count;
 
-pub fn run(conversation: &Conversation, id: &str) -> Result<ArchivedThread> {
-    archive(conversation, id)
+pub fn run(workspace: &Workspace, id: &str) -> Result<ArchivedThread> {
+    archive(workspace, id)
 }
 
 impl Report for ArchivedThread {

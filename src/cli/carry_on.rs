@@ -5,9 +5,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
 use super::Report;
+use crate::app::workspace::Workspace;
 use crate::host::Agent;
 use crate::ops::carry_on::{self, Continuation};
-use crate::ops::conversation::Conversation;
 use crate::sys::env;
 use crate::sys::process::Successor;
 
@@ -29,8 +29,8 @@ pub struct Continued {
     successor: Option<Successor>,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<Continued> {
-    let continuation = carry_on::prepare(conversation)?;
+pub fn run(workspace: &Workspace, args: &Args) -> Result<Continued> {
+    let continuation = carry_on::prepare(workspace)?;
     let mut successor = None;
     if let Some(name) = args.agent.map(Agent::program) {
         let prompt = &continuation.prompt;
@@ -41,7 +41,7 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Continued> {
         successor = Some(Successor { program, arguments });
     }
     Ok(Continued {
-        file: conversation.workspace.project.name(&continuation.path),
+        file: workspace.project.name(&continuation.path),
         continuation,
         successor,
     })

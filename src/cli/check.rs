@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::Report;
+use crate::app::workspace::Workspace;
 use crate::ops::check::{CheckedHandoff, check};
-use crate::ops::conversation::Conversation;
 use crate::text::count;
 
-pub fn run(conversation: &Conversation, id: Option<&str>) -> Result<CheckedHandoff> {
-    check(conversation, id)
+pub fn run(workspace: &Workspace, id: Option<&str>) -> Result<CheckedHandoff> {
+    check(workspace, id)
 }
 
 impl Report for CheckedHandoff {

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::Report;
+use crate::app::workspace::Workspace;
 use crate::ops::compare::{CHARS_PER_TOKEN, Comparison, compare};
-use crate::ops::conversation::Conversation;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,8 +14,8 @@ pub struct Args {
     b: String,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<Comparison> {
-    compare(conversation, &args.a, &args.b)
+pub fn run(workspace: &Workspace, args: &Args) -> Result<Comparison> {
+    compare(workspace, &args.a, &args.b)
 }
 
 impl Report for Comparison {

@@ -4,12 +4,13 @@ use anyhow::Result;
 
 use super::Report;
 use super::common::HostFlag;
+use crate::app::caller::SessionChoice;
+use crate::app::workspace::Workspace;
 use crate::ops::doctor::{self, Diagnosis};
-use crate::ops::open::SessionChoice;
 use crate::text::count;
 
 pub fn run(flag: &HostFlag) -> Result<Diagnosis> {
-    let workspace = SessionChoice::default().workspace()?;
+    let workspace = Workspace::of_command(&SessionChoice::default())?;
     Ok(doctor::run(&workspace, flag.host))
 }
 

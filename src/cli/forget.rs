@@ -3,17 +3,33 @@
 use anyhow::Result;
 
 use super::Report;
-use crate::ops::conversation::Conversation;
+use crate::app::workspace::Workspace;
 use crate::ops::forget::{Forgotten, forget};
+use crate::record::TurnSet;
 use crate::text::count;
 
-pub fn run(conversation: &Conversation, id: &str) -> Result<Forgotten> {
-    forget(conversation, id)
+#[derive(clap::Args)]
+pub struct Args {
+    /// A handoff's id or a session's, or a unique part of one
+    id: String,
+    /// Erase only these turns of the session, such as 4-6,9
+    #[arg(long, value_name = "TURNS")]
+    turns: Option<TurnSet>,
+}
+
+pub fn run(workspace: &Workspace, args: Args) -> Result<Forgotten> {
+    forget(workspace, &args.id, args.turns)
 }
 
 impl Report for Forgotten {
     fn text(&self) -> String {
-        let mut text = format!("Erased {}:\n", count(self.erased.len(), "file"));
+        let files = count(self.erased.len(), "file");
+        let mut text = match (&self.session, &self.turns) {
+            (Some(id), Some(turns)) => {
+                format!("Erased turns {turns} of session {id} from its record, and {files}:\n")
+            }
+            _ => format!("Erased {files}:\n"),
+        };
         for path in &self.erased {
             text += &format!("  {path}\n");
         }
@@ -28,6 +44,6 @@ impl Report for Forgotten {
     }
 
     fn is_flagged(&self) -> bool {
-        self.spared_a_file
+        self.is_incomplete
     }
 }

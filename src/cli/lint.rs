@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{Report, findings_text, read_draft};
-use crate::ops::conversation::Conversation;
-use crate::ops::lint::{FileFindings, LintAs, lint};
+use crate::app::saving::FileFindings;
+use crate::app::workspace::Workspace;
+use crate::ops::lint::{LintAs, lint};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,14 +18,14 @@ pub struct Args {
     plan: bool,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<FileFindings> {
-    let given = read_draft(conversation.workspace, args.file.as_deref())?;
+pub fn run(workspace: &Workspace, args: &Args) -> Result<FileFindings> {
+    let given = read_draft(workspace, args.file.as_deref())?;
     let kind = if args.plan {
         LintAs::Plan
     } else {
         LintAs::Handoff
     };
-    lint(conversation.workspace, &given, kind)
+    lint(workspace, &given, kind)
 }
 
 impl Report for FileFindings {

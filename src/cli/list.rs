@@ -4,10 +4,10 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::Report;
+use crate::app::threads::HandoffSummary;
+use crate::app::workspace::Workspace;
 use crate::briefing::quote;
-use crate::ops::conversation::Conversation;
 use crate::ops::list::{Archive, ListedThread, Listing, list};
-use crate::ops::summary::HandoffSummary;
 use crate::text::ago;
 
 #[derive(clap::Args)]
@@ -17,13 +17,13 @@ pub struct Args {
     all: bool,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<Listing> {
+pub fn run(workspace: &Workspace, args: &Args) -> Result<Listing> {
     let archive = if args.all {
         Archive::Include
     } else {
         Archive::LeaveOut
     };
-    Ok(list(conversation, archive))
+    Ok(list(workspace, archive))
 }
 
 impl Report for Listing {

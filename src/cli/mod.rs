@@ -31,9 +31,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::app::caller::{SessionChoice, Via};
+use crate::app::workspace::Workspace;
+use crate::app::{guard, records};
 use crate::host::Host;
-use crate::ops::conversation::Conversation;
-use crate::ops::open::SessionChoice;
 use common::output::{self, Rendered};
 use common::{
     Either, Report, SaveFlags, ThreadFlags, findings_text, given_text, onward_text, read_draft,
@@ -154,10 +155,7 @@ enum Command {
         id: String,
     },
     /// Erase a handoff or a session from everything that handoff stored
-    Forget {
-        /// A handoff's id or a session's, or a unique part of one
-        id: String,
-    },
+    Forget(forget::Args),
     /// Add the hooks, skills and permission rules to Claude Code or Codex
     Install(install::Args),
     /// Remove exactly what install added; handoffs stay
@@ -198,49 +196,56 @@ fn run(cli: Cli) -> Result<Rendered> {
         transcript: cli.transcript,
     };
     match cli.command.unwrap_or(Command::Status(cli.status)) {
-        Command::Status(args) => in_conversation(choice, status::run, &args),
-        Command::Resume(which) => in_conversation(choice, resume::run, which.id.as_deref()),
-        Command::Recover(args) => in_conversation(choice, recover::run, &args),
-        Command::Continue(args) => in_conversation(choice, carry_on::run, &args),
-        Command::Draft(args) => in_conversation(choice, draft::run, &args),
-        Command::Save(args) => in_conversation(choice, save::run, args),
-        Command::Sleep(args) => in_conversation(choice, sleep::run, args),
-        Command::Snapshot(args) => in_conversation(choice, snapshot::run, args),
-        Command::List(args) => in_conversation(choice, list::run, &args),
-        Command::Show(args) => in_conversation(choice, show::run, &args),
-        Command::Search(args) => in_conversation(choice, search::run, &args),
-        Command::Record { file } => in_conversation(choice, record::run, file),
-        Command::Lint(args) => in_conversation(choice, lint::run, &args),
-        Command::Check(which) => in_conversation(choice, check::run, which.id.as_deref()),
-        Command::Compare(args) => in_conversation(choice, compare::run, &args),
-        Command::Rules(args) => in_conversation(choice, rules::run, &args),
-        Command::Archive { id } => in_conversation(choice, archive::run, id.as_str()),
-        Command::Forget { id } => in_conversation(choice, forget::run, id.as_str()),
+        Command::Status(args) => in_workspace(choice, status::run, &args),
+        Command::Resume(which) => in_workspace(choice, resume::run, which.id.as_deref()),
+        Command::Recover(args) => in_workspace(choice, recover::run, &args),
+        Command::Continue(args) => in_workspace(choice, carry_on::run, &args),
+        Command::Draft(args) => in_workspace(choice, draft::run, &args),
+        Command::Save(args) => in_workspace(choice, save::run, args),
+        Command::Sleep(args) => in_workspace(choice, sleep::run, args),
+        Command::Snapshot(args) => in_workspace(choice, snapshot::run, args),
+        Command::List(args) => in_workspace(choice, list::run, &args),
+        Command::Show(args) => in_workspace(choice, show::run, &args),
+        Command::Search(args) => in_workspace(choice, search::run, &args),
+        Command::Record { file } => in_workspace(choice, record::run, file),
+        Command::Lint(args) => in_workspace(choice, lint::run, &args),
+        Command::Check(which) => in_workspace(choice, check::run, which.id.as_deref()),
+        Command::Compare(args) => in_workspace(choice, compare::run, &args),
+        Command::Rules(args) => in_workspace(choice, rules::run, &args),
+        Command::Archive { id } => in_workspace(choice, archive::run, id.as_str()),
+        Command::Forget(args) => in_workspace(choice, forget::run, args),
         Command::Install(args) => Rendered::of(install::install(&args)?),
         Command::Uninstall(scope) => Rendered::of(install::uninstall(&scope)?),
         Command::Doctor(flag) => Rendered::of(doctor::run(&flag)?),
         Command::Swap(step) => Rendered::of(swap::run(&step, cli.session.as_deref())?),
-        Command::Stage(args) => in_conversation(choice, stage::run, &args),
+        Command::Stage(args) => in_workspace(choice, stage::run, &args),
         Command::Completions { shell } => Rendered::of(completions::run(shell, Cli::command())?),
         Command::Hook { .. } => anyhow::bail!("`hook` must be the first argument"),
     }
 }
 
 /// Runs a command that is about a project and, if there is one, a session.
-fn in_conversation<A, R: Report>(
+fn in_workspace<A, R: Report>(
     choice: &SessionChoice,
-    command: fn(&Conversation, A) -> Result<R>,
+    command: fn(&Workspace, A) -> Result<R>,
     args: A,
 ) -> Result<Rendered> {
-    let workspace = choice.workspace()?;
-    let conversation = choice.conversation(&workspace)?;
+    let workspace = Workspace::of_command(choice)?;
+    let errors = &workspace.settings.errors;
+    anyhow::ensure!(errors.is_empty(), "{}", errors.join("\n"));
+    if let Some(id) = &workspace.caller.session
+        && workspace.caller.via == Via::Flag
+        && let Some(path) = records::transcript_of(&workspace, id)
+    {
+        guard::allow_transcript(&workspace, &path)?;
+    }
     // Inside a session this would come before the receipt, which must be the first line.
     if Host::enclosing().is_none() {
         for note in &workspace.settings.ignored {
             output::warn(note);
         }
     }
-    Rendered::of(command(&conversation, args)?)
+    Rendered::of(command(&workspace, args)?)
 }
 
 #[cfg(test)]

@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{Report, section};
+use crate::app::workspace::Workspace;
 use crate::briefing::quote;
 use crate::host::reader::LINE_BYTES;
-use crate::ops::conversation::Conversation;
 use crate::ops::record::record_of_file;
 use crate::record::{Answer, Kind, Record, Run, Said, Spoken};
 use crate::text::{count, head};
 
-pub fn run(conversation: &Conversation, file: Option<PathBuf>) -> Result<Record> {
-    record_of_file(conversation, file)
+pub fn run(workspace: &Workspace, file: Option<PathBuf>) -> Result<Record> {
+    record_of_file(workspace, file)
 }
 
 impl Report for Record {

@@ -4,9 +4,10 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::Report;
-use crate::ops::conversation::Conversation;
+use crate::app::brief::Recovered;
+use crate::app::sessions::Unsaved;
+use crate::app::workspace::Workspace;
 use crate::ops::recover::{self, Recovery};
-use crate::ops::sessions::UnsavedSession;
 use crate::text::{ago, count};
 
 #[derive(clap::Args)]
@@ -19,19 +20,19 @@ pub struct Args {
     list: bool,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<Recovery> {
-    recover::recover(conversation, args.id.as_deref(), args.list)
+pub fn run(workspace: &Workspace, args: &Args) -> Result<Recovery> {
+    recover::recover(workspace, args.id.as_deref(), args.list)
 }
 
 impl Report for Recovery {
     fn text(&self) -> String {
         match self {
-            Recovery::Briefed {
+            Recovery::Briefed(Recovered {
                 receipt,
                 link,
                 briefing,
                 ..
-            } => {
+            }) => {
                 let lines: Vec<&str> = receipt.iter().chain(link).map(String::as_str).collect();
                 format!("{}\n\n{briefing}", lines.join("\n"))
                     .trim_start()
@@ -46,7 +47,7 @@ impl Report for Recovery {
     }
 }
 
-fn listing(sessions: &[UnsavedSession], now: Timestamp) -> String {
+fn listing(sessions: &[Unsaved], now: Timestamp) -> String {
     let mut text = "Sessions with unsaved work\n".to_owned();
     for found in sessions {
         text += &format!(

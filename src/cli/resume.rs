@@ -3,16 +3,21 @@
 use anyhow::Result;
 
 use super::Report;
-use crate::ops::conversation::Conversation;
+use super::common::output::receipt_lines;
+use crate::app::workspace::Workspace;
 use crate::ops::resume::{Resumed, resume};
 
-pub fn run(conversation: &Conversation, id: Option<&str>) -> Result<Resumed> {
-    resume(conversation, id)
+pub fn run(workspace: &Workspace, id: Option<&str>) -> Result<Resumed> {
+    resume(workspace, id)
 }
 
 impl Report for Resumed {
     fn text(&self) -> String {
-        let mut text = format!("{}\n\n{}\n\n", self.receipt, self.briefing);
+        let mut text = format!(
+            "{}\n{}\n\n",
+            receipt_lines(&self.receipt, &self.links),
+            self.briefing
+        );
         if let Some(note) = &self.note {
             text += &format!("Note: {note}\n");
         }

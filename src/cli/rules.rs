@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Report;
-use crate::ops::conversation::Conversation;
+use crate::app::workspace::Workspace;
 use crate::ops::rules::{self, DroppedRule, ListedRow, PinnedRule, RuleList};
 use crate::text::{clip, one_line};
 
@@ -40,14 +40,14 @@ pub enum RulesReport {
     Pinned(PinnedRule),
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<RulesReport> {
+pub fn run(workspace: &Workspace, args: &Args) -> Result<RulesReport> {
     let thread = args.thread.as_deref();
     Ok(match &args.change {
-        None => RulesReport::Listed(rules::list(conversation, thread)?),
+        None => RulesReport::Listed(rules::list(workspace, thread)?),
         Some(RuleChange::Drop { id }) => {
-            RulesReport::Dropped(rules::drop_row(conversation, id, thread)?)
+            RulesReport::Dropped(rules::drop_row(workspace, id, thread)?)
         }
-        Some(RuleChange::Pin { id }) => RulesReport::Pinned(rules::pin(conversation, id, thread)?),
+        Some(RuleChange::Pin { id }) => RulesReport::Pinned(rules::pin(workspace, id, thread)?),
     })
 }
 

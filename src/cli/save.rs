@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{Either, Report, SaveFlags, findings_text, given_text, onward_text, read_draft};
-use crate::ops::conversation::Conversation;
-use crate::ops::save::plan::{self, SavedPlan};
-use crate::ops::save::{self, SaveOptions, SaveOutcome, SavedHandoff};
+use crate::app::saving::{SaveOptions, SaveOutcome, SavedHandoff};
+use crate::app::workspace::Workspace;
+use crate::ops::save::{self, SavedPlan};
 use crate::text::count;
 
 #[derive(clap::Args)]
@@ -35,10 +35,10 @@ pub struct Args {
 
 pub type SaveReport = Either<SaveOutcome<SavedPlan>, SaveOutcome<SavedHandoff>>;
 
-pub fn run(conversation: &Conversation, args: Args) -> Result<SaveReport> {
+pub fn run(workspace: &Workspace, args: Args) -> Result<SaveReport> {
     let given = match &args.text {
         Some(text) => given_text("<text>".to_owned(), text.as_bytes())?,
-        None => read_draft(conversation.workspace, args.file.as_deref())?,
+        None => read_draft(workspace, args.file.as_deref())?,
     };
     let options = SaveOptions {
         feeling: args.feeling,
@@ -46,9 +46,9 @@ pub fn run(conversation: &Conversation, args: Args) -> Result<SaveReport> {
         ..args.flags.options()
     };
     if args.plan {
-        plan::attach(conversation, &given, &options).map(Either::Left)
+        save::attach_plan(workspace, &given, &options).map(Either::Left)
     } else {
-        save::save(conversation, &given, &options).map(Either::Right)
+        save::save(workspace, &given, &options).map(Either::Right)
     }
 }
 
@@ -70,7 +70,7 @@ impl Report for SaveOutcome<SavedPlan> {
 }
 
 fn plan_text(saved: &SavedPlan) -> String {
-    let tasks = plan::task_list(&saved.tasks);
+    let tasks = save::task_list(&saved.tasks);
     let tracker = match &saved.tracker_failure {
         Some(error) => format!(
             "{tasks}Note: creating beads stopped ({error}); create the remaining tasks by hand.\n"

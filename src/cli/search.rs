@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::Report;
+use crate::app::workspace::Workspace;
 use crate::briefing::quote;
-use crate::ops::conversation::Conversation;
 use crate::ops::search::{Hit, SearchResults, search};
 use crate::text::day;
 
@@ -18,8 +18,8 @@ pub struct Args {
     limit: usize,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<SearchResults> {
-    search(conversation, &args.words.join(" "), args.limit)
+pub fn run(workspace: &Workspace, args: &Args) -> Result<SearchResults> {
+    search(workspace, &args.words.join(" "), args.limit)
 }
 
 impl Report for SearchResults {

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::{Either, Report};
+use crate::app::workspace::Workspace;
 use crate::briefing::{messages, quote};
-use crate::ops::conversation::Conversation;
-use crate::ops::search::turn::{Speaker, TurnEntry, WholeTurn, whole_turn};
-use crate::ops::show::{ShowOutcome, ShowPart, show};
+use crate::ops::show::turn::{Speaker, TurnEntry, WholeTurn, whole_turn};
+use crate::ops::show::{ShowOutcome, ShowPart, last, show};
 use crate::text::minute;
 
 #[derive(clap::Args)]
@@ -19,14 +19,20 @@ pub struct Args {
     /// Print the briefing for a handoff, with nothing cut
     #[arg(long, conflicts_with_all = ["words", "turn"])]
     briefing: bool,
+    /// Print exactly what a model was last given, here or in `--session ID`
+    #[arg(long, conflicts_with_all = ["words", "briefing", "turn"])]
+    last: bool,
     /// Print this turn of the session whole, with its tool output
     #[arg(long, value_name = "N", conflicts_with = "words")]
     turn: Option<usize>,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<Either<WholeTurn, ShowOutcome>> {
+pub fn run(workspace: &Workspace, args: &Args) -> Result<Either<WholeTurn, ShowOutcome>> {
     if let Some(turn) = args.turn {
-        return whole_turn(conversation, args.id.as_deref(), turn).map(Either::Left);
+        return whole_turn(workspace, args.id.as_deref(), turn).map(Either::Left);
+    }
+    if args.last {
+        return last(workspace, args.id.as_deref()).map(Either::Right);
     }
     let part = if args.words {
         ShowPart::Words
@@ -35,7 +41,7 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Either<WholeTurn,
     } else {
         ShowPart::Whole
     };
-    show(conversation, args.id.as_deref(), part).map(Either::Right)
+    show(workspace, args.id.as_deref(), part).map(Either::Right)
 }
 
 impl Report for ShowOutcome {
@@ -46,7 +52,7 @@ impl Report for ShowOutcome {
                 None => handoff.text.clone(),
             },
             ShowOutcome::Session(session) => session.text.clone(),
-            ShowOutcome::Briefing { text, .. } => text.clone(),
+            ShowOutcome::Briefing { text, .. } | ShowOutcome::Last { text, .. } => text.clone(),
             ShowOutcome::Words { said, .. } => {
                 let lines: Vec<String> = said.iter().map(messages::whole).collect();
                 lines.join("\n")

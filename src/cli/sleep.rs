@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::SaveFlags;
-use crate::ops::conversation::Conversation;
-use crate::ops::save::sleep::{SleepNote, sleep};
-use crate::ops::save::{SaveOptions, SaveOutcome, SavedHandoff};
+use crate::app::saving::{SaveOptions, SaveOutcome, SavedHandoff};
+use crate::app::workspace::Workspace;
+use crate::ops::sleep::{SleepNote, sleep};
 
 #[derive(clap::Args)]
 #[command(
@@ -34,7 +34,7 @@ pub struct Args {
     flags: SaveFlags,
 }
 
-pub fn run(conversation: &Conversation, args: Args) -> Result<SaveOutcome<SavedHandoff>> {
+pub fn run(workspace: &Workspace, args: Args) -> Result<SaveOutcome<SavedHandoff>> {
     let note = SleepNote {
         summary: args.summary,
         next: args.next,
@@ -46,5 +46,5 @@ pub fn run(conversation: &Conversation, args: Args) -> Result<SaveOutcome<SavedH
         feeling: args.feeling,
         ..args.flags.options()
     };
-    sleep(conversation, &note, &options)
+    sleep(workspace, &note, &options)
 }

@@ -3,15 +3,15 @@
 use anyhow::Result;
 
 use super::Report;
-use crate::ops::conversation::Conversation;
+use crate::app::workspace::Workspace;
 use crate::ops::snapshot::{TakenSnapshot, take};
 use crate::text::count;
 
 #[derive(clap::Args)]
 pub struct Args {}
 
-pub fn run(conversation: &Conversation, _: Args) -> Result<TakenSnapshot> {
-    take(conversation)
+pub fn run(workspace: &Workspace, _: Args) -> Result<TakenSnapshot> {
+    take(workspace)
 }
 
 impl Report for TakenSnapshot {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{Report, read_draft};
-use crate::ops::conversation::Conversation;
+use crate::app::workspace::Workspace;
 use crate::ops::draft;
 
 #[derive(clap::Args)]
@@ -21,13 +21,10 @@ pub struct StagedDraft {
     path: String,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<StagedDraft> {
+pub fn run(workspace: &Workspace, args: &Args) -> Result<StagedDraft> {
     let path = match &args.remove {
         Some(path) => draft::unstage(path)?,
-        None => draft::stage(
-            conversation,
-            &read_draft(conversation.workspace, None)?.text,
-        )?,
+        None => draft::stage(workspace, &read_draft(workspace, None)?.text)?,
     };
     Ok(StagedDraft {
         path: path.display().to_string(),

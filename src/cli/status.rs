@@ -5,13 +5,13 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{Report, section};
+use crate::app::sessions::Fate;
+use crate::app::workspace::Workspace;
 use crate::briefing::{quote, row_text};
 use crate::document::evidence::Freshness;
 use crate::document::{Row, Section, fields};
 use crate::git::BranchFate;
 use crate::host::Host;
-use crate::ops::conversation::Conversation;
-use crate::ops::sessions::Fate;
 use crate::ops::status::stopped::StoppedSession;
 use crate::ops::status::threads::LiveThread;
 use crate::ops::status::{Overview, Reach, Status, status};
@@ -45,18 +45,18 @@ pub struct StatusReport {
     now: Timestamp,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<StatusReport> {
+pub fn run(workspace: &Workspace, args: &Args) -> Result<StatusReport> {
     let reach = if args.all {
         Reach::EveryProject
     } else {
         Reach::ThisProject
     };
     Ok(StatusReport {
-        status: status(conversation, args.number, reach)?,
+        status: status(workspace, args.number, reach)?,
         full: args.full,
-        host: conversation.host,
-        is_for_model: conversation.session.is_some() || Host::enclosing().is_some(),
-        now: conversation.workspace.now,
+        host: workspace.caller.host,
+        is_for_model: workspace.caller.session.is_some() || Host::enclosing().is_some(),
+        now: workspace.now,
     })
 }
 
@@ -153,9 +153,7 @@ impl StatusReport {
             let lines = details.iter().flat_map(|detail| detail.lines());
             rows.extend(lines.map(|line| format!("  {line}")));
         }
-        if overview.is_partial {
-            rows.push("Older threads are left out; `handoff list` shows all.".to_owned());
-        } else if overview.more_threads > 0 {
+        if overview.more_threads > 0 {
             let all = overview.threads.len() + overview.more_threads;
             rows.push(format!(
                 "{} more; `-n {all}` shows all.",

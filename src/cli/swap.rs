@@ -4,10 +4,11 @@ use anyhow::{Context as _, Result};
 use serde_json::json;
 
 use super::Report;
-use crate::ops::open::SessionChoice;
+use crate::app::brief;
+use crate::app::caller::{SessionChoice, Via};
+use crate::app::workspace::Workspace;
 use crate::ops::swap::{self, EndedTurn, ModOrder};
-use crate::record::Quota;
-use crate::state::safe_id;
+use crate::record::{Quota, SessionId};
 
 #[derive(clap::Subcommand)]
 pub enum Step {
@@ -40,13 +41,15 @@ pub enum Step {
 }
 
 pub fn run(step: &Step, session: Option<&str>) -> Result<ModOrder> {
-    let id = safe_id(session.context("pass --session")?);
+    let id = SessionId::new(session.context("pass --session")?);
     let choice = SessionChoice {
-        session: Some(id.clone()),
+        session: Some(id.to_string()),
         transcript: None,
     };
-    let workspace = choice.workspace()?;
-    if workspace.settings.disable {
+    let mut workspace = Workspace::of_command(&choice)?;
+    // The mod is a hook by another way.
+    workspace.caller.via = Via::Hook;
+    if workspace.settings.disable || !workspace.may_carry() {
         return Ok(ModOrder::Nothing {});
     }
     Ok(match *step {
@@ -72,7 +75,7 @@ pub fn run(step: &Step, session: Option<&str>) -> Result<ModOrder> {
             instant: swap::is_instant(&workspace),
         },
         Step::Open => {
-            workspace.state.spool(&id).open()?;
+            brief::await_longer(&workspace, &id)?;
             ModOrder::Nothing {}
         }
         Step::Take => swap::take(&workspace, &id)?,

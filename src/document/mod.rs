@@ -103,10 +103,12 @@ pub struct Meta {
     pub session_length: Option<String>,
     pub context: Option<String>,
     pub feeling: Option<String>,
-    /// The hash of the record stored beside the handoff.
+    /// The hash of the copy of the dialogue that release 0.1 stored beside the handoff.
     pub record: Option<String>,
-    /// The first turn in that record, when the user narrowed it.
+    /// The first turn that `--last-turns` kept.
     pub record_from: Option<usize>,
+    /// The turns that `--omit` dropped.
+    pub omitted: Option<crate::record::TurnSet>,
     /// An earlier handoff of the thread that has a plan.
     pub plan: Option<String>,
     /// The phases of that plan that are done.

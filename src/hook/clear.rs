@@ -4,20 +4,22 @@
 use anyhow::Result;
 
 use super::{Hook, reply};
+use crate::app::brief::{self, Channel, Takeover};
+use crate::app::sessions::inherit;
+use crate::app::{ledger, threads};
 use crate::briefing::quote;
 use crate::host::event::Reply;
 use crate::nudge::FRESH_TURNS;
-use crate::ops::chain::Purpose;
-use crate::record::{Receipt, ReceiptKind};
-use crate::state::{Session, SessionStatus};
+use crate::record::Receipt;
+use crate::state::{SessionState, SessionStatus};
 use crate::text::count;
 
-pub fn run(hook: &Hook, session: &Session, cleared: &Session) -> Result<Option<Reply>> {
+pub fn run(hook: &Hook, cleared: &SessionState) -> Result<Option<Reply>> {
     if cleared.status == SessionStatus::ClearedForPlan {
-        return Ok(carry_out_plan(hook, session, cleared));
+        return carry_out_plan(hook, cleared);
     }
-    let conversation = hook.conversation(cleared);
-    let Some(receipt) = conversation.save_receipt() else {
+    let workspace = &hook.workspace;
+    let Some(receipt) = ledger::last_save(ledger::of(workspace, &cleared.id)) else {
         return Ok(None);
     };
     let turns = cleared.meter.turns().saturating_sub(receipt.turn);
@@ -32,16 +34,18 @@ pub fn run(hook: &Hook, session: &Session, cleared: &Session) -> Result<Option<R
             to_user,
         }));
     }
-    let Some((handoff, _)) = hook.workspace.store.read_receipted(&receipt) else {
+    let Some(handoff) = threads::of_receipt(workspace, &receipt) else {
         return Ok(changed_since(hook, &receipt));
     };
     let occasion = "after /clear, from the handoff that this terminal had just saved";
-    let briefing = conversation.brief_handoff(&handoff, occasion, Purpose::Briefing);
-    let briefing = hook
-        .conversation(session)
-        .for_hook(&briefing, hook.host.facts().hook_budget);
-    let received = conversation.receipt(&handoff, ReceiptKind::Received, 0);
-    hook.update(|session| session.briefed_with = Some(received))?;
+    let links = [inherit::link_to(workspace, &cleared.id)];
+    let Takeover { briefing, receipts } =
+        brief::take_over_handoff(workspace, &handoff, &links, occasion, 0);
+    let briefing = brief::deliver(workspace, &briefing, Channel::Hook);
+    // A full disk must not cost the briefing.
+    workspace
+        .state
+        .or_log(hook.update(|session| session.briefed_with = receipts));
     let body = &handoff.handoff.body;
     let to_user = format!(
         "handoff: loaded \"{}\". First: {}",
@@ -52,37 +56,29 @@ pub fn run(hook: &Hook, session: &Session, cleared: &Session) -> Result<Option<R
 }
 
 /// Approving a plan with "clear context" asks for room to work in. The user's rules still hold.
-fn carry_out_plan(hook: &Hook, session: &Session, planning: &Session) -> Option<Reply> {
+fn carry_out_plan(hook: &Hook, planning: &SessionState) -> Result<Option<Reply>> {
     let workspace = &hook.workspace;
-    let earlier = hook.conversation(planning);
-    for receipt in hook.conversation(session).link_to(&earlier, 0) {
-        workspace
-            .state
-            .or_log(workspace.state.receipts().add(&session.id, &receipt));
-    }
-    let snapshot = workspace.snapshot(&planning.id, || earlier.recent_record().clone());
     let occasion = "from the session in which the user approved the plan that follows";
-    let mut briefing = earlier.brief_session(
-        snapshot,
-        earlier.handoff_receipt().as_ref(),
-        occasion,
-        Purpose::Briefing,
-    );
+    let Takeover {
+        mut briefing,
+        receipts,
+    } = brief::take_over_session(workspace, &planning.id, occasion, 0)?;
+    workspace.state.or_log(ledger::store(workspace, &receipts));
     briefing.has_approved_plan = true;
-    reply(
-        hook.conversation(session)
-            .for_hook(&briefing, hook.host.facts().hook_budget),
+    let text = brief::deliver(workspace, &briefing, Channel::Hook);
+    Ok(reply(
+        text,
         "handoff: carried the planning conversation over.",
-    )
+    ))
 }
 
 fn changed_since(hook: &Hook, receipt: &Receipt) -> Option<Reply> {
-    if !receipt.path.exists() {
+    if !receipt.path().exists() {
         return None;
     }
     let text = format!(
         "The handoff {} was changed after it was saved, so it was not loaded. {} resume reads it.",
-        quote::code(&hook.workspace.project.name(&receipt.path), 200),
+        quote::code(&hook.workspace.project.name(receipt.path()), 200),
         hook.host.skill("handoff")
     );
     reply(text.clone(), format!("handoff: {text}"))

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::{Hook, reply};
+use crate::app::brief::{self, Channel};
 use crate::host::event::Reply;
-use crate::ops::compaction;
-use crate::state::Session;
+use crate::state::SessionState;
 use crate::swap::SwapStage;
 use crate::text::count;
 
@@ -15,17 +15,17 @@ pub fn before(hook: &Hook) -> Result<Option<Reply>> {
         session.swap.leave(SwapStage::Delivered);
         session.clone()
     })?;
-    compaction::take_snapshot(&hook.conversation(&session), &session);
+    brief::take_snapshot(&hook.workspace, &session);
     Ok(None)
 }
 
-pub fn after(hook: &Hook, session: &Session) -> Option<Reply> {
-    let conversation = hook.conversation(session);
+pub fn after(hook: &Hook, session: &SessionState) -> Option<Reply> {
+    let workspace = &hook.workspace;
     if session.swap.stage == SwapStage::Delivered {
-        compaction::take_snapshot(&conversation, session);
+        brief::take_snapshot(workspace, session);
         return None;
     }
-    let briefing = compaction::briefing(&conversation, session)?;
+    let briefing = brief::after_compaction(workspace, session)?;
     let messages = count(briefing.user_messages(), "message");
     let mut to_user = format!("handoff: briefed the new context from {messages} of yours");
     if briefing.handoff.is_some() {
@@ -34,6 +34,9 @@ pub fn after(hook: &Hook, session: &Session) -> Option<Reply> {
     if briefing.snapshot.record.unread_bytes > 0 {
         to_user += ", but time ran out before the latest ones were read";
     }
-    let cap = hook.host.facts().hook_budget;
-    reply(conversation.for_hook(&briefing, cap), to_user + ".")
+
+    reply(
+        brief::deliver(workspace, &briefing, Channel::Hook),
+        to_user + ".",
+    )
 }

@@ -17,15 +17,14 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use jiff::SignedDuration;
 
+use crate::app::caller::{Caller, Via, project_of};
+use crate::app::workspace::Workspace;
+use crate::host::Host;
 use crate::host::event::{HookEvent, Moment, Reply, StartCause};
-use crate::host::{Host, HostSession};
-use crate::ops::conversation::{Conversation, Role};
-use crate::ops::open::project_of;
-use crate::ops::workspace::Workspace;
-use crate::state::{Session, SessionStatus, StateDir, log, safe_id};
+use crate::record::SessionId;
+use crate::state::{SessionState, SessionStatus, StateDir, log};
 use crate::sys::liveness::Process;
 
-const GIT_DEADLINE: Duration = Duration::from_secs(2);
 /// How long to spend on a transcript's unread part. The next event goes on from there.
 const CATCH_UP: Duration = Duration::from_millis(800);
 /// How long to spend on records. The rest of a hook's time is for storing them, for drift and for the briefing.
@@ -39,7 +38,7 @@ struct Hook {
     /// The host's name for the event.
     name: &'static str,
     is_start: bool,
-    session: String,
+    session: SessionId,
     transcript: Option<PathBuf>,
 }
 
@@ -72,7 +71,7 @@ fn handle(host: Host, event: HookEvent) -> Result<Option<Reply>> {
 impl Hook {
     fn open(host: Host, event: &HookEvent) -> Result<Self> {
         let state = StateDir::locate()?;
-        let session = safe_id(&event.session);
+        let session = SessionId::new(&event.session);
         let folder = match event.folder.clone().or_else(|| host.launch_dir()) {
             Some(folder) => folder,
             None => std::env::current_dir().context("the event names no folder")?,
@@ -82,8 +81,20 @@ impl Hook {
             _ => state.session(&session).map(|session| session.root),
         };
         let project = project_of(&folder, home.or_else(|| host.launch_dir()));
-        let mut workspace = Workspace::open(project, folder, state, GIT_DEADLINE);
-        workspace.read_until = Some(Instant::now() + READING);
+        let caller = Caller {
+            host,
+            session: Some(session.clone()),
+            transcript: None,
+            via: Via::Hook,
+        };
+        let mut workspace = Workspace::open(project, folder, state, caller);
+        workspace.read_until = Some(
+            Instant::now()
+                + match event.moment {
+                    Moment::End(_) => CATCH_UP / 4,
+                    _ => READING,
+                },
+        );
         Ok(Self {
             host,
             workspace,
@@ -94,20 +105,16 @@ impl Hook {
         })
     }
 
-    fn conversation(&self, session: &Session) -> Conversation<'_> {
-        let named = HostSession {
-            host: session.host,
-            id: session.id.clone(),
-        };
-        let transcript = session.transcript.clone();
-        Conversation::new(&self.workspace, Some(named), transcript, Role::Observed)
-    }
-
     /// Stores that the event fired, and where, and makes `change` under the session's lock.
-    fn update<T>(&self, change: impl FnOnce(&mut Session) -> T) -> Result<T> {
+    fn update<T>(&self, change: impl FnOnce(&mut SessionState) -> T) -> Result<T> {
         self.workspace.state.update(&self.session, |session| {
+            let was_script = session.is_script();
             self.stamp(session);
             let result = change(session);
+            if was_script != session.is_script() {
+                session.indexed = None;
+            }
+            self.list_in_project(session);
             if let Some(branch) = &mut session.meter.branch {
                 *branch = self.workspace.settings.secrets.redact_patterns(branch);
             }
@@ -115,12 +122,15 @@ impl Hook {
         })
     }
 
-    fn stamp(&self, session: &mut Session) {
+    fn stamp(&self, session: &mut SessionState) {
         session.host = self.host;
+        if session.root != self.workspace.project.root {
+            session.root.clone_from(&self.workspace.project.root);
+            session.indexed = None;
+        }
         session
             .fired
             .insert(self.name.to_owned(), self.workspace.now);
-        self.list_in_project(session);
         if !self.knows_process(session) {
             session.process = self.host.pid().map(Process::identify);
         }
@@ -137,7 +147,7 @@ impl Hook {
     }
 
     /// Keeps the session among its project's recent ones for as long as it is in use.
-    fn list_in_project(&self, session: &mut Session) {
+    fn list_in_project(&self, session: &mut SessionState) {
         let Workspace {
             state,
             project,
@@ -147,18 +157,17 @@ impl Hook {
         let is_recent = session
             .indexed
             .is_some_and(|time| now.duration_since(time).abs() < RELIST);
-        if is_recent && session.root == project.root {
+        if is_recent {
             return;
         }
-        session.root.clone_from(&project.root);
-        let added = state
-            .project(project)
-            .add_sessions(std::slice::from_ref(&session.id));
-        session.indexed = state.or_log(added).map(|()| *now);
+
+        let known = state.project(project);
+        session.project = Some(known.key());
+        session.indexed = state.or_log(state.enrol(&known, session)).map(|()| *now);
     }
 
     /// Identifying a process takes several reads, so it is not done again on every prompt.
-    fn knows_process(&self, session: &Session) -> bool {
+    fn knows_process(&self, session: &SessionState) -> bool {
         let Some(process) = &session.process else {
             return false;
         };
@@ -167,7 +176,7 @@ impl Hook {
     }
 
     /// Some hosts give no path, or a wrong one after a resume or in a worktree.
-    fn find_transcript(&self, session: &Session) -> Option<PathBuf> {
+    fn find_transcript(&self, session: &SessionState) -> Option<PathBuf> {
         for path in [&self.transcript, &session.transcript]
             .into_iter()
             .flatten()
@@ -180,16 +189,14 @@ impl Hook {
         found.or_else(|| self.transcript.clone())
     }
 
-    /// Now that the session is in use, the briefing that it started with counts as received.
-    fn earn_receipt(&self, session: &mut Session) {
+    /// Now that the session is in use, the briefing that it started with counts as taken over.
+    fn earn_receipt(&self, session: &mut SessionState) {
         let state = &self.workspace.state;
-        if let Some(receipt) = &session.briefed_with
-            && state
+        session.briefed_with.retain(|receipt| {
+            state
                 .or_log(state.receipts().add(&session.id, receipt))
-                .is_some()
-        {
-            session.briefed_with = None;
-        }
+                .is_none()
+        });
     }
 }
 

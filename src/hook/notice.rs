@@ -5,15 +5,15 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{CATCH_UP, Hook, reply};
+use crate::app::sessions::{self, Fate};
+use crate::app::threads;
+use crate::app::workspace::Workspace;
 use crate::briefing::quote;
 use crate::host::event::Reply;
-use crate::ops::conversation::Conversation;
-use crate::ops::sessions::{self, Fate};
-use crate::ops::workspace::Workspace;
-use crate::record::ReceiptKind;
-use crate::state::{KEEP, Session, SessionStatus};
+use crate::record::SessionId;
+use crate::state::{KEEP, SessionState, SessionStatus};
 use crate::store::root_copy::{self, CopySource};
-use crate::store::{Catalog, Makers, StoredHandoff};
+use crate::store::{Catalog, StoredHandoff};
 use crate::sys::files;
 use crate::text::{ago, day, minute};
 
@@ -32,23 +32,17 @@ struct Notice {
     caution: &'static str,
 }
 
-pub fn run(hook: &Hook, conversation: &Conversation, others: &[Session]) -> Result<Option<Reply>> {
+pub fn run(hook: &Hook, others: &[SessionState]) -> Result<Option<Reply>> {
     let mut notices = Vec::new();
     let workspace = &hook.workspace;
     // Notices are counted in the sessions that got them, and those expire. An older handoff could outlive
     // its count and be announced all over again.
     let first_day = day(workspace.now - KEEP / 2);
-    let recent = workspace
-        .store
-        .recent(Makers::OnlyUs, |branch| workspace.is_on_branch(branch));
-    let mut catalog = recent.catalog;
-    catalog
-        .entries
-        .retain(|stored| stored.is_native() && *stored.id() >= *first_day);
+    let catalog = threads::since(workspace, &first_day);
     notices.extend(cut_off_session(workspace, others));
-    notices.extend(waiting_handoff(conversation, &catalog, others));
+    notices.extend(waiting_handoff(workspace, &catalog, others));
     if notices.is_empty() {
-        notices.extend(unsaved_follow_up(conversation, &catalog, others));
+        notices.extend(unsaved_follow_up(workspace, &catalog, others));
     }
     if notices.is_empty() {
         return Ok(None);
@@ -65,14 +59,16 @@ pub fn run(hook: &Hook, conversation: &Conversation, others: &[Session]) -> Resu
 }
 
 /// A notice counts as heard only in a session where a person went on to type something.
-fn is_news(subject: &String, others: &[Session]) -> bool {
-    let has_heard = |other: &&Session| {
-        other.noticed.contains(subject) && other.prompted > 0 && !other.is_unattended
+fn is_news(subject: &str, others: &[SessionState]) -> bool {
+    let has_heard = |other: &&SessionState| {
+        other.noticed.iter().any(|known| known == subject)
+            && other.prompted > 0
+            && !other.is_script()
     };
     others.iter().filter(has_heard).count() < REPEATS
 }
 
-fn cut_off_session(workspace: &Workspace, others: &[Session]) -> Option<Notice> {
+fn cut_off_session(workspace: &Workspace, others: &[SessionState]) -> Option<Notice> {
     let here = others
         .iter()
         .filter(|other| other.root == workspace.project.root && other.was_used());
@@ -80,7 +76,7 @@ fn cut_off_session(workspace: &Workspace, others: &[Session]) -> Option<Notice> 
         if is_being_continued(workspace, &session.id) {
             continue;
         }
-        let fate = sessions::fate(workspace, session);
+        let fate = sessions::fate(workspace, &session.clone().into());
         let what = match fate {
             Fate::Crashed => "stopped without ending",
             Fate::UsageLimit if session.status != SessionStatus::Cleared => {
@@ -101,10 +97,10 @@ fn cut_off_session(workspace: &Workspace, others: &[Session]) -> Option<Notice> 
             let text = format!(
                 "A session here, last active {}, {what}; `handoff recover {}` shows where it stood",
                 ago(session.last_seen(), workspace.now),
-                sessions::short_id(&session.id, others)
+                sessions::short_id(workspace, &session.id)
             );
             return Some(Notice {
-                subject: session.id,
+                subject: session.id.to_string(),
                 text,
                 caution: "",
             });
@@ -114,14 +110,14 @@ fn cut_off_session(workspace: &Workspace, others: &[Session]) -> Option<Notice> 
 }
 
 /// The agent that `handoff continue` has just started gets the whole briefing with its first prompt.
-fn is_being_continued(workspace: &Workspace, session: &str) -> bool {
+fn is_being_continued(workspace: &Workspace, session: &SessionId) -> bool {
     let copy = workspace.project.root.join(root_copy::NAME);
     !files::is_older(&copy, AGENT_START)
-        && matches!(root_copy::source_at(&copy), Some(CopySource::Session { id }) if id == session)
+        && matches!(root_copy::source_at(&copy), Some(CopySource::Session { id }) if id == *session)
 }
 
 /// Stores the verdict, since a command in a sandbox cannot see other processes.
-fn mark_crashed(workspace: &Workspace, id: &str) -> Option<Session> {
+fn mark_crashed(workspace: &Workspace, id: &SessionId) -> Option<SessionState> {
     let marked = workspace.state.update(id, |session| {
         // The session may have been resumed since we looked.
         if !session.has_crashed() {
@@ -137,17 +133,18 @@ fn mark_crashed(workspace: &Workspace, id: &str) -> Option<Session> {
 /// A handoff that was taken up by a session which then ended without saving. It waits no longer, yet the
 /// work is not put away.
 fn unsaved_follow_up(
-    conversation: &Conversation,
+    workspace: &Workspace,
     catalog: &Catalog,
-    others: &[Session],
+    others: &[SessionState],
 ) -> Option<Notice> {
-    let workspace = conversation.workspace;
     for stored in catalog
         .live()
         .filter(|stored| workspace.is_in_worktree(stored))
         .take(10)
     {
-        let Some(session) = sessions::unsaved_since(workspace, stored) else {
+        let work = sessions::unsaved_after(workspace, stored)
+            .filter(|work| Some(&work.session) != stored.saver().as_ref());
+        let Some(session) = work.and_then(|work| workspace.state.session(&work.session)) else {
             continue;
         };
         if session.status == SessionStatus::Ended
@@ -156,12 +153,12 @@ fn unsaved_follow_up(
         {
             let text = format!(
                 "A session here went on from a handoff ({}) and ended {} without saving. `{} resume` loads both",
-                describe(conversation, stored),
+                describe(workspace, stored),
                 ago(session.last_seen(), workspace.now),
-                conversation.host.skill("handoff")
+                workspace.caller.host.skill("handoff")
             );
             return Some(Notice {
-                subject: session.id,
+                subject: session.id.to_string(),
                 text,
                 caution: IF_WANTED,
             });
@@ -171,13 +168,13 @@ fn unsaved_follow_up(
 }
 
 fn waiting_handoff(
-    conversation: &Conversation,
+    workspace: &Workspace,
     catalog: &Catalog,
-    others: &[Session],
+    others: &[SessionState],
 ) -> Option<Notice> {
     let waiting: Vec<&StoredHandoff> = catalog
         .live()
-        .filter(|handoff| handoff.is_native() && conversation.is_waiting(handoff))
+        .filter(|handoff| handoff.is_native() && threads::is_waiting(workspace, handoff))
         .collect();
     let (newest, rest) = waiting.split_first()?;
     if !is_news(&newest.hash, others) {
@@ -189,8 +186,8 @@ fn waiting_handoff(
     };
     let text = format!(
         "A handoff waits on this branch: {}{more}. `{} resume` loads it",
-        describe(conversation, newest),
-        conversation.host.skill("handoff")
+        describe(workspace, newest),
+        workspace.caller.host.skill("handoff")
     );
     Some(Notice {
         subject: newest.hash.clone(),
@@ -200,14 +197,11 @@ fn waiting_handoff(
 }
 
 /// Even the id of a file that this user did not save could be an instruction, so only its time is given.
-fn describe(conversation: &Conversation, handoff: &StoredHandoff) -> String {
+fn describe(workspace: &Workspace, handoff: &StoredHandoff) -> String {
     let time = handoff.handoff.meta.time.unwrap_or_default();
-    if conversation.vouches(&handoff.hash, ReceiptKind::Saved) {
+    if handoff.is_own {
         let objective = quote::line(&handoff.handoff.body.objective, 70);
-        format!(
-            "\"{objective}\", saved {}",
-            ago(time, conversation.workspace.now)
-        )
+        format!("\"{objective}\", saved {}", ago(time, workspace.now))
     } else {
         format!(
             "a file dated {}, with no record of this user saving it",

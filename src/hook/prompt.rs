@@ -4,14 +4,16 @@
 use anyhow::Result;
 
 use super::{CATCH_UP, Hook, reply};
+use crate::app::brief::{self, Channel, Takeover};
+use crate::app::sessions::{self, inherit};
+use crate::app::workspace::Workspace;
+use crate::app::{ledger, threads};
 use crate::briefing::opening;
 use crate::host::Host;
 use crate::host::event::Reply;
 use crate::nudge::SessionLength;
-use crate::ops::carry_on;
-use crate::ops::receipts::latest_save;
-use crate::ops::workspace::Workspace;
-use crate::state::Session;
+use crate::state::SessionState;
+use crate::store::root_copy::{self, CopySource};
 use crate::swap;
 use crate::text::hash;
 
@@ -49,25 +51,71 @@ pub fn run(hook: &Hook, text: Option<&str>) -> Result<Option<Reply>> {
             .reduce(|first, second| format!("{first} {second}"))
     })?;
     if let Some(found) = text.and_then(opening::find) {
-        return Ok(take_over(hook, found.session));
+        return take_over(hook, found.session);
+    }
+    if text.is_some_and(|text| text.contains(root_copy::NAME)) {
+        note_root_copy(hook)?;
     }
     Ok(nudged.and_then(|text| reply(text.clone(), text)))
 }
 
 /// The user opened this session with `handoff continue`.
-fn take_over(hook: &Hook, earlier: &str) -> Option<Reply> {
-    let session = hook.workspace.state.session(&hook.session)?;
-    let conversation = hook.conversation(&session);
-    match carry_on::take_over(&conversation, earlier, session.meter.turns()) {
-        Ok(briefing) => reply(
-            conversation.for_hook(&briefing, hook.host.facts().hook_budget),
-            "handoff: carried the conversation over.",
-        ),
+fn take_over(hook: &Hook, name: &str) -> Result<Option<Reply>> {
+    let workspace = &hook.workspace;
+    let turn = hook.update(|session| {
+        // A hook can be registered twice.
+        let subject = format!("{name} in turn {}", session.prompted);
+        let is_first = !session.noticed.contains(&subject);
+        session.noticed.push(subject);
+        is_first.then(|| session.meter.turns())
+    })?;
+    let Some(turn) = turn else {
+        return Ok(None);
+    };
+    let taken = sessions::find(workspace, name).and_then(|id| {
+        brief::take_over_session(workspace, &id, &brief::on_continuing(workspace, &id), turn)
+    });
+    Ok(match taken {
+        Ok(Takeover { briefing, receipts }) => {
+            workspace.state.or_log(ledger::store(workspace, &receipts));
+            let text = brief::deliver(workspace, &briefing, Channel::Hook);
+            reply(text, "handoff: carried the conversation over.")
+        }
         Err(error) => Some(Reply {
             to_model: None,
             to_user: format!("handoff: this session was not linked to the earlier one: {error:#}"),
         }),
+    })
+}
+
+/// A session that opens by naming `HANDOFF.md` takes over what the file holds now, as any later save rewrites it.
+fn note_root_copy(hook: &Hook) -> Result<()> {
+    let workspace = &hook.workspace;
+    let session = workspace.state.session(&hook.session).unwrap_or_default();
+    if session.prompted > 1 || !ledger::of_caller(workspace).is_empty() {
+        return Ok(());
     }
+    let receipts = match root_copy::source(&workspace.store) {
+        Some(CopySource::Handoff { hash, .. }) => {
+            let mut handoffs = threads::all(workspace).entries.iter();
+            let Some(stored) = handoffs.find(|stored| stored.hash == hash) else {
+                return Ok(());
+            };
+            ledger::takeover_of(workspace, stored, &inherit::behind(workspace, stored), 0)
+        }
+        // A clone can bring a copy that names any session.
+        Some(CopySource::Session { id }) if sessions::find(workspace, &id).is_ok() => {
+            let handoff = ledger::last_handoff(ledger::of(workspace, &id));
+            ledger::takeover(
+                workspace,
+                handoff.as_ref(),
+                &[inherit::link_to(workspace, &id)],
+                0,
+            )
+        }
+        _ => Vec::new(),
+    };
+    ledger::store(workspace, &receipts)
 }
 
 /// Someone who is handing off this moment needs no reminder.
@@ -76,12 +124,12 @@ fn is_handing_off(host: Host, prompt: &str) -> bool {
     first_word.starts_with(host.facts().skill_prefix) && first_word.contains("handoff")
 }
 
-fn quota_nudge(workspace: &Workspace, session: &mut Session) -> Option<String> {
+fn quota_nudge(workspace: &Workspace, session: &mut SessionState) -> Option<String> {
     let (quota, command) = (session.meter.quota?, session.host.skill("handoff"));
     session.nudges.quota_nudge(quota, workspace.now, &command)
 }
 
-fn length_nudge(workspace: &Workspace, session: &mut Session) -> Option<String> {
+fn length_nudge(workspace: &Workspace, session: &mut SessionState) -> Option<String> {
     let mut length = SessionLength {
         turn: session.prompted,
         marks: [workspace.settings.warn_turns, workspace.settings.urge_turns],
@@ -92,14 +140,14 @@ fn length_nudge(workspace: &Workspace, session: &mut Session) -> Option<String> 
     if let Some(tokens) = session.meter.tokens
         && tokens > SMALL_CONTEXT
         && session.nudges.awaits_fill(length.compactions)
-        && let Some(point) = workspace.compaction_point(session)
+        && let Some(point) = brief::compaction_point(workspace, session)
     {
         length.fill = Some((tokens, point));
     }
     // Receipts are looked up only when there is something that they could silence.
     let command = session.host.skill("handoff");
     if session.nudges.clone().nudge(&length, &command).is_some() {
-        let saved = latest_save(workspace.state.receipts().of_session(&session.id));
+        let saved = ledger::last_save(workspace.state.receipts().of_session(&session.id));
         length.saved_turn = saved.map(|receipt| receipt.turn);
     }
     session.nudges.nudge(&length, &command)

@@ -4,11 +4,15 @@ mod left;
 
 use anyhow::Result;
 
-use super::{CATCH_UP, Hook, clear, compact, notice, reply};
+use super::{CATCH_UP, Hook, clear, compact, notice, reply, settings};
+use crate::app::ledger;
+use crate::app::records::{self, Extent};
+use crate::app::sessions::{self, inherit};
 use crate::briefing::messages;
 use crate::host::Host;
 use crate::host::event::{Reply, StartCause};
-use crate::state::{RECENT_SESSIONS, SeenStart, Session, SessionStatus};
+use crate::record::{Predecessor, SessionId};
+use crate::state::{SeenStart, SessionState, SessionStatus};
 use crate::sys::liveness::Process;
 use crate::text::count;
 use left::Left;
@@ -19,25 +23,37 @@ const REPEAT_SECONDS: i64 = 3;
 pub fn run(hook: &Hook, cause: StartCause) -> Result<Option<Reply>> {
     let state = &hook.workspace.state;
     state.or_log(hook.host.export_path());
+    let mut unstored = None;
     let session = match hook.update(|session| take_event(hook, session, cause)) {
         Ok(Some(session)) => session,
         Ok(None) => return Ok(None),
         // The transcript alone makes a briefing, and a full disk must not cost the user's words.
-        Err(error) if cause == StartCause::Compact => {
+        Err(error) if matches!(cause, StartCause::Compact | StartCause::Clear) => {
             state.or_log::<()>(Err(error));
             let mut session = state.session(&hook.session).unwrap_or_default();
             session.id.clone_from(&hook.session);
             hook.stamp(&mut session);
+            unstored = Some(format!(
+                "nothing can be stored in {}; free some space there, or run `handoff doctor`.",
+                state.0.display()
+            ));
             session
         }
         Err(error) => return Err(error),
     };
-    if cause == StartCause::Compact {
-        return Ok(compact::after(hook, &session));
-    }
-    let mut others = state.sessions_of(&hook.workspace.project, RECENT_SESSIONS);
+    let reply = match cause {
+        StartCause::Compact => compact::after(hook, &session),
+        _ => begin(hook, &session, cause)?,
+    };
+    Ok(settings::tell(reply, unstored))
+}
+
+/// A session began, or was opened again.
+fn begin(hook: &Hook, session: &SessionState, cause: StartCause) -> Result<Option<Reply>> {
+    let state = &hook.workspace.state;
+    let mut others = state.sessions_of(&hook.workspace.project, sessions::RECENT);
     others.retain(|other| other.id != session.id);
-    let mut previous = in_same_process(&session, &others);
+    let mut previous = in_same_process(session, &others);
     if cause == StartCause::Clear
         && let Some(clues) = hook.host.clear_clues(
             &session.id,
@@ -51,32 +67,25 @@ pub fn run(hook: &Hook, cause: StartCause) -> Result<Option<Reply>> {
             Left::Uncertain(candidates) => return Ok(left::name_saves(hook, &candidates)),
         }
     }
-    let previous = previous
-        .map(|previous| close(hook, previous, cause))
-        .transpose()?;
+    let previous = previous.map(|previous| close(hook, previous, cause));
     match (cause, previous) {
-        (StartCause::Clear | StartCause::Startup, Some(cleared)) => {
-            clear::run(hook, &session, &cleared)
-        }
+        (StartCause::Clear | StartCause::Startup, Some(cleared)) => clear::run(hook, &cleared),
         (StartCause::Startup, None) => {
-            let notice = notice::run(hook, &hook.conversation(&session), &others);
+            let notice = notice::run(hook, &others);
             state.or_log(state.prune());
             notice
         }
-        (StartCause::Fork, Some(forked)) => {
-            for receipt in state.receipts().of_session(&forked.id) {
-                state.receipts().add(&session.id, &receipt)?;
-            }
-            hook.update(|session| session.nudges = forked.nudges)?;
-            Ok(undelivered(hook, &session))
+        (StartCause::Fork, previous) => {
+            link_fork(hook, session, previous)?;
+            Ok(undelivered(hook))
         }
-        (StartCause::Resume | StartCause::Fork, _) => Ok(undelivered(hook, &session)),
+        (StartCause::Resume, _) => Ok(undelivered(hook)),
         (StartCause::Clear | StartCause::Compact, _) => Ok(None),
     }
 }
 
 /// The session, unless another copy of this hook has already taken the event.
-fn take_event(hook: &Hook, session: &mut Session, cause: StartCause) -> Option<Session> {
+fn take_event(hook: &Hook, session: &mut SessionState, cause: StartCause) -> Option<SessionState> {
     let now = hook.workspace.now;
     session.process = hook.host.pid().map(Process::identify);
     let mut around = Host::running_sessions().into_iter();
@@ -100,9 +109,12 @@ fn take_event(hook: &Hook, session: &mut Session, cause: StartCause) -> Option<S
 }
 
 /// The session that this one's terminal ran last.
-fn in_same_process<'a>(session: &Session, others: &'a [Session]) -> Option<&'a Session> {
+fn in_same_process<'a>(
+    session: &SessionState,
+    others: &'a [SessionState],
+) -> Option<&'a SessionState> {
     let process = session.process.as_ref()?;
-    let is_same = |other: &&Session| {
+    let is_same = |other: &&SessionState| {
         let theirs = other.process.as_ref();
         theirs.is_some_and(|theirs| theirs.is_same(process))
     };
@@ -113,9 +125,9 @@ fn in_same_process<'a>(session: &Session, others: &'a [Session]) -> Option<&'a S
 }
 
 /// A terminal runs one session at a time, so the one that it ran last is over, whether or not the host said so.
-fn close(hook: &Hook, previous: &Session, cause: StartCause) -> Result<Session> {
+fn close(hook: &Hook, previous: &SessionState, cause: StartCause) -> SessionState {
     let state = &hook.workspace.state;
-    state.update(&previous.id, |previous| {
+    let close = |previous: &mut SessionState| {
         state.catch_up(previous, CATCH_UP);
         previous.status = match (previous.status, cause) {
             (SessionStatus::Open | SessionStatus::Ended, StartCause::Clear)
@@ -124,20 +136,45 @@ fn close(hook: &Hook, previous: &Session, cause: StartCause) -> Result<Session> 
             (status, _) => status,
         };
         previous.clone()
-    })
+    };
+    let stored = state.or_log(state.update(&previous.id, close));
+    stored.unwrap_or_else(|| close(&mut previous.clone()))
+}
+
+/// Every kind of fork is a takeover. Its transcript may name the parent, or the host, or else it is the session
+/// that this terminal has just left. One that only its transcript will name is linked when that is written.
+fn link_fork(hook: &Hook, session: &SessionState, left: Option<SessionState>) -> Result<()> {
+    let workspace = &hook.workspace;
+    let told = hook.host.fork_parent().map(|id| SessionId::new(&id));
+    let parent = told.and_then(|id| workspace.state.session(&id)).or(left);
+    let named = session
+        .meter
+        .predecessor
+        .as_ref()
+        .and_then(Predecessor::session);
+    if let Some(parent) = parent.filter(|parent| parent.id != session.id) {
+        if named.as_ref() != Some(&parent.id) {
+            let link = inherit::link_to(workspace, &parent.id);
+            ledger::store(
+                workspace,
+                &ledger::fork(workspace, &link, session.meter.turns(), workspace.now),
+            )?;
+        }
+        hook.update(|session| session.nudges = parent.nudges)?;
+    }
+    sessions::secure(workspace, session)
 }
 
 /// A resumed session has all of its history but for what was still in the queue.
-fn undelivered(hook: &Hook, session: &Session) -> Option<Reply> {
-    let conversation = hook.conversation(session);
-    let record = conversation.recent_record();
+fn undelivered(hook: &Hook) -> Option<Reply> {
+    let record = records::load(&hook.workspace, &hook.session, Extent::Recent);
     let waiting: Vec<_> = record.said.iter().filter(|said| said.waiting).collect();
     if waiting.is_empty() {
         return None;
     }
     let queued = count(waiting.len(), "message");
     reply(
-        messages::undelivered(&waiting, &session.id, hook.host.facts().hook_budget),
+        messages::undelivered(&waiting, &hook.session, hook.host.facts().hook_budget),
         format!("handoff: passed on {queued} that you had queued and that never arrived."),
     )
 }

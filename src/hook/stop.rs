@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::{CATCH_UP, Hook};
+use crate::app::sessions::secure;
 use crate::host::event::{EndCause, Reply, TurnEnd};
-use crate::ops::save::backup::back_up_session;
 use crate::record::Task;
 use crate::state::{AtTurnEnd, SessionStatus};
 use crate::text::{clip, hash, tail};
@@ -19,16 +19,17 @@ pub fn run(hook: &Hook, end: TurnEnd) -> Result<Option<Reply>> {
     let background = end
         .background
         .map(|tasks| tasks.iter().map(redacted).collect());
-    hook.update(|session| {
+    let session = hook.update(|session| {
         session.window = end.window.or(session.window);
         hook.workspace.state.catch_up(session, CATCH_UP);
         hook.earn_receipt(session);
-        let turn = session.meter.turns().max(session.prompted);
+        let turn = session.turn();
         session.answer = answer.map(|value| AtTurnEnd { turn, value });
         session.background = background.map(|value| AtTurnEnd { turn, value });
         session.scheduled = end.scheduled.iter().map(hash).collect();
+        session.clone()
     })?;
-    back_up_session(&hook.workspace, &hook.session)?;
+    secure(&hook.workspace, &session)?;
     Ok(None)
 }
 
@@ -40,7 +41,7 @@ pub fn end(hook: &Hook, cause: EndCause) -> Result<Option<Reply>> {
     if status.is_none() && !has_transcript {
         return Ok(None);
     }
-    hook.update(|session| {
+    let session = hook.update(|session| {
         state.catch_up(session, CATCH_UP / 4);
         session.status = match cause {
             // A host may end a cleared session only after the next one has begun.
@@ -49,7 +50,8 @@ pub fn end(hook: &Hook, cause: EndCause) -> Result<Option<Reply>> {
             EndCause::Clear => SessionStatus::Cleared,
             EndCause::ClearForPlan => SessionStatus::ClearedForPlan,
         };
+        session.clone()
     })?;
-    back_up_session(&hook.workspace, &hook.session)?;
+    secure(&hook.workspace, &session)?;
     Ok(None)
 }

@@ -3,25 +3,21 @@
 use anyhow::Result;
 
 use super::{Hook, reply};
+use crate::app::{ledger, threads};
 use crate::briefing::rules_for_subagent;
 use crate::document::Handoff;
 use crate::host::event::Reply;
-use crate::record::ReceiptKind;
 
 pub fn run(hook: &Hook) -> Result<Option<Reply>> {
-    let session = hook.update(|session| session.clone())?;
-    let conversation = hook.conversation(&session);
-    let Some(receipt) = conversation.handoff_receipt() else {
-        return Ok(None);
-    };
-    let Some((stored, _)) = hook.workspace.store.read_receipted(&receipt) else {
-        return Ok(None);
-    };
+    let workspace = &hook.workspace;
+    hook.update(|_| ())?;
+    let receipt = ledger::last_handoff(ledger::of_caller(workspace));
+    let stored = receipt.and_then(|receipt| threads::of_receipt(workspace, &receipt));
     // The rules in anyone else's file are not this user's orders.
-    if !conversation.vouches(&stored.hash, ReceiptKind::Saved) {
+    let Some(stored) = stored.filter(|stored| stored.is_own) else {
         return Ok(None);
-    }
-    let body = conversation.standing_body(&stored);
+    };
+    let body = threads::rows(workspace, &stored);
     let handoff = Handoff {
         body,
         ..stored.handoff

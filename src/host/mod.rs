@@ -166,6 +166,14 @@ impl Host {
         }
     }
 
+    /// When a fork starts, the session that it was made from, if the host tells a hook.
+    pub fn fork_parent(self) -> Option<String> {
+        match self {
+            Host::Claude => claude::variables::fork_parent(),
+            Host::Codex => None,
+        }
+    }
+
     /// In a hook, whether a person watches the session.
     pub fn is_attended(self) -> bool {
         match self {

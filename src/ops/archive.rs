@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::conversation::Conversation;
-use super::select;
-use super::workspace::Workspace;
+use crate::app::threads;
+use crate::app::workspace::Workspace;
 use crate::store::{Catalog, StoredHandoff, plan_beside, root_copy};
 use crate::sys::files;
 
@@ -26,10 +25,9 @@ struct FileMove {
 }
 
 /// `name` is the thread's, or means any handoff of it.
-pub fn archive(conversation: &Conversation, name: &str) -> Result<ArchivedThread> {
-    let workspace = conversation.workspace;
-    let catalog = workspace.store.everything();
-    let thread = thread_named(conversation, &catalog, name)?;
+pub fn archive(workspace: &Workspace, name: &str) -> Result<ArchivedThread> {
+    let catalog = threads::all(workspace);
+    let thread = thread_named(workspace, catalog, name)?;
     let mut handoffs = catalog
         .all_where(|stored| stored.thread() == thread && stored.is_native() && !stored.archived);
     // Oldest first, so that an interruption revives no superseded handoff.
@@ -55,13 +53,13 @@ pub fn archive(conversation: &Conversation, name: &str) -> Result<ArchivedThread
     })
 }
 
-fn thread_named(conversation: &Conversation, catalog: &Catalog, name: &str) -> Result<String> {
+fn thread_named(workspace: &Workspace, catalog: &Catalog, name: &str) -> Result<String> {
     // A forked thread has several live ends, and its name still means one thread.
     let mut entries = catalog.entries.iter();
     if entries.any(|stored| stored.is_native() && stored.thread() == name) {
         return Ok(name.to_owned());
     }
-    let stored = select::pick(conversation, catalog, Some(name))?;
+    let stored = threads::pick(workspace, Some(name))?;
     ensure!(
         stored.is_native(),
         "handoff did not write {}, so it leaves the file alone; move it yourself",

@@ -4,8 +4,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::conversation::Conversation;
-use super::select;
+use crate::app::threads;
+use crate::app::workspace::Workspace;
 use crate::document::drift::{Drift, DriftKind};
 use crate::document::{Dialect, Section, parse};
 use crate::document::{Finding, lint};
@@ -30,13 +30,11 @@ pub struct CheckedHandoff {
     pub short_path: String,
 }
 
-pub fn check(conversation: &Conversation, name: Option<&str>) -> Result<CheckedHandoff> {
-    let workspace = conversation.workspace;
-    let stored = select::pick(conversation, &workspace.store.everything(), name)?;
+pub fn check(workspace: &Workspace, name: Option<&str>) -> Result<CheckedHandoff> {
+    let stored = threads::pick(workspace, name)?;
     let mut findings = Vec::new();
     if stored.handoff.dialect == Dialect::Schema {
-        let (_, text) = workspace.store.read(&stored.path)?;
-        findings = lint::draft(&parse::draft(&text));
+        findings = lint::draft(&parse::draft(&stored.text));
     }
     let evidence = stored.handoff.body.rows(Section::Evidence).iter();
     let stale = evidence.filter(|row| row.stamp.run.as_ref().is_some_and(|run| run.stale));

@@ -3,8 +3,8 @@
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::conversation::Conversation;
-use super::{guard, select};
+use crate::app::workspace::Workspace;
+use crate::app::{guard, threads};
 use crate::sys::files;
 use crate::text;
 
@@ -26,20 +26,19 @@ pub struct TextSize {
 }
 
 /// Each name is a file or a handoff's id.
-pub fn compare(conversation: &Conversation, a: &str, b: &str) -> Result<Comparison> {
+pub fn compare(workspace: &Workspace, a: &str, b: &str) -> Result<Comparison> {
     Ok(Comparison {
-        a: measure(conversation, a)?,
-        b: measure(conversation, b)?,
+        a: measure(workspace, a)?,
+        b: measure(workspace, b)?,
     })
 }
 
-fn measure(conversation: &Conversation, name: &str) -> Result<TextSize> {
-    let workspace = conversation.workspace;
+fn measure(workspace: &Workspace, name: &str) -> Result<TextSize> {
     let mut path = workspace.folder.join(name);
     if path.is_file() {
         guard::allow_document(workspace, &path)?;
     } else {
-        path = select::pick(conversation, &workspace.store.everything(), Some(name))?.path;
+        path = threads::pick(workspace, Some(name))?.path;
     }
     let bytes =
         files::read(&path, files::HANDOFF_BYTES)?.with_context(|| format!("{name} is gone"))?;

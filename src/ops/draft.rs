@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::chain::Purpose;
-use super::conversation::Conversation;
-use super::lineage::{self, Parent, ThreadChoice};
-use super::select::AtShell;
-use super::workspace::Workspace;
+use crate::app::records::{self, Extent};
+use crate::app::saving::{self, Parent, ThreadChoice};
+use crate::app::sessions::inherit;
+use crate::app::threads::AtShell;
+use crate::app::workspace::Workspace;
 use crate::document::Section;
 use crate::document::patterns::{self, Recurrence};
 use crate::record::{Record, Said};
@@ -25,24 +25,23 @@ pub struct DraftSources {
     pub drafts_folder: Option<PathBuf>,
 }
 
-pub fn sources(conversation: &Conversation, thread: &ThreadChoice) -> Result<DraftSources> {
-    let workspace = conversation.workspace;
-    let store = &workspace.store;
-    let record = conversation.checked_record()?.cloned();
-    let parent = lineage::parent(conversation, &store.everything(), thread, AtShell::Resumed)?;
+pub fn sources(workspace: &Workspace, thread: &ThreadChoice) -> Result<DraftSources> {
+    let record = records::of_caller(workspace, Extent::Whole)?
+        .as_deref()
+        .cloned();
+    let parent = saving::parent(workspace, thread, AtShell::Resumed)?;
     Ok(DraftSources {
-        said_earlier: said_since_parent(conversation, parent.as_ref()),
+        said_earlier: said_since_parent(workspace, parent.as_ref()),
         parent,
         record,
-        patterns: pattern_candidates(conversation),
+        patterns: pattern_candidates(workspace),
         drafts_folder: drafts_folder(workspace).ok(),
     })
 }
 
 /// Holds a draft for the moment between the model's command and the save. The mod in hooks/skills.ts
 /// removes the file afterwards.
-pub fn stage(conversation: &Conversation, draft: &str) -> Result<PathBuf> {
-    let workspace = conversation.workspace;
+pub fn stage(workspace: &Workspace, draft: &str) -> Result<PathBuf> {
     let folder = drafts_folder(workspace)?;
     // A draft is not yet redacted, so one that a killed host left behind must not stay.
     files::sweep(&folder);
@@ -78,15 +77,19 @@ pub fn template() -> String {
     text + "## Notes\n<free Markdown, with no cap: tables, measurements, history>\n"
 }
 
-fn said_since_parent(conversation: &Conversation, parent: Option<&Parent>) -> Vec<Said> {
+fn said_since_parent(workspace: &Workspace, parent: Option<&Parent>) -> Vec<Said> {
     let mut said = Vec::new();
-    for session in conversation.earlier(Purpose::Proof) {
-        let mut messages = session.record.user_messages();
-        if let Some(meta) = parent.map(|parent| &parent.stored.handoff.meta)
-            && meta.session.as_ref() == Some(&session.id)
+    let Some(id) = &workspace.caller.session else {
+        return said;
+    };
+    for (session, record) in inherit::earlier(workspace, id, Extent::Whole) {
+        let mut messages = record.user_messages();
+        messages.retain(|_| !record.is_unvouched);
+        if let Some(Parent { stored, .. }) = parent
+            && stored.session() == Some(session)
         {
             said.clear();
-            messages.retain(|message| Some(message.turn) > meta.turns);
+            messages.retain(|message| Some(message.turn) > stored.handoff.meta.turns);
         }
         said.extend(
             messages
@@ -98,10 +101,9 @@ fn said_since_parent(conversation: &Conversation, parent: Option<&Parent>) -> Ve
     said
 }
 
-fn pattern_candidates(conversation: &Conversation) -> Vec<Recurrence> {
-    let workspace = conversation.workspace;
+fn pattern_candidates(workspace: &Workspace) -> Vec<Recurrence> {
     let root = &workspace.project.root;
-    let folder = root.join(conversation.host.facts().critique_log);
+    let folder = root.join(workspace.caller.host.facts().critique_log);
     let mut logs = String::new();
     if workspace.store.is_safe(&folder) {
         for name in files::names(&folder) {

@@ -1,261 +1,262 @@
-//! Erases a handoff or a session from everything that we stored.
+//! Erases a handoff, a session or some of its turns from everything that we stored.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
-use super::conversation::Conversation;
-use super::error::NotFound;
-use super::workspace::Workspace;
-use super::{select, sessions};
+use crate::app::records::{self, Extent};
+use crate::app::sessions::{self, Work};
+use crate::app::workspace::Workspace;
+use crate::app::{ledger, threads};
 use crate::host::Host;
-use crate::record::{Receipt, ReceiptKind};
-use crate::state::safe_id;
-use crate::state::transcript::Keeper;
-use crate::store::{Catalog, StoredHandoff, root_copy};
+use crate::record::{Receipt, ReceiptKind, SessionId, TurnSet};
+use crate::store::{StoredHandoff, root_copy};
 use crate::sys::files;
-use crate::text::{count, hash};
+use crate::text::{count, hash, one_line};
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Forgotten {
-    pub session: Option<String>,
+    pub session: Option<SessionId>,
+    /// Set if only these of its turns went.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turns: Option<TurnSet>,
     pub erased: Vec<String>,
     pub notes: Vec<String>,
-    /// Someone had edited it, so it is theirs.
+    /// Some of it is still there, and a note says where.
     #[serde(skip)]
-    pub spared_a_file: bool,
+    pub is_incomplete: bool,
     #[serde(skip)]
     pub host: Host,
 }
 
-/// One handoff, or a session with all that it saved.
-struct Subject {
-    session: Option<String>,
-    handoffs: Vec<StoredHandoff>,
-}
-
-pub fn forget(conversation: &Conversation, name: &str) -> Result<Forgotten> {
+pub fn forget(workspace: &Workspace, name: &str, turns: Option<TurnSet>) -> Result<Forgotten> {
     ensure!(
         name.len() >= 2,
         "`{name}` is too short to erase by; give more of the id"
     );
-    let workspace = conversation.workspace;
-    let catalog = workspace.store.everything();
-    let subject = subject(conversation, &catalog, name)?;
     let mut forgotten = Forgotten {
-        session: subject.session.clone(),
-        erased: Vec::new(),
-        notes: Vec::new(),
-        spared_a_file: false,
-        host: conversation.host,
+        host: workspace.caller.host,
+        turns: turns.clone(),
+        ..Forgotten::default()
     };
-    // This comes first: once the receipts are gone, a second try would not know what to drop.
-    forgotten.drop_turns(conversation, &catalog, &subject)?;
-    for stored in &subject.handoffs {
-        forgotten.erase_handoff(conversation, stored)?;
-        for child in catalog.children(stored.id()) {
-            if subject
-                .handoffs
+    let exact = SessionId::new(name);
+    let homes = homes_of(workspace, &exact);
+    let work = if homes.is_empty() {
+        sessions::resolve(workspace, name)?
+    } else {
+        Work::Session(exact)
+    };
+    match (work, turns) {
+        (Work::Handoff(stored), None) => forgotten.handoff(workspace, &stored, name)?,
+        (Work::Handoff(stored), Some(_)) => bail!(
+            "{} is a handoff, and --turns goes with a session; `handoff search WORDS` names the session and the turn",
+            stored.id()
+        ),
+        (Work::Session(id), turns) => {
+            let elsewhere: Vec<Workspace> = homes.iter().map(|root| workspace.at(root)).collect();
+            let mut projects: Vec<&Workspace> = elsewhere
                 .iter()
-                .all(|other| other.id() != child.id())
-            {
-                let note = format!("{} continues it and may carry its rows.", child.id());
-                forgotten.notes.push(note);
+                .filter(|other| other.project.main != workspace.project.main)
+                .collect();
+            projects.push(workspace);
+            match &turns {
+                Some(turns) => forgotten.some_turns(&projects, &id, turns)?,
+                None => forgotten.whole_session(&projects, &id)?,
             }
+            forgotten.session = Some(id);
         }
-    }
-    forgotten
-        .notes
-        .extend(rest_of_thread_note(&catalog, &subject, name));
-    files::remove(&workspace.store.index_file())?;
-    for path in remove_receipts(workspace, &subject)? {
-        forgotten.erased.push(workspace.project.name(&path));
-    }
-    match &subject.session {
-        Some(id) => forgotten.erase_session(workspace, id)?,
-        None => forgotten.note_snapshots(workspace, &subject.handoffs),
     }
     Ok(forgotten)
 }
 
-fn subject(conversation: &Conversation, catalog: &Catalog, name: &str) -> Result<Subject> {
-    let of_session = |id: String| {
-        let saved = catalog.all_where(|stored| stored.handoff.meta.session.as_ref() == Some(&id));
-        Subject {
-            handoffs: saved.into_iter().cloned().collect(),
-            session: Some(id),
+/// The projects that hold anything of a session, wherever the command runs. Some may have been deleted since.
+fn homes_of(workspace: &Workspace, id: &SessionId) -> Vec<PathBuf> {
+    let state = &workspace.state;
+    let receipts = workspace.user_receipts().of_session(id);
+    let key = state.session(id).and_then(|session| session.project);
+    let mut roots = Vec::from_iter(state.session(id).map(|session| session.root));
+    for project in state.projects() {
+        let holds = |receipt: &Receipt| {
+            project
+                .present_path(receipt.path())
+                .starts_with(project.anchor())
+        };
+        if key == Some(project.key()) || receipts.iter().any(holds) {
+            roots.push(project.anchor().to_owned());
         }
-    };
-    // A session's own state expires before the handoffs that it saved, so either shows that the id is one.
-    let exact = of_session(safe_id(name));
-    let state_files = conversation.workspace.state.files_of(&safe_id(name));
-    if !exact.handoffs.is_empty() || state_files.iter().any(|path| path.exists()) {
-        return Ok(exact);
     }
-    match select::pick(conversation, catalog, Some(name)) {
-        Ok(stored) => Ok(Subject {
-            session: None,
-            handoffs: vec![stored],
-        }),
-        Err(error) if error.is::<NotFound>() && catalog.matching(name).is_empty() => {
-            let Some(id) = sessions::find(conversation, name) else {
-                bail!(NotFound(format!(
-                    "no handoff or session matches `{name}`; `handoff list` and `handoff recover \
-                     --list` show them"
-                )));
-            };
-            Ok(of_session(id))
-        }
-        Err(error) => Err(error),
+    if state.files_of(id).iter().any(|path| path.exists()) {
+        roots.push(workspace.project.root.clone());
     }
-}
-
-/// A thread's name means its newest handoff, and someone who erases by it may expect more to go.
-fn rest_of_thread_note(catalog: &Catalog, subject: &Subject, name: &str) -> Option<String> {
-    let is_erased = |id: &str| subject.handoffs.iter().any(|stored| stored.id() == id);
-    let rest = catalog
-        .all_where(|other| other.thread().eq_ignore_ascii_case(name) && !is_erased(other.id()));
-    if rest.is_empty() {
-        return None;
-    }
-    Some(format!(
-        "Thread {name} still has {}; `handoff list --all` has the ids to forget.",
-        count(rest.len(), "earlier handoff")
-    ))
-}
-
-fn remove_receipts(workspace: &Workspace, subject: &Subject) -> Result<Vec<PathBuf>> {
-    // A plan's receipt has the plan's own hash, and the file name of its handoff.
-    let is_for_subject = |receipt: &Receipt| {
-        subject.handoffs.iter().any(|stored| {
-            receipt.hash == stored.hash || receipt.path.file_name() == stored.path.file_name()
-        })
-    };
-    let mut paths = Vec::new();
-    for folder in workspace
-        .project_receipts()
-        .iter()
-        .chain([workspace.user_receipts()])
-    {
-        paths.extend(folder.remove(|owner, receipt| {
-            Some(owner) == subject.session.as_deref() || is_for_subject(receipt)
-        })?);
-    }
-    Ok(paths)
-}
-
-/// A plan has no checksum of its own, so only its receipt can tell. Any receipt will do, as nothing is trusted here.
-fn is_as_saved(conversation: &Conversation, plan: &str) -> bool {
-    let hash = hash(plan);
-    let mut in_project = conversation.workspace.project_receipts().iter();
-    conversation.vouches(&hash, ReceiptKind::Planned)
-        || in_project.any(|folder| folder.has(&hash, ReceiptKind::Planned))
+    roots.dedup();
+    roots
 }
 
 impl Forgotten {
-    /// The host's transcript stays, so the turns are marked, and no search, link or look-up reads them again.
-    fn drop_turns(
-        &mut self,
-        conversation: &Conversation,
-        catalog: &Catalog,
-        subject: &Subject,
-    ) -> Result<()> {
-        let workspace = conversation.workspace;
-        if let Some(id) = &subject.session {
-            let turns = Conversation::of_session(workspace, id, None).record().turns;
-            return workspace.state.forget_turns(id, turns);
+    fn whole_session(&mut self, projects: &[&Workspace], id: &SessionId) -> Result<()> {
+        // The words go first: once the receipts are gone, a second try would not find their copies.
+        for workspace in projects {
+            self.note_erased(workspace, sessions::erase(workspace, id)?);
+            let saved =
+                threads::all(workspace).all_where(|stored| stored.session().as_ref() == Some(id));
+            self.erase_handoffs(workspace, &saved, Some(id))?;
         }
-        for stored in &subject.handoffs {
-            let meta = &stored.handoff.meta;
-            let (Some(id), Some(turns)) = (&meta.session, meta.turns) else {
-                continue;
-            };
-            if !conversation.vouches(&stored.hash, ReceiptKind::Saved) {
-                continue;
-            }
-            let mut newer = catalog
-                .entries
-                .iter()
-                .take_while(|other| other.id() != stored.id());
-            if let Some(later) = newer.find(|other| other.handoff.meta.session == meta.session) {
-                self.notes.push(format!(
-                    "{} was saved later in the same session, and keeps what was said there.",
-                    later.id()
-                ));
-            } else {
-                let id = safe_id(id);
-                workspace.state.forget_turns(&id, turns)?;
-                for path in Keeper::files(&workspace.state.record_file(&id)) {
-                    self.erase(workspace, &path)?;
+        Ok(())
+    }
+
+    fn some_turns(
+        &mut self,
+        projects: &[&Workspace],
+        id: &SessionId,
+        turns: &TurnSet,
+    ) -> Result<()> {
+        let record = records::load(projects[0], id, Extent::Whole);
+        ensure!(
+            !turns.is_empty() && !turns.contains(0) && turns.last() <= Some(record.turns),
+            "nothing was erased, as session {id} has turns 1 to {}; `handoff search WORDS` names the turn",
+            record.turns
+        );
+        let mut dropped = record.dialogue_with_rewound();
+        dropped.retain(|spoken| turns.contains(spoken.turn()));
+        let words: Vec<String> = dropped
+            .iter()
+            .map(|spoken| one_line(spoken.text()))
+            .collect();
+        for workspace in projects {
+            self.note_erased(workspace, sessions::drop_turns(workspace, id, turns)?);
+            for stored in &threads::all(workspace).entries {
+                let rows = stored.handoff.body.sections.values().flatten();
+                let mut quotes = rows
+                    .filter(|row| row.is_proved())
+                    .filter_map(|row| row.quote.as_deref().map(one_line));
+                if quotes.any(|quote| words.iter().any(|text| text.contains(&quote))) {
+                    self.is_incomplete = true;
+                    self.notes.push(format!(
+                        "A handoff quotes from there; `handoff forget {}` erases it.",
+                        stored.id()
+                    ));
                 }
+            }
+        }
+        // What a fork copied is in its parent's record, under the parent's numbers.
+        if let Some(link) = records::fork_point(projects[0], &record, Extent::Recent) {
+            let theirs = turns.moved(record.turns_before(), link.until.turn);
+            if !theirs.is_empty() {
+                self.is_incomplete = true;
+                self.notes.push(format!(
+                    "It is a fork, and its parent still has that; `handoff forget {} --turns {theirs}` erases it there.",
+                    link.session
+                ));
             }
         }
         Ok(())
     }
 
-    fn erase_handoff(&mut self, conversation: &Conversation, stored: &StoredHandoff) -> Result<()> {
-        let workspace = conversation.workspace;
+    /// The turns that led up to it go too, unless its session saved a later one.
+    fn handoff(&mut self, workspace: &Workspace, stored: &StoredHandoff, name: &str) -> Result<()> {
+        let catalog = threads::all(workspace);
+        if let (Some(id), Some(turns)) = (stored.saver(), stored.handoff.meta.turns) {
+            let mut newer = catalog
+                .entries
+                .iter()
+                .take_while(|other| other.id() != stored.id());
+            match newer.find(|other| other.session() == stored.session()) {
+                Some(later) => self.notes.push(format!(
+                    "{} was saved later in the same session, and keeps what was said there.",
+                    later.id()
+                )),
+                None => self.note_erased(
+                    workspace,
+                    sessions::drop_turns(workspace, &id, &TurnSet::through(turns))?,
+                ),
+            }
+        }
+        self.erase_handoffs(workspace, &[stored], None)?;
+        // A thread's name means its newest handoff, and someone who erases by it may expect more to go.
+        let rest = catalog.all_where(|other| {
+            other.thread().eq_ignore_ascii_case(name) && other.id() != stored.id()
+        });
+        if !rest.is_empty() {
+            self.notes.push(format!(
+                "Thread {name} still has {}; `handoff list --all` has the ids to forget.",
+                count(rest.len(), "earlier handoff")
+            ));
+        }
+        Ok(())
+    }
+
+    /// Erases these handoffs with their receipts, and all of `session`'s.
+    fn erase_handoffs(
+        &mut self,
+        workspace: &Workspace,
+        handoffs: &[&StoredHandoff],
+        session: Option<&SessionId>,
+    ) -> Result<()> {
+        for stored in handoffs {
+            self.erase_files_of(workspace, stored)?;
+            for child in threads::all(workspace).children(stored.id()) {
+                if handoffs.iter().all(|other| other.id() != child.id()) {
+                    self.notes.push(format!(
+                        "{} continues it and may carry its rows.",
+                        child.id()
+                    ));
+                }
+            }
+        }
+        // Release 0.1 kept an index of the handoffs' names.
+        files::remove(
+            &workspace
+                .state
+                .project(&workspace.project)
+                .folder()
+                .join("handoff-index.json"),
+        )?;
+        // A plan's receipt has the plan's own hash, and the file name of its handoff.
+        let is_for = |receipt: &Receipt, stored: &StoredHandoff| {
+            receipt.hash == stored.hash || receipt.path().file_name() == stored.path.file_name()
+        };
+        for folder in workspace
+            .project_receipts()
+            .iter()
+            .chain([workspace.user_receipts()])
+        {
+            let removed = folder.remove(|owner, receipt| {
+                Some(owner) == session || handoffs.iter().any(|stored| is_for(receipt, stored))
+            })?;
+            self.note_erased(workspace, removed);
+        }
+        Ok(())
+    }
+
+    fn erase_files_of(&mut self, workspace: &Workspace, stored: &StoredHandoff) -> Result<()> {
         let store = &workspace.store;
         ensure!(
             stored.is_native(),
             "handoff did not write {}, so it leaves the file alone; delete it yourself",
             stored.path.display()
         );
-        for path in root_copy::withdraw(store, stored)? {
-            self.erased.push(workspace.project.name(&path));
-        }
-        for path in store.record_files(stored) {
-            self.erase(workspace, &path)?;
-        }
-        for path in store.backups_of(stored) {
+        self.note_erased(workspace, root_copy::withdraw(store, stored)?);
+        self.note_erased(workspace, sessions::erase_briefings_of(workspace, stored)?);
+        for path in [store.record_files(stored), store.backups_of(stored)].concat() {
             self.erase(workspace, &path)?;
         }
         if store.is_backup(stored) {
             return Ok(());
         }
-        if let Some(plan) = store.plan(stored) {
-            if is_as_saved(conversation, &plan) {
+        // A plan has no checksum of its own, so only a receipt can tell that it is as it was saved.
+        match store.plan(stored) {
+            Some(plan) if ledger::was_done(workspace, &hash(&plan), ReceiptKind::Planned) => {
                 self.erase(workspace, &stored.plan_file())?;
-            } else {
-                self.spare(&stored.plan_file());
             }
+            Some(_) => self.spare(&stored.plan_file()),
+            None => {}
         }
         if stored.edited {
             self.spare(&stored.path);
             return Ok(());
         }
         self.erase(workspace, &stored.path)
-    }
-
-    fn erase_session(&mut self, workspace: &Workspace, id: &str) -> Result<()> {
-        for path in workspace.state.files_of(id) {
-            self.erase(workspace, &path)?;
-        }
-        let mut paths = root_copy::of_session(&workspace.store, id);
-        for ending in ["json", "md"] {
-            paths.extend(
-                workspace
-                    .store
-                    .private_paths(&format!("snapshots/{id}.{ending}")),
-            );
-        }
-        for path in paths {
-            self.erase(workspace, &path)?;
-        }
-        Ok(())
-    }
-
-    fn note_snapshots(&mut self, workspace: &Workspace, handoffs: &[StoredHandoff]) {
-        for stored in handoffs {
-            if let Some(id) = &stored.handoff.meta.session
-                && workspace.state.snapshot_file(id).exists()
-            {
-                self.notes.push(format!(
-                    "The session that saved it has a snapshot; `handoff forget {id}` erases that."
-                ));
-            }
-        }
     }
 
     fn erase(&mut self, workspace: &Workspace, path: &Path) -> Result<()> {
@@ -265,8 +266,13 @@ impl Forgotten {
         Ok(())
     }
 
+    fn note_erased(&mut self, workspace: &Workspace, paths: Vec<PathBuf>) {
+        self.erased
+            .extend(paths.iter().map(|path| workspace.project.name(path)));
+    }
+
     fn spare(&mut self, path: &Path) {
-        self.spared_a_file = true;
+        self.is_incomplete = true;
         self.notes.push(format!(
             "{} was edited after it was saved, so it is still there; delete it yourself.",
             path.display()

@@ -5,10 +5,10 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::open::SessionChoice;
-use super::workspace::Workspace;
+use crate::app::caller::SessionChoice;
+use crate::app::workspace::Workspace;
 use crate::host::Host;
-use crate::host::setup::{Checkout, Scope, Target};
+use crate::host::setup::{Scope, Target};
 pub use crate::install::InstallOptions;
 use crate::install::binary::Binary;
 use crate::install::{self, ChangeSet, FileChange, exclude};
@@ -122,7 +122,7 @@ impl Request {
         if !self.in_project {
             return Ok(None);
         }
-        Ok(Some(SessionChoice::default().workspace()?))
+        Ok(Some(Workspace::of_command(&SessionChoice::default())?))
     }
 
     /// A line for each other host that `remark` has something to say about.
@@ -172,17 +172,10 @@ impl Request {
 
 fn target(host: Host, workspace: Option<&Workspace>, binary: &Binary) -> Result<Target> {
     let scope = match workspace {
-        Some(workspace) => Scope::Project(checkout(&workspace.project)),
+        Some(workspace) => Scope::Project(workspace.project.checkout()),
         None => Scope::User,
     };
     host.target(scope, &binary.path)
-}
-
-pub fn checkout(project: &Project) -> Checkout<'_> {
-    Checkout {
-        root: &project.root,
-        main: &project.main,
-    }
 }
 
 /// A clone can bring a link that points anywhere.

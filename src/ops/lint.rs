@@ -1,40 +1,15 @@
 //! Checks a file's structure without saving it.
 
 use anyhow::{Result, anyhow};
-use serde::Serialize;
 
-use super::screen::{OnSecret, screen};
-use super::workspace::Workspace;
-use crate::document::{Dialect, Finding, lint, parse, plan};
-
-/// A text that a command was given.
-pub struct GivenText {
-    /// What to call it in findings.
-    pub name: String,
-    pub text: String,
-}
-
-/// What is wrong with one file, in the order of its lines.
-#[derive(Serialize)]
-pub struct FileFindings {
-    pub file: String,
-    pub findings: Vec<Finding>,
-}
+use crate::app::saving::{FileFindings, GivenText, OnSecret, screen};
+use crate::app::workspace::Workspace;
+use crate::document::{Dialect, lint, parse, plan};
 
 #[derive(Clone, Copy)]
 pub enum LintAs {
     Handoff,
     Plan,
-}
-
-impl FileFindings {
-    pub fn new(file: &str, mut findings: Vec<Finding>) -> Self {
-        findings.sort_by_cached_key(|finding| finding.line);
-        Self {
-            file: file.to_owned(),
-            findings,
-        }
-    }
 }
 
 pub fn lint(workspace: &Workspace, given: &GivenText, kind: LintAs) -> Result<FileFindings> {

@@ -5,9 +5,9 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::conversation::Conversation;
-use super::status::from_here;
-use super::summary::HandoffSummary;
+use crate::app::threads;
+use crate::app::threads::HandoffSummary;
+use crate::app::workspace::Workspace;
 use crate::host::Host;
 use crate::store::StoredHandoff;
 
@@ -37,8 +37,8 @@ pub enum Archive {
     LeaveOut,
 }
 
-pub fn list(conversation: &Conversation, archive: Archive) -> Listing {
-    let catalog = conversation.workspace.store.everything();
+pub fn list(workspace: &Workspace, archive: Archive) -> Listing {
+    let catalog = threads::all(workspace);
     let mut threads = Vec::new();
     for mut thread in catalog.threads() {
         if archive == Archive::LeaveOut {
@@ -49,24 +49,23 @@ pub fn list(conversation: &Conversation, archive: Archive) -> Listing {
         };
         let handoffs = thread
             .iter()
-            .map(|stored| HandoffSummary::of(conversation, stored));
+            .map(|stored| HandoffSummary::of(workspace, stored));
         threads.push(ListedThread {
             thread: latest.thread().to_owned(),
-            whereabouts: whereabouts(conversation, latest),
+            whereabouts: whereabouts(workspace, latest),
             fork: thread.iter().filter(|stored| stored.live).count() > 1,
             handoffs: handoffs.collect(),
         });
     }
     Listing {
         threads,
-        skipped: catalog.skipped,
-        now: conversation.workspace.now,
-        host: conversation.host,
+        skipped: catalog.causes(),
+        now: workspace.now,
+        host: workspace.caller.host,
     }
 }
 
-fn whereabouts(conversation: &Conversation, stored: &StoredHandoff) -> Vec<String> {
-    let workspace = conversation.workspace;
+fn whereabouts(workspace: &Workspace, stored: &StoredHandoff) -> Vec<String> {
     let meta = &stored.handoff.meta;
     let mut whereabouts = Vec::new();
     if let Some(branch) = &meta.branch {
@@ -75,7 +74,10 @@ fn whereabouts(conversation: &Conversation, stored: &StoredHandoff) -> Vec<Strin
     if let Some(folder) = &meta.worktree
         && !workspace.is_in_worktree(stored)
     {
-        whereabouts.push(format!("in {}", from_here(workspace, Path::new(folder))));
+        whereabouts.push(format!(
+            "in {}",
+            workspace.project.way_to(Path::new(folder))
+        ));
     }
     if let Some(author) = &meta.author
         && meta.author != workspace.author()

@@ -1,41 +1,23 @@
-//! The application: what hooks and commands do, with no argument parsing and no printing.
+//! What each command does, with no argument parsing and no printing. A command imports `app`, and never another.
 
 pub mod archive;
-pub mod bare;
-pub mod brief;
 pub mod carry_on;
-pub mod chain;
 pub mod check;
-pub mod compaction;
 pub mod compare;
-pub mod conversation;
-mod deliver;
 pub mod doctor;
 pub mod draft;
-pub mod error;
 pub mod forget;
-pub mod guard;
 pub mod install;
-pub mod lineage;
 pub mod lint;
 pub mod list;
-pub mod observe;
-pub mod open;
-pub mod pinned;
-pub mod receipts;
 pub mod record;
 pub mod recover;
 pub mod resume;
 pub mod rules;
 pub mod save;
-pub mod screen;
 pub mod search;
-pub mod select;
-pub mod sessions;
 pub mod show;
+pub mod sleep;
 pub mod snapshot;
-mod standing;
 pub mod status;
-pub mod summary;
 pub mod swap;
-pub mod workspace;

@@ -1,19 +1,19 @@
-//! Reads the facts in one transcript, with nothing added from snapshots or hooks.
+//! Reads the facts in one transcript, with nothing added from hooks or from what was stored.
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::conversation::{Conversation, ensure_transcript};
+use crate::app::records;
+use crate::app::workspace::Workspace;
 use crate::record::Record;
-use crate::state::transcript;
 
-/// With no `file`, the conversation's own transcript is read.
-pub fn record_of_file(conversation: &Conversation, file: Option<PathBuf>) -> Result<Record> {
+/// With no `file`, the caller's own transcript is read.
+pub fn record_of_file(workspace: &Workspace, file: Option<PathBuf>) -> Result<Record> {
     let path = file
-        .or_else(|| conversation.transcript.clone())
+        .or_else(|| records::transcript_of(workspace, workspace.caller.session.as_ref()?))
         .context("there is no session here; name a transcript file")?;
-    let record = transcript::read(&path, &conversation.workspace.settings.secrets)?;
-    ensure_transcript(conversation.host, &record, &path)?;
+    let record = records::of_file(workspace, &path)?;
+    records::ensure_transcript(workspace.caller.host, &record, &path)?;
     Ok(record)
 }

@@ -3,17 +3,20 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::chain::Purpose;
-use super::conversation::Conversation;
-use super::select;
+use crate::app::brief::{self, Channel, Takeover};
+use crate::app::sessions::inherit;
+use crate::app::workspace::Workspace;
+use crate::app::{ledger, records, threads};
 use crate::briefing::Budget;
 use crate::document::drift::Drift;
-use crate::record::ReceiptKind;
+use crate::record::Receipt;
 use crate::store::root_copy;
 
 #[derive(Serialize)]
 pub struct Resumed {
     pub receipt: String,
+    /// The receipts for the sessions that come with the handoff.
+    pub links: Vec<String>,
     pub id: String,
     pub path: String,
     pub objective: String,
@@ -31,22 +34,21 @@ pub struct Resumed {
     pub also_live: Vec<String>,
 }
 
-pub fn resume(conversation: &Conversation, name: Option<&str>) -> Result<Resumed> {
-    let turn = conversation
-        .checked_record()?
-        .map_or(0, |record| record.turns);
-    let workspace = conversation.workspace;
-    let catalog = workspace.store.everything();
-    let stored = select::pick(conversation, &catalog, name)?;
-    let briefing = conversation.brief_handoff(&stored, "for `handoff resume`", Purpose::Briefing);
+pub fn resume(workspace: &Workspace, name: Option<&str>) -> Result<Resumed> {
+    let turn = records::turn_of_caller(workspace)?;
+    let catalog = threads::all(workspace);
+    let stored = threads::pick(workspace, name)?;
+    let links = inherit::behind(workspace, &stored);
+    let Takeover { briefing, receipts } =
+        brief::take_over_handoff(workspace, &stored, &links, "for `handoff resume`", turn);
     // Another tool's file has no ranks to trim it by, so it is shown whole.
     let text = if stored.is_native() {
-        conversation.for_command(&briefing)
+        brief::deliver(workspace, &briefing, Channel::Command)
     } else {
         briefing.render(Budget::UNLIMITED)
     };
-    let receipt = conversation.receipt(&stored, ReceiptKind::Received, turn);
-    conversation.store_receipt(&receipt);
+    // In a sandbox, a hook will copy them from the transcript.
+    let _ = ledger::store(workspace, &receipts);
     let marked = workspace
         .writing_own_files(|| root_copy::mark_read(&workspace.store, &workspace.git, &stored.hash));
     let also_live = catalog
@@ -54,10 +56,11 @@ pub fn resume(conversation: &Conversation, name: Option<&str>) -> Result<Resumed
         .filter(|other| other.is_native() && other.id() != stored.id())
         .filter(|other| workspace.is_in_worktree(other))
         .take(3)
-        .map(|other| select::describe(workspace, other));
+        .map(|other| threads::describe(workspace, other));
     let body = &stored.handoff.body;
     Ok(Resumed {
-        receipt: receipt.line(),
+        receipt: receipts[0].line(),
+        links: receipts[1..].iter().map(Receipt::line).collect(),
         id: stored.id().to_owned(),
         path: stored.path.display().to_string(),
         objective: body.objective.clone(),

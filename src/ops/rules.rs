@@ -3,10 +3,11 @@
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
-use super::conversation::Conversation;
-use super::error::NotFound;
-use super::pinned::{self, InstructionFiles};
-use super::save::write;
+use crate::app::error::NotFound;
+use crate::app::pinned::{self, InstructionFiles};
+use crate::app::saving::write;
+use crate::app::threads;
+use crate::app::workspace::Workspace;
 use crate::document::{Row, Section, carry, portable};
 use crate::store::{Catalog, StoredHandoff, root_copy};
 use crate::text::clip;
@@ -52,21 +53,16 @@ pub struct PinnedRule {
 }
 
 /// With `thread`, only that one.
-pub fn list(conversation: &Conversation, thread: Option<&str>) -> Result<RuleList> {
-    let catalog = conversation.workspace.store.everything();
-    let threads = live_rows(conversation, &catalog, thread)?;
+pub fn list(workspace: &Workspace, thread: Option<&str>) -> Result<RuleList> {
+    let catalog = threads::all(workspace);
+    let threads = live_rows(workspace, catalog, thread)?;
     Ok(RuleList { threads })
 }
 
-pub fn drop_row(
-    conversation: &Conversation,
-    id: &str,
-    thread: Option<&str>,
-) -> Result<DroppedRule> {
-    let workspace = conversation.workspace;
-    let catalog = workspace.store.everything();
+pub fn drop_row(workspace: &Workspace, id: &str, thread: Option<&str>) -> Result<DroppedRule> {
+    let catalog = threads::all(workspace);
     let id = bare_id(id);
-    let holders = holders(conversation, &catalog, &id, thread)?;
+    let holders = holders(workspace, catalog, &id, thread)?;
     let first = &holders[0];
     if holders.iter().any(|other| other.thread != first.thread) {
         return Err(several(&id, &holders));
@@ -97,8 +93,7 @@ pub fn drop_row(
     }
     for stored in handoffs {
         if root_copy::is_current(&workspace.store, &stored.hash)
-            && let Err(error) =
-                write::to_root(workspace, &catalog, &as_it_stands(conversation, stored))
+            && let Err(error) = write::to_root(workspace, &as_it_stands(workspace, stored))
         {
             dropped.notes.push(format!("{error:#}."));
         }
@@ -106,11 +101,11 @@ pub fn drop_row(
     Ok(dropped)
 }
 
-pub fn pin(conversation: &Conversation, id: &str, thread: Option<&str>) -> Result<PinnedRule> {
-    let project = &conversation.workspace.project;
-    let catalog = conversation.workspace.store.everything();
+pub fn pin(workspace: &Workspace, id: &str, thread: Option<&str>) -> Result<PinnedRule> {
+    let project = &workspace.project;
+    let catalog = threads::all(workspace);
     let id = bare_id(id);
-    let holders = holders(conversation, &catalog, &id, thread)?;
+    let holders = holders(workspace, catalog, &id, thread)?;
     let mut text = holders[0].rows[0].row.text.clone();
     if holders.iter().any(|other| other.rows[0].row.text != text) {
         return Err(several(&id, &holders));
@@ -118,8 +113,8 @@ pub fn pin(conversation: &Conversation, id: &str, thread: Option<&str>) -> Resul
     for home in write::home_spellings() {
         text = portable::text(&text, &home);
     }
-    let paths = pinned::add(project, conversation.host, &id, &text)?;
-    let facts = conversation.host.facts();
+    let paths = pinned::add(project, workspace.caller.host, &id, &text)?;
+    let facts = workspace.caller.host.facts();
     let files: Vec<String> = paths.iter().map(|path| project.name(path)).collect();
     let mut note = None;
     if !project.root.join(facts.instructions_file).exists() {
@@ -139,11 +134,10 @@ pub fn pin(conversation: &Conversation, id: &str, thread: Option<&str>) -> Resul
 }
 
 fn live_rows(
-    conversation: &Conversation,
+    workspace: &Workspace,
     catalog: &Catalog,
     thread: Option<&str>,
 ) -> Result<Vec<ThreadRows>> {
-    let workspace = conversation.workspace;
     let mut ends = match thread {
         Some(name) => catalog.matching(name),
         None => catalog.live().collect(),
@@ -160,7 +154,7 @@ fn live_rows(
     let pinned = InstructionFiles::read(&workspace.project);
     let mut threads = Vec::new();
     for end in ends {
-        let body = conversation.standing_body(end);
+        let body = threads::rows(workspace, end);
         let listed = |(section, row): (Section, &Row)| ListedRow {
             section: section.name(),
             row: row.clone(),
@@ -186,12 +180,12 @@ fn live_rows(
 
 /// The live ends that carry the row, each with only that row. Never empty.
 fn holders(
-    conversation: &Conversation,
+    workspace: &Workspace,
     catalog: &Catalog,
     id: &str,
     thread: Option<&str>,
 ) -> Result<Vec<ThreadRows>> {
-    let mut threads = live_rows(conversation, catalog, thread)?;
+    let mut threads = live_rows(workspace, catalog, thread)?;
     for thread in &mut threads {
         thread
             .rows
@@ -224,8 +218,8 @@ fn bare_id(id: &str) -> String {
     id.trim_matches(['[', ']', '`', ' ']).to_lowercase()
 }
 
-fn as_it_stands(conversation: &Conversation, stored: &StoredHandoff) -> StoredHandoff {
+fn as_it_stands(workspace: &Workspace, stored: &StoredHandoff) -> StoredHandoff {
     let mut standing = stored.clone();
-    standing.handoff.body = conversation.standing_body(stored);
+    standing.handoff.body = threads::rows(workspace, stored);
     standing
 }

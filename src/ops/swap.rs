@@ -6,15 +6,15 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::chain::Purpose;
-use super::compaction;
-use super::conversation::Conversation;
-use super::workspace::Workspace;
+use crate::app::brief::{self, Channel, Takeover};
+use crate::app::sessions::inherit;
+use crate::app::workspace::Workspace;
+use crate::app::{ledger, records, threads};
 use crate::briefing::Briefing;
 use crate::config::Compaction;
 use crate::document::proof::BRIEFING;
 use crate::nudge::fill_percent;
-use crate::record::{Quota, Receipt, ReceiptKind};
+use crate::record::{Quota, Receipt, SessionId};
 use crate::store::StoredHandoff;
 use crate::swap::{CONTINUE, SwapAction, SwapStage, TurnReport};
 
@@ -63,7 +63,7 @@ pub enum ModOrder {
     },
 }
 
-pub fn turn_ended(workspace: &Workspace, id: &str, turn: EndedTurn) -> Result<ModOrder> {
+pub fn turn_ended(workspace: &Workspace, id: &SessionId, turn: EndedTurn) -> Result<ModOrder> {
     let (state, host) = (&workspace.state, workspace.host_of(id));
     let requested = || last_request(&state.receipts().of_session(id));
     // A sandboxed save could write only to the project, and the transcript that vouches for it may lag.
@@ -102,31 +102,33 @@ pub fn turn_ended(workspace: &Workspace, id: &str, turn: EndedTurn) -> Result<Mo
             toast: format!("{fill} Saving a handoff to swap it for."),
         },
         SwapAction::Replace => ModOrder::Replace {
-            replace: saved(&Conversation::of_session(workspace, id, None)).is_some(),
+            replace: saved(workspace).is_some(),
         },
         SwapAction::Nothing | SwapAction::Warn => ModOrder::Nothing {},
     })
 }
 
 /// The briefing that replaces the conversation in a swap. It is given once, and only when a swap is due.
-pub fn text(workspace: &Workspace, id: &str) -> Result<ModOrder> {
+pub fn text(workspace: &Workspace, id: &SessionId) -> Result<ModOrder> {
     let state = &workspace.state;
     let is_due = state.update(id, |session| session.swap.leave(SwapStage::Due))?;
-    let conversation = Conversation::of_session(workspace, id, None);
-    let (true, Some(entry)) = (is_due, saved(&conversation)) else {
+
+    let (true, Some(entry)) = (is_due, saved(workspace)) else {
         return Ok(ModOrder::Deliver {
             text: None,
             line: None,
         });
     };
     let occasion = "in place of the conversation, which was just saved as a handoff";
-    let briefing = conversation.brief_handoff(&entry, occasion, Purpose::Briefing);
+    let turn = state.session(id).map_or(0, |session| session.meter.turns());
+    let links = [inherit::link_to(workspace, id)];
+    let Takeover { briefing, receipts } =
+        brief::take_over_handoff(workspace, &entry, &links, occasion, turn);
     state.update(id, |session| {
         session.swap.stage = SwapStage::Delivered;
-        let receipt = conversation.receipt(&entry, ReceiptKind::Received, session.meter.turns());
-        session.briefed_with = Some(receipt);
+        session.briefed_with = receipts;
     })?;
-    Ok(deliver(&conversation, &briefing))
+    Ok(deliver(workspace, &briefing))
 }
 
 pub fn is_instant(workspace: &Workspace) -> bool {
@@ -135,20 +137,17 @@ pub fn is_instant(workspace: &Workspace) -> bool {
 
 /// The briefing that answers a compaction in the summariser's place. If the user has not chosen that, or if any
 /// of the conversation would be missing from it, there is none, and the summariser does the job.
-pub fn instant(workspace: &Workspace, id: &str) -> Result<ModOrder> {
+pub fn instant(workspace: &Workspace, id: &SessionId) -> Result<ModOrder> {
     let state = &workspace.state;
     let (true, Some(session)) = (is_instant(workspace), state.session(id)) else {
         return Ok(ModOrder::Nothing {});
     };
-    let conversation = Conversation::of_session(workspace, id, None);
-    let Some(briefing) = compaction::briefing(&conversation, &session) else {
+
+    let Some(briefing) = brief::after_compaction(workspace, &session) else {
         return Ok(ModOrder::Nothing {});
     };
     let record = &briefing.snapshot.record;
-    let has_transcript = conversation
-        .transcript
-        .as_ref()
-        .is_some_and(|path| path.is_file());
+    let has_transcript = records::transcript_of(workspace, id).is_some();
     if !has_transcript
         || record.replies.is_empty() && record.calls == 0
         || record.unread_bytes > 0
@@ -157,12 +156,12 @@ pub fn instant(workspace: &Workspace, id: &str) -> Result<ModOrder> {
         return Ok(ModOrder::Nothing {});
     }
     state.update(id, |session| session.swap.stage = SwapStage::Delivered)?;
-    Ok(deliver(&conversation, &briefing))
+    Ok(deliver(workspace, &briefing))
 }
 
 /// The whole of the briefing that a SessionStart hook has just given within its cap, if it gave one.
-pub fn take(workspace: &Workspace, id: &str) -> Result<ModOrder> {
-    Ok(match workspace.state.spool(id).take()? {
+pub fn take(workspace: &Workspace, id: &SessionId) -> Result<ModOrder> {
+    Ok(match brief::take_longer(workspace, id)? {
         Some(text) => ModOrder::Extend {
             text,
             replaces: BRIEFING.0,
@@ -171,21 +170,21 @@ pub fn take(workspace: &Workspace, id: &str) -> Result<ModOrder> {
     })
 }
 
-fn deliver(conversation: &Conversation, briefing: &Briefing) -> ModOrder {
+fn deliver(workspace: &Workspace, briefing: &Briefing) -> ModOrder {
     // The model sees the line too, and must not be left with it alone if the briefing goes astray.
     let line = format!("{REPLACED} `{}` prints it again.", briefing.command);
     ModOrder::Deliver {
-        text: Some(conversation.for_mod(briefing)),
+        text: Some(brief::deliver(workspace, briefing, Channel::Mod)),
         line: Some(line),
     }
 }
 
 /// The prompt that restarts the work, if the conversation really was replaced and need not wait for the user.
-pub fn prompt(workspace: &Workspace, id: &str) -> Option<&'static str> {
+pub fn prompt(workspace: &Workspace, id: &SessionId) -> Option<&'static str> {
     if workspace.state.session(id)?.swap.stage != SwapStage::Delivered {
         return None;
     }
-    let entry = saved(&Conversation::of_session(workspace, id, None))?;
+    let entry = saved(workspace)?;
     (!workspace.must_wait(&entry)).then_some(CONTINUE)
 }
 
@@ -195,8 +194,6 @@ fn last_request(receipts: &[Receipt]) -> Option<Timestamp> {
     requests.map(|receipt| receipt.at).max()
 }
 
-fn saved(conversation: &Conversation) -> Option<StoredHandoff> {
-    let store = &conversation.workspace.store;
-    let (entry, _) = store.read_receipted(&conversation.save_receipt()?)?;
-    Some(entry)
+fn saved(workspace: &Workspace) -> Option<StoredHandoff> {
+    threads::of_receipt(workspace, &ledger::last_save(ledger::of_caller(workspace))?)
 }

@@ -15,7 +15,7 @@ use crate::host::Host;
 use crate::host::reader::Reader;
 use crate::record::{Fold, Kind, Meter, Record};
 use crate::secrets::Secrets;
-use crate::state::transcript::{self, Cursor, Extent, Keeper};
+use crate::state::transcript::{self, Cursor, Extent, Keeper, Narrowing};
 
 const TRANSCRIPT: &str = include_str!("../../tests/fixtures/interactive.jsonl");
 const SAMPLES: &[&str] = &[
@@ -47,6 +47,7 @@ fn read_in_steps(folder: &Path, bytes: &[u8], lengths: &[usize]) -> (Record, Val
         file: folder.join("kept.json"),
         host: Host::default(),
         secrets: &secrets,
+        narrowing: nothing_dropped(),
         may_store: true,
         deadline,
     };
@@ -56,11 +57,11 @@ fn read_in_steps(folder: &Path, bytes: &[u8], lengths: &[usize]) -> (Record, Val
         let (mut cursor, mut meter): (Cursor, Meter) = serde_json::from_value(stored).unwrap();
         assert!(transcript::advance(&path, &mut cursor, &mut meter, Duration::MAX).unwrap());
         stored = json!([cursor, meter]);
-        keeper(Some(Instant::now())).load(Some(&path), Extent::Recent, || None);
+        keeper(Some(Instant::now())).load(Some(&path), Extent::Recent, Vec::new);
     }
     (
         keeper(None)
-            .load(Some(&path), Extent::Whole, || None)
+            .load(Some(&path), Extent::Whole, Vec::new)
             .record,
         stored[1].take(),
     )
@@ -151,7 +152,7 @@ proptest! {
         lengths.sort_unstable();
         lengths.push(text.len());
         let (in_steps, meter) = read_in_steps(folder.path(), text.as_bytes(), &lengths);
-        let at_once = transcript::read_of(Host::default(), &folder.path().join("s.jsonl"), &Secrets::default()).unwrap();
+        let at_once = read_of(Host::default(), &folder.path().join("s.jsonl"), &Secrets::default()).unwrap();
         prop_assert_eq!(json!(in_steps), json!(at_once));
         prop_assert_eq!(&in_steps.receipts, &at_once.receipts);
         prop_assert_eq!(meter, json!(read(text.as_bytes()).1));
@@ -182,10 +183,11 @@ fn readings_that_are_short_of_time_say_what_is_left_and_add_up_to_one_pass() {
         file: folder.path().join("kept.json"),
         host: Host::default(),
         secrets: &secrets,
+        narrowing: nothing_dropped(),
         may_store: true,
         deadline: Some(Instant::now()),
     };
-    let load = |extent| keeper.load(Some(&path), extent, || None).record;
+    let load = |extent| keeper.load(Some(&path), extent, Vec::new).record;
     let mut record = load(Extent::Recent);
     assert!(record.turns > 0 && record.unread_bytes > 0);
     while record.unread_bytes > 0 {
@@ -196,7 +198,7 @@ fn readings_that_are_short_of_time_say_what_is_left_and_add_up_to_one_pass() {
     assert!(record.omitted.said > 0 && record.said.len() + record.omitted.said == 700);
     assert_eq!(
         json!(load(Extent::Whole)),
-        json!(transcript::read(&path, &secrets).unwrap())
+        json!(read_of(Host::Claude, &path, &secrets).unwrap())
     );
 }
 
@@ -282,4 +284,19 @@ fn dropping_a_turn_from_a_running_fold_leaves_none_of_its_text() {
         (record.turns, record.steps.len(), record.commands[1].number),
         (3, 6, 3)
     );
+}
+
+fn nothing_dropped() -> &'static Narrowing<'static> {
+    Box::leak(Box::new(Narrowing {
+        dropped: Default::default(),
+        leaves_out_copy: &|_| false,
+    }))
+}
+
+fn read_of(
+    host: Host,
+    path: &std::path::Path,
+    secrets: &Secrets,
+) -> anyhow::Result<crate::record::Record> {
+    transcript::read(host, path, secrets, nothing_dropped())
 }

@@ -199,6 +199,23 @@ impl TriggerKind {
 }
 
 impl<'a> Spoken<'a> {
+    /// Whose words they are, for a reader.
+    pub fn label(self) -> &'static str {
+        match self {
+            Spoken::User(said) => match said.kind {
+                Kind::Plan => "a plan that the user approved",
+                Kind::Answer => "the user's answer",
+                Kind::Undelivered => "the user's words, never delivered",
+                Kind::Shell => "a command that the user ran",
+                _ if said.typed.is_some() => "the user's words, with a paste",
+                _ => "the user's words",
+            },
+            Spoken::Agent(_) => "the agent's words, unchecked",
+            Spoken::Report(_) => "a subagent's report, unchecked",
+            Spoken::Trigger(trigger) => trigger.kind.label(),
+        }
+    }
+
     pub fn text(self) -> &'a str {
         match self {
             Spoken::User(said) => &said.text,

@@ -28,6 +28,14 @@ pub enum Event {
         host_version: Option<String>,
     },
     Follows(Predecessor),
+    /// All up to and with this line is a fork's copy of its parent's rows. Where the two may differ in lines and
+    /// turns, `stamp` is the time on the last of those rows.
+    Copied {
+        line: usize,
+        stamp: Option<Timestamp>,
+    },
+    /// A script runs the session, and no person watches it.
+    Scripted,
     Said(Input),
     /// The file that an image in the user's latest message came from.
     ImagePath(String),

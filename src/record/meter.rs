@@ -28,6 +28,8 @@ pub struct Meter {
     pub halt: Option<Halt>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub predecessor: Option<Predecessor>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_script: bool,
     /// The receipts found since the caller last took them.
     #[serde(skip)]
     pub receipts: Vec<Receipt>,
@@ -54,6 +56,7 @@ impl Meter {
                 self.halt = None;
             }
             Event::Failed { halt, .. } => self.halt = Some(halt),
+            Event::Scripted => self.is_script = true,
             Event::Follows(found) => Predecessor::note(&mut self.predecessor, found),
             Event::Usage { tokens, model } => {
                 self.tokens = Some(tokens);

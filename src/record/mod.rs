@@ -4,10 +4,12 @@ mod changes;
 mod dialogue;
 mod event;
 mod fold;
+mod id;
 mod meter;
 mod narrow;
 mod output;
 mod parts;
+mod place;
 mod private;
 mod queue;
 mod receipt;
@@ -15,6 +17,7 @@ mod restore;
 mod rewind;
 mod step;
 pub mod tagged;
+mod turn_set;
 mod turns;
 mod work;
 
@@ -32,10 +35,14 @@ pub use event::{
     Action, Call, CallResult, Event, Given, Halt, Input, Position, QueueStep, Quota, Ran,
 };
 pub use fold::Fold;
+pub use id::SessionId;
 pub use meter::Meter;
 pub use parts::Omitted;
+pub use place::{Copied, Link, Place};
 pub use receipt::{Receipt, ReceiptKind};
+pub use rewind::Rewind;
 pub use step::{Outcome, Step, Tool};
+pub use turn_set::TurnSet;
 pub use turns::Turns;
 pub use work::{Edit, Run, Task, Todo, TodoStatus};
 
@@ -82,6 +89,14 @@ pub struct Record {
     pub receipts: Vec<Receipt>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub predecessor: Option<Predecessor>,
+    /// What a fork's transcript copied from its parent, if the record leaves that to the parent's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub copied: Option<Copied>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rewinds: Vec<Rewind>,
+    /// It comes from a file that a clone can have brought, so it proves nothing.
+    #[serde(skip)]
+    pub is_unvouched: bool,
     pub started: Option<Timestamp>,
     pub folder: Option<String>,
     pub branch: Option<String>,
@@ -184,6 +199,15 @@ impl Record {
             }
         }
         self.calls > 0 || self.compactions > 0 || characters > 10
+    }
+}
+
+impl Predecessor {
+    pub fn session(&self) -> Option<SessionId> {
+        match self {
+            Predecessor::Fork { session } => Some(SessionId::new(session)),
+            Predecessor::Plan { session } => session.as_deref().map(SessionId::new),
+        }
     }
 }
 

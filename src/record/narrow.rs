@@ -1,8 +1,6 @@
 //! Cuts a record down to some of its turns.
 
-use jiff::Timestamp;
-
-use super::{Ending, Kind, Omitted, Record};
+use super::{Ending, Kind, Omitted, Place, Record, TurnSet};
 
 impl Record {
     /// Keeps the entries, of every list, whose turn and line `keep` accepts. An edited file counts by its last edit.
@@ -48,35 +46,33 @@ impl Record {
         }
     }
 
-    /// Forgets all that came before turn `first`.
-    pub fn keep_from_turn(&mut self, first: usize) {
-        if first <= 1 {
+    pub fn drop_set(&mut self, turns: &TurnSet) {
+        if turns.is_empty() {
             return;
         }
-        self.drop_turns(|turn| turn < first);
-        self.predecessor = None;
+        self.drop_turns(|turn| turns.contains(turn));
         // If the entries that were left out reach into the kept turns, they must still be told of.
-        if self.said.first().is_none_or(|said| said.turn <= first) {
+        let first_kept = self.said.first().map_or(self.turns + 1, |said| said.turn);
+        if turns.has_all_through(first_kept.saturating_sub(1)) {
             self.omitted = Omitted::default();
         }
     }
 
-    /// Forgets all that came after `time`.
-    pub fn keep_until(&mut self, time: Timestamp) {
-        let dialogue = self.dialogue_with_rewound();
-        let words = dialogue.iter().map(|spoken| (spoken.line(), spoken.at()));
-        let steps = self.steps.iter().map(|step| (step.line, step.at));
-        let later = words
-            .chain(steps)
-            .filter(|(line, at)| *line > 0 && *at > Some(time));
-        let Some((end, _)) = later.min() else {
-            return;
-        };
-        self.retain(|_, line| line < end);
-        self.receipts.retain(|receipt| receipt.at <= time);
-        let turns = self.said.iter().map(|said| said.turn).max().unwrap_or(0);
-        self.drop_turns(|turn| turn > turns);
-        self.turns = turns;
+    /// Makes it the record as it was at a place.
+    pub fn keep_until(&mut self, place: Place) {
+        let is_kept = |turn: usize, line: usize| Place { turn, line } <= place;
+        let entries = self.entries();
+        if self.turns <= place.turn
+            && entries
+                .iter()
+                .all(|(place, _)| is_kept(place.turn, place.line))
+        {
+            return self.undo_rewinds_after(place.line);
+        }
+        self.drop_turns(|turn| turn > place.turn);
+        self.retain(is_kept);
+        self.undo_rewinds_after(place.line);
+        self.turns = self.turns.min(place.turn);
         // How things stood is known only for the transcript's end.
         self.unreturned.clear();
         self.background.clear();
@@ -84,5 +80,28 @@ impl Record {
         self.ending = Ending::Answered;
         self.usage_limit = false;
         self.unread_bytes = 0;
+    }
+
+    /// A fork goes on with its parent's work: it can cite those runs, and has those todos until it writes its own.
+    pub fn go_on_from(&mut self, mut parent: Record) {
+        let before = parent.commands.last().map_or(0, |run| run.number);
+        let shift =
+            (before + 1).saturating_sub(self.commands.first().map_or(usize::MAX, |run| run.number));
+        for run in &mut self.commands {
+            run.number += shift;
+        }
+        for run in &mut parent.commands {
+            (run.turn, run.line) = (0, 0);
+        }
+        self.commands.splice(..0, parent.commands);
+        if self.todos.is_empty() {
+            self.todo_turns = vec![self.turns_before(); parent.todos.len()];
+            self.todos = parent.todos;
+        }
+    }
+
+    /// How many of its turns a fork copied.
+    pub fn turns_before(&self) -> usize {
+        self.copied.map_or(0, |copied| copied.end.turn)
     }
 }

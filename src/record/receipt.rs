@@ -2,11 +2,12 @@
 //! Commands print theirs first, so that hooks can copy them from the transcript when a sandbox kept the
 //! command from storing them.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::{Link, Place, SessionId};
 use crate::shell::sole_own_verb;
 use crate::text::hash;
 
@@ -14,9 +15,11 @@ use crate::text::hash;
 pub struct Receipt {
     pub action: ReceiptKind,
     pub hash: String,
-    /// The file. For a link, the id of the other session.
-    pub path: PathBuf,
+    /// What [`Self::path`] or [`Self::linked`] reads.
+    #[serde(rename = "path")]
+    subject: String,
     pub turn: usize,
+    /// Orders a session's receipts. Those of one takeover share it.
     pub at: Timestamp,
     /// The conversation is to be replaced when this turn ends.
     #[serde(default)]
@@ -56,23 +59,60 @@ impl ReceiptKind {
 }
 
 impl Receipt {
-    /// The receipt for taking over from `session`.
-    pub fn link(session: &str, turn: usize, at: Timestamp) -> Self {
+    /// For the handoff or the plan at `path`, whose content has this hash.
+    pub fn of_file(
+        action: ReceiptKind,
+        hash: &str,
+        path: &Path,
+        turn: usize,
+        at: Timestamp,
+    ) -> Self {
         Self {
-            action: ReceiptKind::Linked,
-            hash: hash(session),
-            path: session.into(),
+            action,
+            hash: hash.to_owned(),
+            subject: path.display().to_string(),
             turn,
             at,
             swap: false,
         }
     }
 
-    pub fn linked_session(&self) -> Option<&str> {
-        match self.action {
-            ReceiptKind::Linked => self.path.to_str(),
-            _ => None,
+    /// For taking over from another session.
+    pub fn of_link(link: &Link, turn: usize, at: Timestamp) -> Self {
+        let Link { session, until } = link;
+        Self {
+            action: ReceiptKind::Linked,
+            hash: hash(&**session),
+            subject: format!("{session}@{}.{}", until.turn, until.line),
+            turn,
+            at,
+            swap: false,
         }
+    }
+
+    /// The same receipt, as another session or another turn holds it.
+    pub fn again(&self, action: ReceiptKind, turn: usize, at: Timestamp) -> Self {
+        Self::of_file(action, &self.hash, self.path(), turn, at)
+    }
+
+    /// Where the handoff or the plan was then.
+    pub fn path(&self) -> &Path {
+        Path::new(&self.subject)
+    }
+
+    /// The session that was taken over, and up to where. A link from release 0.1 names no place.
+    pub fn linked(&self) -> Option<(SessionId, Option<Place>)> {
+        if self.action != ReceiptKind::Linked {
+            return None;
+        }
+        let (session, place) = self.subject.split_once('@').unwrap_or((&self.subject, ""));
+        let place = place.split_once('.').and_then(|(turn, line)| {
+            Some(Place {
+                turn: turn.parse().ok()?,
+                line: line.parse().ok()?,
+            })
+        });
+        Some((SessionId::new(session), place))
     }
 
     /// Whether it is for a handoff, and not for a plan or a link.
@@ -91,7 +131,7 @@ impl Receipt {
             self.action.name(),
             self.hash,
             self.at,
-            self.path.display()
+            self.subject
         )
     }
 
@@ -104,9 +144,10 @@ impl Receipt {
         let parse = |line: &str| Self::parse(line, turn);
         match serde_json::from_str::<serde_json::Value>(output) {
             Ok(json) => {
-                let lines = [&json["receipt"], &json["link"]];
-                lines
-                    .iter()
+                let links = json["links"].as_array().into_iter().flatten();
+                [&json["receipt"], &json["link"]]
+                    .into_iter()
+                    .chain(links)
                     .filter_map(|line| parse(line.as_str()?))
                     .collect()
             }
@@ -125,7 +166,7 @@ impl Receipt {
         Some(Receipt {
             action: ReceiptKind::named(action.trim_end_matches("+swap"))?,
             hash: hash.to_owned(),
-            path: path.into(),
+            subject: path.to_owned(),
             turn,
             at: at.parse().ok()?,
             swap: action.ends_with("+swap"),
@@ -142,7 +183,7 @@ mod tests {
         let receipt = Receipt {
             action: ReceiptKind::Saved,
             hash: "ab12".into(),
-            path: "/a b/h.md".into(),
+            subject: "/a b/h.md".into(),
             turn: 3,
             at: Timestamp::UNIX_EPOCH,
             swap: true,
@@ -178,7 +219,18 @@ mod tests {
             Receipt::from_run("handoff resume", &format!("error\n{line}"), 3),
             []
         );
-        let link = Receipt::link("earlier", 3, Timestamp::UNIX_EPOCH);
+        let link = Link {
+            session: SessionId::new("earlier"),
+            until: Place { turn: 7, line: 40 },
+        };
+        let (expected, link) = (
+            link.clone(),
+            Receipt::of_link(&link, 3, Timestamp::UNIX_EPOCH),
+        );
+        assert_eq!(
+            link.linked(),
+            Some((expected.session, Some(expected.until)))
+        );
         let output = format!("{}\n\n{line}", link.line());
         assert_eq!(Receipt::from_run("handoff recover", &output, 3), [link]);
     }

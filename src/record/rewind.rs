@@ -15,7 +15,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::Record;
+use super::{Place, Record, TurnSet};
 
 /// How many rows back a parent is looked for. Further back, only the prompts' own parents are known.
 const ROWS: usize = 1000;
@@ -36,8 +36,15 @@ pub struct Ancestry {
     floor: usize,
     /// Whether rows were seen to link at all: without links, every prompt would look like a new root.
     linked: bool,
-    /// The stretches of lines that were taken back, in order.
+    /// The stretches of lines that were taken back. One may lie within another.
     rewound: Vec<Range<usize>>,
+}
+
+/// A stretch of a session that the user took back. Its lines end where they did so.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Rewind {
+    pub lines: Range<usize>,
+    pub turns: Range<usize>,
 }
 
 #[derive(Default, Clone, Serialize, Deserialize)]
@@ -84,7 +91,6 @@ impl Ancestry {
 
     /// Marks these lines, which reach up to the row being read, as rewound.
     pub fn take_back(&mut self, lines: Range<usize>) {
-        self.rewound.retain(|stretch| stretch.start < lines.start);
         self.rewound.push(lines);
     }
 
@@ -106,27 +112,16 @@ impl Ancestry {
         }
     }
 
-    pub fn mark_rewound(&self, record: &mut Record) {
-        let is_rewound = |line: usize| {
-            let next = self.rewound.partition_point(|stretch| stretch.end <= line);
-            self.rewound
-                .get(next)
-                .is_some_and(|stretch| stretch.contains(&line))
-        };
-        for said in record.said.iter_mut().chain(&mut record.approved_plans) {
-            said.rewound |= is_rewound(said.line);
+    /// `turn_starts` has the line on which each turn began.
+    pub fn mark_rewound(&self, record: &mut Record, turn_starts: &[usize]) {
+        let turn_from = |line: usize| turn_starts.partition_point(|start| *start < line) + 1;
+        for lines in &self.rewound {
+            let turns = turn_from(lines.start)..turn_from(lines.end);
+            let lines = lines.clone();
+            record.rewinds.push(Rewind { lines, turns });
         }
-        for reply in &mut record.replies {
-            reply.rewound |= is_rewound(reply.line);
-        }
-        for report in &mut record.reports {
-            report.rewound |= is_rewound(report.line);
-        }
-        for step in &mut record.steps {
-            step.rewound |= is_rewound(step.line);
-        }
-        for trigger in &mut record.triggers {
-            trigger.rewound |= is_rewound(trigger.line);
+        for (line, is_rewound) in record.rewound_marks() {
+            *is_rewound |= self.rewound.iter().any(|lines| lines.contains(&line));
         }
     }
 
@@ -151,5 +146,61 @@ impl Ancestry {
         if let Some((_, depth)) = self.rows.back_mut() {
             *depth = standing;
         }
+    }
+}
+
+impl Record {
+    /// The turns that the user had taken back by a place.
+    pub fn rewound_turns(&self, until: Place) -> TurnSet {
+        let mut turns = TurnSet::default();
+        for rewind in self
+            .rewinds
+            .iter()
+            .filter(|rewind| rewind.lines.end <= until.line)
+        {
+            turns.add(&TurnSet::from(rewind.turns.clone()));
+        }
+        turns
+    }
+
+    /// Lets stand what the user took back only after this line.
+    pub(super) fn undo_rewinds_after(&mut self, last: usize) {
+        let all = std::mem::take(&mut self.rewinds);
+        let (done, later): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|rewind| rewind.lines.end <= last);
+        let covers = |rewinds: &[Rewind], line: usize| {
+            rewinds.iter().any(|rewind| rewind.lines.contains(&line))
+        };
+        for (line, is_rewound) in self.rewound_marks() {
+            *is_rewound &= !covers(&later, line) || covers(&done, line);
+        }
+        self.rewinds = done;
+    }
+
+    /// Each entry's line, and whether it was taken back.
+    fn rewound_marks(&mut self) -> Vec<(usize, &mut bool)> {
+        let said = self.said.iter_mut().chain(&mut self.approved_plans);
+        let mut marks: Vec<_> = said.map(|said| (said.line, &mut said.rewound)).collect();
+        marks.extend(
+            self.replies
+                .iter_mut()
+                .map(|reply| (reply.line, &mut reply.rewound)),
+        );
+        marks.extend(
+            self.reports
+                .iter_mut()
+                .map(|report| (report.line, &mut report.rewound)),
+        );
+        marks.extend(
+            self.triggers
+                .iter_mut()
+                .map(|trigger| (trigger.line, &mut trigger.rewound)),
+        );
+        marks.extend(
+            self.steps
+                .iter_mut()
+                .map(|step| (step.line, &mut step.rewound)),
+        );
+        marks
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Session, StateDir};
+use super::{SessionState, StateDir};
 use crate::sys::files;
 use crate::text;
 
@@ -17,11 +17,11 @@ struct Compactions {
 
 impl StateDir {
     /// The context size at the last automatic compaction of this session's model.
-    pub fn last_compaction(&self, session: &Session) -> Option<u64> {
+    pub fn last_compaction(&self, session: &SessionState) -> Option<u64> {
         self.compactions().tokens.get(&model_key(session)?).copied()
     }
 
-    pub(super) fn store_compaction(&self, session: &Session, tokens: u64) -> Result<()> {
+    pub(super) fn store_compaction(&self, session: &SessionState, tokens: u64) -> Result<()> {
         let Some(key) = model_key(session) else {
             return Ok(());
         };
@@ -43,7 +43,7 @@ impl StateDir {
 }
 
 /// One model has different compaction points under different windows.
-fn model_key(session: &Session) -> Option<String> {
+fn model_key(session: &SessionState) -> Option<String> {
     let model = text::slug(session.meter.model.as_ref()?);
     if session.window > Some(200_000) {
         Some(format!("{model}+large"))

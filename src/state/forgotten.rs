@@ -1,42 +1,47 @@
-//! Remembers how much of a session the user had us forget. The host's transcript is not ours to erase, and
-//! without this a link or a search would read the words from there again.
+//! The turns of each session that the user dropped. The host's transcript is not ours to erase, and without this
+//! the words would be read from there again.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::StateDir;
+use super::{LOCK_PATIENCE, StateDir};
+use crate::record::{SessionId, TurnSet};
 use crate::sys::files;
 
-#[derive(Serialize, Deserialize)]
-struct ForgottenTurns {
-    turns: usize,
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Forgotten {
+    dropped: TurnSet,
+    /// Release 0.1 could only drop so many turns from the start.
+    #[serde(skip_serializing)]
+    turns: Option<usize>,
 }
 
 impl StateDir {
-    /// What was once forgotten stays so, whatever `turns` is.
-    pub fn forget_turns(&self, session: &str, turns: usize) -> Result<()> {
-        let known = files::read_json::<ForgottenTurns>(&self.forgotten_file(session));
-        if matches!(known, Ok(Some(known)) if known.turns >= turns) {
-            return Ok(());
-        }
-        files::write(
-            &self.forgotten_file(session),
-            files::to_json(&ForgottenTurns { turns })?,
-        )
+    /// What was once dropped stays so.
+    pub fn drop_turns(&self, id: &SessionId, turns: &TurnSet) -> Result<()> {
+        let _lock = files::lock(&self.0.join("forgotten/lock"), LOCK_PATIENCE)?;
+        let mut dropped = self.dropped_turns(id);
+        dropped.add(turns);
+        let forgotten = Forgotten {
+            dropped,
+            turns: None,
+        };
+        files::write(&self.forgotten_file(id), files::to_json(&forgotten)?)
     }
 
-    /// How many of the session's first turns are forgotten, if `forget` or `--last-turns` dropped any.
-    pub fn forgotten_turns(&self, session: &str) -> Option<usize> {
-        match files::read_json::<ForgottenTurns>(&self.forgotten_file(session)) {
-            Ok(found) => found.map(|found| found.turns),
+    pub fn dropped_turns(&self, id: &SessionId) -> TurnSet {
+        match files::read_json::<Forgotten>(&self.forgotten_file(id)) {
+            Ok(None) => TurnSet::default(),
+            Ok(Some(found)) => found.turns.map_or(found.dropped, TurnSet::through),
             // In doubt, all of it stays forgotten.
-            Err(_) => Some(usize::MAX),
+            Err(_) => TurnSet::through(usize::MAX),
         }
     }
 
-    fn forgotten_file(&self, session: &str) -> PathBuf {
-        self.0.join("forgotten").join(format!("{session}.json"))
+    fn forgotten_file(&self, id: &SessionId) -> PathBuf {
+        self.0.join("forgotten").join(format!("{id}.json"))
     }
 }

@@ -1,22 +1,18 @@
-//! A folder for each project, which lists its sessions so that no hook has to look at another project's.
+//! A folder for each project, with its list of sessions and the copies of its handoffs.
 //!
-//! A project is known by two aliases, either of which leads to its folder: its path, which outlives a fresh
-//! clone, and its fingerprint on disk, which outlives a rename.
+//! A project is known by two aliases, either of which leads to its folder: its fingerprint on disk, which outlives
+//! a rename, and its path, which outlives a fresh clone from the same origin.
 
-use std::collections::{HashMap, HashSet};
-use std::fs::OpenOptions;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{LOCK_PATIENCE, Session, StateDir, safe_id};
+use super::StateDir;
 use crate::project::Project;
+use crate::record::Receipt;
 use crate::sys::files;
 use crate::text::hash;
-
-const INDEX_BYTES: u64 = 64 << 20;
 
 pub struct ProjectState {
     folder: PathBuf,
@@ -30,92 +26,63 @@ struct Places {
     anchor: PathBuf,
     /// Where the anchor was before it was renamed.
     former: Vec<PathBuf>,
+    /// Of the one folder that is this project now.
+    fingerprint: Option<String>,
+    /// The hash of where the repository was cloned from.
+    origin: Option<String>,
 }
 
 impl StateDir {
     /// Writes nothing, so it works in a sandbox.
     pub fn project(&self, project: &Project) -> ProjectState {
         let anchor = anchor_of(project);
-        let fingerprint = fingerprint(&anchor);
-        if let Some(fingerprint) = &fingerprint
-            && let Some(mut known) = self.project_by_alias(fingerprint)
-            && self::fingerprint(&known.places.anchor).as_ref() != Some(fingerprint)
-        {
-            if known.places.anchor != anchor {
-                let old = std::mem::replace(&mut known.places.anchor, anchor);
-                known.places.former.push(old);
-            }
-            return known;
+        let path = anchor.to_string_lossy().into_owned();
+        let here = Places {
+            fingerprint: fingerprint(&anchor),
+            origin: project.origin().map(hash),
+            former: Vec::new(),
+            anchor,
+        };
+        let by_fingerprint = || {
+            let known = self.project_by_alias(here.fingerprint.as_ref()?)?;
+            // One folder that is mounted in two places is a project in each.
+            let has_moved = || fingerprint(known.anchor()) != here.fingerprint;
+            (known.places.is_same_folder(&here) && (known.anchor() == here.anchor || has_moved()))
+                .then_some(known)
+        };
+        let by_path = || {
+            let known = self.project_by_alias(&path)?;
+            let is_clone = here.origin.is_some() && known.places.origin == here.origin;
+            (known.anchor() == here.anchor && (is_clone || known.places.is_same_folder(&here)))
+                .then_some(known)
+        };
+        let Some(ProjectState { folder, places }) = by_fingerprint().or_else(by_path) else {
+            let key = hash(path + here.fingerprint.as_deref().unwrap_or(""));
+            return ProjectState {
+                folder: self.0.join("projects").join(key),
+                places: here,
+            };
+        };
+        let mut former = places.former;
+        if places.anchor != here.anchor {
+            former.push(places.anchor);
         }
-        let path = anchor.to_string_lossy();
-        if let Some(known) = self.project_by_alias(&path)
-            && known.places.anchor == anchor
-        {
-            return known;
-        }
-        let key = hash(format!("{path}{}", fingerprint.unwrap_or_default()));
         ProjectState {
-            folder: self.0.join("projects").join(key),
-            places: Places {
-                anchor,
-                former: Vec::new(),
-            },
+            folder,
+            places: Places { former, ..here },
         }
     }
 
     /// Every project that has been registered.
     pub fn projects(&self) -> Vec<ProjectState> {
-        self.or_log(self.index_older_sessions());
         let folders = files::subfolders(&self.0.join("projects"));
         folders.into_iter().filter_map(ProjectState::read).collect()
-    }
-
-    /// The project's latest sessions in any of its worktrees, latest first.
-    pub fn sessions_of(&self, project: &Project, limit: usize) -> Vec<Session> {
-        let mut sessions = Vec::new();
-        if self.index_older_sessions().is_ok() {
-            let known = self.project(project);
-            let listed = known
-                .session_ids()
-                .into_iter()
-                .filter_map(|id| self.session(&id));
-            for mut session in listed.take(limit) {
-                session.root = known.present_path(&session.root);
-                sessions.push(session);
-            }
-        } else {
-            sessions = self.sessions();
-            sessions.retain(|session| session.root == project.root);
-        }
-        sessions.sort_by_cached_key(|session| std::cmp::Reverse(session.last_seen()));
-        sessions
-    }
-
-    /// Release 0.1.0 kept no list of a project's sessions, so the first look makes those lists.
-    fn index_older_sessions(&self) -> Result<()> {
-        let done = self.0.join("projects/indexed");
-        if done.exists() || !self.0.join("sessions").exists() {
-            return Ok(());
-        }
-        let mut sessions = self.sessions();
-        sessions.sort_by_cached_key(Session::last_seen);
-        let mut by_root: HashMap<PathBuf, Vec<String>> = HashMap::new();
-        for session in sessions {
-            if session.indexed.is_none() {
-                by_root.entry(session.root).or_default().push(session.id);
-            }
-        }
-        for (root, ids) in by_root {
-            let project = Project::locate(&root, || Some(root.clone()));
-            self.project(&project).add_sessions(&ids)?;
-        }
-        files::write(&done, "")
     }
 
     fn project_by_alias(&self, alias: &str) -> Option<ProjectState> {
         let projects = self.0.join("projects");
         let key = files::read_text(&alias_file(&projects, alias), files::DRAFT_BYTES).ok()??;
-        ProjectState::read(projects.join(safe_id(&key)))
+        Receipt::is_hash(&key).then(|| ProjectState::read(projects.join(key)))?
     }
 }
 
@@ -123,6 +90,11 @@ impl ProjectState {
     /// Call [`Self::register`] before writing here.
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    pub fn key(&self) -> String {
+        let name = self.folder.file_name().unwrap_or_default();
+        name.to_string_lossy().into_owned()
     }
 
     /// The main worktree, or the git folder of a repository that has none.
@@ -149,56 +121,30 @@ impl ProjectState {
             &files::to_json(&self.places)?,
         )?;
         let projects = self.folder.parent().context("the state has no folder")?;
-        let key = self.folder.file_name().unwrap_or_default();
+
         let path = self.places.anchor.to_string_lossy().into_owned();
-        for alias in [Some(path), fingerprint(&self.places.anchor)]
+        for alias in [Some(path), self.places.fingerprint.clone()]
             .iter()
             .flatten()
         {
-            write_if_changed(&alias_file(projects, alias), key.as_encoded_bytes())?;
+            write_if_changed(&alias_file(projects, alias), self.key().as_bytes())?;
         }
         Ok(())
-    }
-
-    /// Puts sessions at the recent end of the list, whether or not they are in it already.
-    pub fn add_sessions(&self, ids: &[String]) -> Result<()> {
-        self.register()?;
-        let _lock = files::lock(&self.folder.join("sessions.lock"), LOCK_PATIENCE)?;
-        // Each id starts its own line, so a write that a crash cut short spoils no other.
-        let lines: String = ids.iter().map(|id| format!("\n{id}")).collect();
-        let path = self.index_file();
-        files::open_with(OpenOptions::new().append(true).create(true), &path)
-            .and_then(|mut file| file.write_all(lines.as_bytes()))
-            .with_context(|| format!("cannot write {}", path.display()))
-    }
-
-    /// Rewrites the list without its repeats, and without the sessions that `keep` refuses.
-    pub(super) fn retain_sessions(&self, keep: impl Fn(&str) -> bool) -> Result<()> {
-        let _lock = files::lock(&self.folder.join("sessions.lock"), LOCK_PATIENCE)?;
-        let kept = self.session_ids().into_iter().rev().filter(|id| keep(id));
-        let lines: String = kept.map(|id| format!("\n{id}")).collect();
-        write_if_changed(&self.index_file(), lines.as_bytes())
-    }
-
-    /// Most recently listed first.
-    pub fn session_ids(&self) -> Vec<String> {
-        let text = files::read_text(&self.index_file(), INDEX_BYTES);
-        let text = text.ok().flatten().unwrap_or_default();
-        let mut seen = HashSet::new();
-        let ids = text
-            .lines()
-            .rev()
-            .filter(|id| !id.is_empty() && seen.insert(*id));
-        ids.map(safe_id).collect()
     }
 
     fn read(folder: PathBuf) -> Option<Self> {
         let places = files::read_json(&folder.join("project.json")).ok()??;
         Some(Self { folder, places })
     }
+}
 
-    fn index_file(&self) -> PathBuf {
-        self.folder.join("sessions.txt")
+impl Places {
+    /// True unless the fingerprints show otherwise.
+    fn is_same_folder(&self, other: &Places) -> bool {
+        match (&self.fingerprint, &other.fingerprint) {
+            (Some(own), Some(theirs)) => own == theirs,
+            _ => true,
+        }
     }
 }
 
@@ -226,7 +172,7 @@ fn alias_file(projects: &Path, alias: &str) -> PathBuf {
 }
 
 fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<()> {
-    if files::read(path, INDEX_BYTES)?.as_deref() == Some(bytes) {
+    if files::read(path, files::DRAFT_BYTES)?.as_deref() == Some(bytes) {
         return Ok(());
     }
     files::write(path, bytes)

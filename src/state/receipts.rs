@@ -1,17 +1,18 @@
 //! A folder of receipts, laid out so that no question needs a look at other sessions or other handoffs:
 //!
-//! - `by-session/SESSION/HASH.KIND` holds a receipt;
+//! - `by-session/SESSION/HASH.KIND` holds the session's receipts of that kind for that content;
 //! - `by-hash/HASH/KIND.SESSION` is empty, and says that there is one.
 //!
-//! Release 0.1.0 kept each as `HASH.KIND.SESSION` at the top. Those count where they lie until they are moved.
+//! Format 1 kept each as `HASH.KIND.SESSION` at the top. Those count where they lie until they are moved.
 
 use std::fs::OpenOptions;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 
-use crate::record::{Receipt, ReceiptKind};
+use crate::record::{Receipt, ReceiptKind, SessionId};
 use crate::sys::files;
 
 /// How long one command spends on moving receipts from the top. The next goes on from there.
@@ -27,7 +28,16 @@ pub struct ReceiptFolder {
 struct ReceiptName {
     hash: String,
     kind: ReceiptKind,
-    session: String,
+    session: SessionId,
+}
+
+/// One file. A session can receive one handoff, or take over from one session, more than once.
+#[derive(Serialize, Deserialize)]
+struct ReceiptFile {
+    #[serde(flatten)]
+    latest: Receipt,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    earlier: Vec<Receipt>,
 }
 
 impl ReceiptFolder {
@@ -59,14 +69,23 @@ impl ReceiptFolder {
         self
     }
 
-    pub fn add(&self, session: &str, receipt: &Receipt) -> Result<()> {
+    pub fn add(&self, session: &SessionId, receipt: &Receipt) -> Result<()> {
         let name = ReceiptName {
             hash: receipt.hash.clone(),
             kind: receipt.action,
-            session: session.to_owned(),
+            session: session.clone(),
         };
         self.mark(&name)?;
-        files::write(&self.file(&name), files::to_json(receipt)?)
+        let mut earlier = self.read(&name);
+        if earlier.contains(receipt) {
+            return Ok(());
+        }
+        earlier.retain(|other| other.at != receipt.at);
+        let latest = receipt.clone();
+        files::write(
+            &self.file(&name),
+            files::to_json(&ReceiptFile { latest, earlier })?,
+        )
     }
 
     /// Whether any session did that with the content of this hash.
@@ -76,53 +95,57 @@ impl ReceiptFolder {
             .any(|name| name.kind == kind)
     }
 
-    pub fn of_session(&self, session: &str) -> Vec<Receipt> {
+    pub fn of_session(&self, session: &SessionId) -> Vec<Receipt> {
         let names = self.names_of_session(session);
-        names.iter().filter_map(|name| self.read(name)).collect()
+        names.iter().flat_map(|name| self.read(name)).collect()
     }
 
     /// The sessions that did that with the content of this hash, each with its receipt.
-    pub fn of_hash(&self, hash: &str, kind: ReceiptKind) -> Vec<(String, Receipt)> {
+    pub fn of_hash(&self, hash: &str, kind: ReceiptKind) -> Vec<(SessionId, Receipt)> {
         let mut found = Vec::new();
-        for name in self.names_of_hash(hash) {
-            if name.kind == kind
-                && let Some(receipt) = self.read(&name)
-            {
-                found.push((name.session, receipt));
-            }
+        for name in self
+            .names_of_hash(hash)
+            .iter()
+            .filter(|name| name.kind == kind)
+        {
+            let receipts = self.read(name).into_iter();
+            found.extend(receipts.map(|receipt| (name.session.clone(), receipt)));
         }
         found
     }
 
-    /// Removes the receipts that `pick` chooses, after a look at all of them. Returns their files.
-    pub fn remove(&self, pick: impl Fn(&str, &Receipt) -> bool) -> Result<Vec<PathBuf>> {
-        let mut sessions: Vec<String> = self
+    /// The sessions that have any receipt.
+    pub fn sessions(&self) -> Vec<SessionId> {
+        let mut sessions: Vec<SessionId> = self
             .at_top
             .iter()
             .map(|name| name.session.clone())
             .collect();
         for folder in files::subfolders(&self.folder.join("by-session")) {
-            sessions.push(
+            sessions.extend(
                 folder
                     .file_name()
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .into_owned(),
+                    .and_then(|name| SessionId::exact(name.to_str()?)),
             );
         }
         sessions.sort();
         sessions.dedup();
+        sessions
+    }
+
+    /// Removes the receipts that `pick` chooses, after a look at all of them. Returns their files.
+    pub fn remove(&self, pick: impl Fn(&SessionId, &Receipt) -> bool) -> Result<Vec<PathBuf>> {
         let mut removed = Vec::new();
-        for name in sessions
-            .iter()
-            .flat_map(|session| self.names_of_session(session))
-        {
-            if self.is_safe(&name)
-                && self
-                    .read(&name)
-                    .is_some_and(|receipt| pick(&name.session, &receipt))
-            {
-                removed.extend(self.remove_one(&name)?);
+        for session in self.sessions() {
+            for name in self.names_of_session(&session) {
+                let receipts = self.read(&name);
+                if self.is_safe(&name)
+                    && receipts
+                        .last()
+                        .is_some_and(|receipt| pick(&session, receipt))
+                {
+                    removed.extend(self.remove_one(&name)?);
+                }
             }
         }
         Ok(removed)
@@ -143,9 +166,9 @@ impl ReceiptFolder {
         Ok(removed)
     }
 
-    fn names_of_session(&self, session: &str) -> Vec<ReceiptName> {
-        let mut names = self.top_names(|name| name.session == session);
-        for file in files::names(&self.folder.join("by-session").join(session)) {
+    fn names_of_session(&self, session: &SessionId) -> Vec<ReceiptName> {
+        let mut names = self.top_names(|name| name.session == *session);
+        for file in files::names(&self.folder.join("by-session").join(&**session)) {
             if let Some((hash, kind)) = file.split_once('.') {
                 names.extend(ReceiptName::parse(hash, kind, session));
             }
@@ -171,12 +194,19 @@ impl ReceiptFolder {
             .collect()
     }
 
-    fn read(&self, name: &ReceiptName) -> Option<Receipt> {
-        let receipt: Receipt = match files::read_json(&self.file(name)).ok()? {
-            Some(receipt) => receipt,
-            None => files::read_json(&self.top_file(name)).ok()??,
+    fn read(&self, name: &ReceiptName) -> Vec<Receipt> {
+        let paths = [self.file(name), self.top_file(name)];
+        let found = paths.iter().find_map(|path| files::read_json(path).ok()?);
+        let Some(ReceiptFile {
+            latest,
+            mut earlier,
+        }) = found
+        else {
+            return Vec::new();
         };
-        (receipt.hash == name.hash).then_some(receipt)
+        earlier.push(latest);
+        earlier.retain(|receipt| receipt.hash == name.hash);
+        earlier
     }
 
     fn mark(&self, name: &ReceiptName) -> Result<()> {
@@ -201,7 +231,7 @@ impl ReceiptFolder {
     }
 
     fn file(&self, name: &ReceiptName) -> PathBuf {
-        let folder = self.folder.join("by-session").join(&name.session);
+        let folder = self.folder.join("by-session").join(&*name.session);
         folder.join(format!("{}.{}", name.hash, name.kind.name()))
     }
 
@@ -223,13 +253,13 @@ impl ReceiptFolder {
 impl ReceiptName {
     /// The parts become folder names, so a file that is not plainly ours is passed over.
     fn parse(hash: &str, kind: &str, session: &str) -> Option<Self> {
-        if hash.len() != 32 || !Receipt::is_hash(hash) || session != super::safe_id(session) {
+        if hash.len() != 32 || !Receipt::is_hash(hash) {
             return None;
         }
         Some(Self {
             hash: hash.to_owned(),
             kind: ReceiptKind::named(kind)?,
-            session: session.to_owned(),
+            session: SessionId::exact(session)?,
         })
     }
 }

@@ -9,18 +9,19 @@ use serde::{Deserialize, Serialize};
 use super::transcript::Cursor;
 use crate::host::Host;
 use crate::nudge::NudgesGiven;
-use crate::record::{Ending, Meter, Receipt, Record, Task};
+use crate::record::{Ending, Meter, Receipt, Record, SessionId, Task};
 use crate::secrets::Secrets;
 use crate::swap::Swap;
 use crate::sys::liveness::{Liveness, Process};
-use crate::text;
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Session {
-    pub id: String,
+pub struct SessionState {
+    pub id: SessionId,
     pub host: Host,
     pub root: PathBuf,
+    /// The key of its project's folder.
+    pub project: Option<String>,
     /// When it was last put at the recent end of its project's list.
     pub indexed: Option<Timestamp>,
     pub transcript: Option<PathBuf>,
@@ -46,13 +47,16 @@ pub struct Session {
     pub background: Option<AtTurnEnd<Vec<Task>>>,
     /// Hashes of prompts that the model scheduled.
     pub scheduled: Vec<String>,
-    /// The receipt for a briefing, held until the session shows that it is in use.
-    pub briefed_with: Option<Receipt>,
+    /// The receipts for a briefing, held until the session shows that it is in use.
+    #[serde(deserialize_with = "none_one_or_many")]
+    pub briefed_with: Vec<Receipt>,
+    /// The time of its latest receipt whose files are safe in the state directory.
+    pub secured: Option<Timestamp>,
     /// Receipts from the transcript that could not be stored yet.
     pub unstored: Vec<Receipt>,
     /// The handoffs and sessions that this one got a notice of when it started.
     pub noticed: Vec<String>,
-    /// No person watches it, as with a run from a script.
+    /// The host told a hook that no person watches it.
     pub is_unattended: bool,
     /// The latest event, if that was a start. It tells when a start is delivered twice.
     pub last_start: Option<SeenStart>,
@@ -71,7 +75,7 @@ pub enum SessionStatus {
     /// Cleared by the approval of a plan, which the next session carries out.
     ClearedForPlan,
     Crashed,
-    /// Only release 0.1.0 stores this. A `Linked` receipt says the same.
+    /// Only format 1 has this. A `Linked` receipt says the same.
     Recovered,
     #[serde(other)]
     Ended,
@@ -91,17 +95,7 @@ pub struct SeenStart {
     pub at: Timestamp,
 }
 
-/// A session id that is safe in a file name.
-pub fn safe_id(id: &str) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
-    if (1..=100).contains(&id.len()) && id.bytes().all(is_plain) {
-        id.to_owned()
-    } else {
-        text::hash(id)
-    }
-}
-
-impl Session {
+impl SessionState {
     pub fn last_seen(&self) -> Timestamp {
         self.fired.values().copied().max().unwrap_or_default()
     }
@@ -120,6 +114,16 @@ impl Session {
             Some(process) => process.liveness(),
             None => self.host.liveness(&self.id, self.transcript.as_deref()),
         }
+    }
+
+    /// Whether it is a run from a script, which a person's session always outranks.
+    pub fn is_script(&self) -> bool {
+        self.is_unattended || self.meter.is_script
+    }
+
+    /// The latest turn, which the transcript may not hold yet.
+    pub fn turn(&self) -> usize {
+        self.meter.turns().max(self.prompted)
     }
 
     pub fn was_used(&self) -> bool {
@@ -147,4 +151,18 @@ impl Session {
             }
         }
     }
+}
+
+/// Release 0.1 held at most one.
+fn none_one_or_many<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<Receipt>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Held {
+        Many(Vec<Receipt>),
+        One(Option<Receipt>),
+    }
+    Ok(match Held::deserialize(from)? {
+        Held::Many(receipts) => receipts,
+        Held::One(receipt) => Vec::from_iter(receipt),
+    })
 }

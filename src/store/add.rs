@@ -10,7 +10,7 @@ use crate::sys::files::{self, WriteOptions};
 /// Where a save goes.
 #[derive(PartialEq)]
 pub struct Destination {
-    /// The checkout whose `.handoff/` takes the record.
+    /// The checkout whose `.handoff/` is made ready for it.
     checkout: PathBuf,
     folder: PathBuf,
 }
@@ -40,33 +40,17 @@ impl Store {
         destinations
     }
 
-    /// Stores the record first, so that a handoff never lacks one.
-    pub fn add(
-        &self,
-        destination: &Destination,
-        id: &str,
-        text: &str,
-        record: Option<&[u8]>,
-    ) -> Result<PathBuf> {
+    pub fn add(&self, destination: &Destination, id: &str, text: &str) -> Result<PathBuf> {
         let Destination { checkout, folder } = destination;
-        let record_file = self
-            .private(checkout, "records")?
-            .join(format!("{id}.json"));
+        self.private(checkout, "receipts")?;
         ensure!(
             self.is_safe(folder),
             "{} is a link, which could lead anywhere; remove it, or set `dir`",
             folder.display()
         );
-        if let Some(record) = record {
-            write_new(&record_file, record)?;
-        }
         let path = folder.join(format!("{id}.md"));
-        let written = write_new(&path, text);
-        if written.is_err() && record.is_some() {
-            files::remove(&record_file)?;
-        }
         files::sweep(folder);
-        written?;
+        write_new(&path, text)?;
         Ok(path)
     }
 }

@@ -7,19 +7,16 @@ use anyhow::Result;
 
 use super::{Store, StoredHandoff};
 use crate::sys::files;
-use crate::text::hash;
 
 impl Store {
-    /// Copies a handoff with its record and plan. Stored files never change, so a copy is made only once.
+    /// Copies a handoff with its plan. Stored files never change, so a copy is made only once.
     pub fn back_up(&self, entry: &StoredHandoff) -> Result<()> {
         if self.is_backup(entry) {
             return Ok(());
         }
         let path = self.backup_path(entry);
         if !path.exists() {
-            self.back_up_record(entry)?;
-            let (_, text) = self.read(&entry.path)?;
-            files::write(&path, text)?;
+            files::write(&path, &*entry.text)?;
         }
         let plan_path = plan_beside(&path);
         if !plan_path.exists()
@@ -28,20 +25,6 @@ impl Store {
             files::write(&plan_path, plan)?;
         }
         Ok(())
-    }
-
-    /// Whether there is a copy of the handoff or the plan that was stored at `path`.
-    pub fn has_backup(&self, path: &Path) -> bool {
-        let copy = self
-            .backup_folder()
-            .join(path.file_name().unwrap_or_default());
-        if path
-            .parent()
-            .is_some_and(|folder| folder.ends_with("plans"))
-        {
-            return plan_beside(&copy).exists();
-        }
-        copy.exists()
     }
 
     /// Whether this is a copy, read because the project's own file is gone.
@@ -71,22 +54,6 @@ impl Store {
             folder = folder.join("archive").join(month);
         }
         folder.join(format!("{}.md", entry.id()))
-    }
-
-    pub(super) fn backup_record_path(&self, entry: &StoredHandoff) -> PathBuf {
-        let name = format!("{}.json", entry.id());
-        self.backup_folder().join("records").join(name)
-    }
-
-    fn back_up_record(&self, entry: &StoredHandoff) -> Result<()> {
-        for path in self.record_files(entry) {
-            if let Ok(Some(bytes)) = files::read(&path, files::JSON_BYTES)
-                && Some(hash(&bytes)) == entry.handoff.meta.record
-            {
-                return files::write(&self.backup_record_path(entry), bytes);
-            }
-        }
-        Ok(())
     }
 }
 

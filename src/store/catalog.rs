@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 
@@ -10,19 +11,35 @@ use super::StoredHandoff;
 pub struct Catalog {
     /// Newest first, and each before its parent.
     pub entries: Vec<StoredHandoff>,
-    /// Why some files could not be read.
-    pub skipped: Vec<String>,
+    pub skipped: Vec<Skipped>,
+}
+
+/// A file that could not be read.
+pub struct Skipped {
+    pub path: PathBuf,
+    pub cause: String,
 }
 
 impl Catalog {
     /// Of several entries with one id, such as a handoff and its copy at the top of the checkout, the first stays.
-    pub fn new(mut entries: Vec<StoredHandoff>, skipped: Vec<String>) -> Self {
+    pub fn new(mut entries: Vec<StoredHandoff>, skipped: Vec<Skipped>) -> Self {
         let mut ids = HashSet::new();
         entries.retain(|entry| ids.insert(entry.id().to_owned()));
         resolve_foreign_parents(&mut entries);
         sort_newest_first(&mut entries);
         mark_superseded(&mut entries, &ids);
         Self { entries, skipped }
+    }
+
+    pub fn causes(&self) -> Vec<String> {
+        self.skipped.iter().map(|file| file.cause.clone()).collect()
+    }
+
+    /// Why a file that `name` could mean was not read.
+    pub fn skipped_named(&self, name: &str) -> Option<&str> {
+        let mut files = self.skipped.iter();
+        let file = files.find(|file| file.path.to_string_lossy().contains(name))?;
+        Some(&file.cause)
     }
 
     pub fn live(&self) -> impl Iterator<Item = &StoredHandoff> {

@@ -1,12 +1,13 @@
 //! One stored handoff, and how it is read.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::Store;
 use crate::document::{Dialect, Handoff, dialect, parse, render};
-use crate::record::{Receipt, Record};
+use crate::record::{Receipt, Record, SessionId};
 use crate::sys::{env, files};
 use crate::text;
 
@@ -16,9 +17,12 @@ pub struct StoredHandoff {
     /// The hash of the decoded text, so that line ends that git converts do not change it.
     pub hash: String,
     pub handoff: Handoff,
+    pub text: Rc<str>,
     /// The file is ours, and was changed after it was saved.
     pub edited: bool,
     pub archived: bool,
+    /// This user saved exactly these bytes. False until `app::threads` has asked the ledger.
+    pub is_own: bool,
     /// Nothing supersedes it. A [`Catalog`](super::Catalog) works this out.
     pub live: bool,
 }
@@ -30,6 +34,16 @@ impl StoredHandoff {
 
     pub fn thread(&self) -> &str {
         &self.handoff.meta.thread
+    }
+
+    /// The session that it names, whoever wrote it.
+    pub fn session(&self) -> Option<SessionId> {
+        self.handoff.meta.session.as_deref().map(SessionId::new)
+    }
+
+    /// The session of this user's that saved it.
+    pub fn saver(&self) -> Option<SessionId> {
+        self.session().filter(|_| self.is_own)
     }
 
     pub fn is_native(&self) -> bool {
@@ -49,8 +63,8 @@ impl StoredHandoff {
 }
 
 impl Store {
-    /// A handoff in any dialect, and its text.
-    pub fn read(&self, path: &Path) -> Result<(StoredHandoff, String)> {
+    /// A handoff in any dialect.
+    pub fn read(&self, path: &Path) -> Result<StoredHandoff> {
         let mut text = files::read_text(path, files::HANDOFF_BYTES)?
             .with_context(|| format!("{} does not exist", path.display()))?;
         let mut path = path.to_owned();
@@ -94,15 +108,16 @@ impl Store {
         for text in handoff.body.texts_mut() {
             *text = self.secrets.redact_patterns(text);
         }
-        let entry = StoredHandoff {
+        Ok(StoredHandoff {
             path: path.to_owned(),
             hash: text::hash(&text),
             handoff,
             edited: is_native && !render::is_intact(&text),
             archived: is_archived(path),
+            is_own: false,
             live: true,
-        };
-        Ok((entry, text))
+            text: text.into(),
+        })
     }
 
     /// Why a file that `save` wrote is no longer a whole handoff. `None` if it is one, or if it is gone.
@@ -110,14 +125,14 @@ impl Store {
         if !path.exists() {
             return None;
         }
-        let (entry, text) = match self.read(path) {
+        let entry = match self.read(path) {
             Ok(read) => read,
             Err(error) => return Some(format!("{error:#}")),
         };
         let name = self.project.name(path);
         if !entry.is_native() && has_name_of_ours(path) {
             Some(format!("{name} has lost its front matter"))
-        } else if entry.edited && parse::is_cut_short(&text, &entry.handoff) {
+        } else if entry.edited && parse::is_cut_short(&entry.text, &entry.handoff) {
             Some(format!("{name} is cut short"))
         } else {
             None
@@ -125,13 +140,13 @@ impl Store {
     }
 
     /// The handoff that a receipt is for, wherever it is by now, if its bytes are still the same.
-    pub fn read_receipted(&self, receipt: &Receipt) -> Option<(StoredHandoff, String)> {
-        let mut path = receipt.path.clone();
+    pub fn read_receipted(&self, receipt: &Receipt) -> Option<StoredHandoff> {
+        let mut path = receipt.path().to_owned();
         // The project may have been renamed or wiped since, or the thread archived.
         if !path.exists() {
             path = self.path_of(path.file_stem()?.to_str()?)?;
         }
-        let is_same = |(entry, _): &(StoredHandoff, String)| entry.hash == receipt.hash;
+        let is_same = |entry: &StoredHandoff| entry.hash == receipt.hash;
         match self.read(&path) {
             Ok(found) if is_same(&found) => Some(found),
             _ if self.damage(&path).is_some() => self.read_copy_of(&path).filter(is_same),
@@ -148,7 +163,7 @@ impl Store {
         files::read_text(&path, files::HANDOFF_BYTES).ok()?
     }
 
-    /// The record beside a handoff, if it is the one that the handoff was stamped with.
+    /// The copy of the dialogue that release 0.1 stored beside a handoff, if it is the one that the handoff was stamped with.
     pub fn record(&self, entry: &StoredHandoff) -> Option<Record> {
         let hash = entry.handoff.meta.record.as_ref()?;
         self.record_files(entry)
@@ -157,8 +172,9 @@ impl Store {
     }
 
     pub fn record_files(&self, entry: &StoredHandoff) -> Vec<PathBuf> {
-        let mut paths = self.private_paths(&format!("records/{}.json", entry.id()));
-        paths.push(self.backup_record_path(entry));
+        let name = format!("records/{}.json", entry.id());
+        let mut paths = self.private_paths(&name);
+        paths.push(self.backup_folder().join(&name));
         paths
     }
 }

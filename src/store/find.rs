@@ -6,30 +6,44 @@ use std::path::{Path, PathBuf};
 
 use super::entry::is_archived;
 use super::root_copy::{self, CopySource};
-use super::{Catalog, Store, StoredHandoff};
+use super::{Catalog, Skipped, Store, StoredHandoff};
 use crate::document::dialect;
 use crate::host::Host;
 use crate::sys::files;
 
 impl Store {
     pub fn everything(&self) -> Catalog {
-        self.catalog_of([self.own_paths(), self.foreign_paths()].concat())
+        self.catalog_of([self.own_paths(|_| true), self.foreign_paths()].concat())
     }
 
     /// Our handoffs whose names, which start with their time, sort at or after `start`.
     pub fn since(&self, start: &str) -> Catalog {
-        let mut paths = self.own_paths();
-        paths.retain(|path| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            *name >= *start && is_dated(&name) && !is_archived(path)
-        });
-        self.catalog_of(paths)
+        self.catalog_of(self.paths_since(start))
+    }
+
+    /// The ids of the handoffs that continue this one.
+    pub fn successors(&self, entry: &StoredHandoff) -> Vec<String> {
+        let day = entry.id().get(..10).filter(|_| entry.is_native());
+        let mut paths = self.paths_since(day.unwrap_or(""));
+        // Only a file that names it is worth parsing.
+        let id = memchr::memmem::Finder::new(entry.id());
+        paths.retain(|path| matches!(files::read(path, files::HANDOFF_BYTES), Ok(Some(bytes)) if id.find(&bytes).is_some()));
+        let later = self.catalog_of(paths);
+        later
+            .children(entry.id())
+            .map(|child| child.id().to_owned())
+            .collect()
+    }
+
+    fn paths_since(&self, start: &str) -> Vec<PathBuf> {
+        let mut paths = self.own_paths(|name| name >= start && is_dated(name));
+        paths.retain(|path| !is_archived(path));
+        paths
     }
 
     /// Looks in the store, then its archive, then among the copies.
     pub fn by_id(&self, id: &str) -> Option<StoredHandoff> {
-        let (entry, _) = self.read(&self.path_of(id)?).ok()?;
-        Some(entry)
+        self.read(&self.path_of(id)?).ok()
     }
 
     pub(super) fn path_of(&self, id: &str) -> Option<PathBuf> {
@@ -42,7 +56,7 @@ impl Store {
     }
 
     /// Another file of the same name, for one that is damaged.
-    pub(super) fn read_copy_of(&self, path: &Path) -> Option<(StoredHandoff, String)> {
+    pub(super) fn read_copy_of(&self, path: &Path) -> Option<StoredHandoff> {
         let name = path.file_name()?;
         let folders = self.folders_and_archives().into_iter();
         let mut copies = folders
@@ -53,11 +67,11 @@ impl Store {
 
     /// The files in our own folders. Of several with one name only the first counts, so a copy never hides
     /// that its original was edited.
-    pub(super) fn own_paths(&self) -> Vec<PathBuf> {
+    fn own_paths(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
         let folders = self.folders_and_archives();
         let mut paths: Vec<PathBuf> = folders
             .iter()
-            .flat_map(|folder| self.files_in(folder))
+            .flat_map(|folder| self.files_in(folder, &is_wanted))
             .collect();
         let mut names = HashSet::new();
         paths.retain(|path| names.insert(path.file_name().map(OsStr::to_owned)));
@@ -65,11 +79,11 @@ impl Store {
     }
 
     /// The files in other tools' folders, and at the top of the checkout.
-    pub(super) fn foreign_paths(&self) -> Vec<PathBuf> {
+    fn foreign_paths(&self) -> Vec<PathBuf> {
         let folders = self.foreign_folders();
         let mut paths: Vec<PathBuf> = folders
             .iter()
-            .flat_map(|folder| self.files_in(folder))
+            .flat_map(|folder| self.files_in(folder, |_| true))
             .collect();
         paths.extend(markdown_in(&self.project.root, |name| {
             dialect::ROOT_NAMES
@@ -94,14 +108,14 @@ impl Store {
         folders
     }
 
-    fn files_in(&self, folder: &Path) -> Vec<PathBuf> {
+    fn files_in(&self, folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
         if !self.is_safe(folder) {
             return Vec::new();
         }
         // A `dir` of "." must not turn every Markdown file at the top into a handoff.
         let is_top = folder == self.project.root;
         markdown_in(folder, |name| {
-            may_be_handoff(name) && (!is_top || is_dated(name))
+            is_wanted(name) && may_be_handoff(name) && (!is_top || is_dated(name))
         })
     }
 
@@ -122,19 +136,23 @@ impl Store {
         folders
     }
 
-    pub(super) fn catalog_of(&self, paths: Vec<PathBuf>) -> Catalog {
+    fn catalog_of(&self, paths: Vec<PathBuf>) -> Catalog {
         let mut entries = Vec::new();
         let mut skipped = Vec::new();
         for path in paths {
             match self.read(&path) {
-                Ok((entry, _)) if self.is_for_project(&entry) => entries.push(entry),
+                Ok(entry) if self.is_for_project(&entry) => entries.push(entry),
                 Ok(_) => {}
                 Err(error) => match self.read_copy_of(&path) {
-                    Some((copy, _)) => {
-                        skipped.push(format!("{error:#}; its copy is read instead"));
+                    Some(copy) => {
+                        let cause = format!("{error:#}; its copy is read instead");
+                        skipped.push(Skipped { path, cause });
                         entries.push(copy);
                     }
-                    None => skipped.push(format!("{error:#}")),
+                    None => skipped.push(Skipped {
+                        path,
+                        cause: format!("{error:#}"),
+                    }),
                 },
             }
         }
@@ -169,7 +187,7 @@ fn is_dated(name: &str) -> bool {
 fn markdown_in(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
     files::names(folder)
         .into_iter()
-        .filter(|name| name.to_ascii_lowercase().ends_with(".md") && is_wanted(name))
+        .filter(|name| is_wanted(name) && name.to_ascii_lowercase().ends_with(".md"))
         .map(|name| folder.join(name))
         .collect()
 }

@@ -9,7 +9,7 @@ mod entry;
 mod find;
 mod plan;
 mod private;
-mod recent;
+
 pub mod root_copy;
 
 use std::cell::LazyCell;
@@ -23,10 +23,9 @@ use crate::secrets::Secrets;
 use crate::sys::files;
 pub use add::write_new;
 pub use backup::plan_beside;
-pub use catalog::Catalog;
+pub use catalog::{Catalog, Skipped};
 pub use entry::StoredHandoff;
 pub use plan::StoredPlan;
-pub use recent::{Makers, RECENT, RecentHandoffs};
 
 /// The folder at the top of a checkout that holds all that is private, and by default the handoffs too.
 const FOLDER: &str = ".handoff";
@@ -81,14 +80,14 @@ impl Store {
     }
 
     /// The main worktree, then this one if it is another.
-    fn checkouts(&self) -> Vec<&Path> {
+    pub fn checkouts(&self) -> Vec<&Path> {
         let mut checkouts = vec![self.project.main.as_path(), &self.project.root];
         checkouts.dedup();
         checkouts
     }
 
     /// The folders that hold our own handoffs, the preferred one first and the copies last.
-    fn folders(&self) -> Vec<PathBuf> {
+    pub fn folders(&self) -> Vec<PathBuf> {
         let mut folders = Vec::new();
         for name in self.dir.as_deref().into_iter().chain([Path::new(FOLDER)]) {
             for checkout in self.checkouts().into_iter().rev() {

@@ -1,4 +1,4 @@
-//! The subfolders of `.handoff/` that git never sees: records, receipts, drafts, snapshots and locks.
+//! The subfolders of `.handoff/` that git never sees: receipts, drafts, snapshots and locks.
 
 use std::path::{Path, PathBuf};
 

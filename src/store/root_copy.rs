@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{Store, StoredHandoff};
 use crate::document::dialect;
 use crate::git::Git;
+use crate::record::SessionId;
 use crate::sys::files::{self, WriteOptions};
 use crate::text::hash;
 
@@ -24,7 +25,7 @@ const WHOLE_COPY_MARK: &str = "\n<!-- copied by handoff -->\n";
 /// What a copy was written from.
 pub enum CopySource {
     Handoff { id: String, hash: String },
-    Session { id: String },
+    Session { id: SessionId },
 }
 
 /// The stored handoff behind a copy.
@@ -59,7 +60,9 @@ impl<'a> SignedCopy<'a> {
                 id: id.into(),
                 hash: hash.into(),
             },
-            ["session", id] => CopySource::Session { id: id.into() },
+            ["session", id] => CopySource::Session {
+                id: SessionId::new(id),
+            },
             _ => CopySource::Handoff {
                 id: String::new(),
                 hash: hash(&signed[..start]),
@@ -173,9 +176,12 @@ pub fn is_current(store: &Store, handoff_hash: &str) -> bool {
     is_copy_of(&store.project.root.join(NAME), handoff_hash)
 }
 
-/// Whether the copy in this checkout, read or not, is of the handoff with this hash.
-pub fn is_of(store: &Store, handoff_hash: &str) -> bool {
-    is_current(store, handoff_hash) || is_copy_of(&store.project.root.join(READ_NAME), handoff_hash)
+/// What the copy in this checkout, read or not, was written from.
+pub fn source(store: &Store) -> Option<CopySource> {
+    let mut paths = [NAME, READ_NAME]
+        .map(|name| store.project.root.join(name))
+        .into_iter();
+    source_at(&paths.find(|path| is_taken(path))?)
 }
 
 /// Removes a handoff's copies, and its line from the copies of others. Returns the files removed.
@@ -209,15 +215,6 @@ pub fn withdraw(store: &Store, entry: &StoredHandoff) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(removed)
-}
-
-/// The copies that were written from this session.
-pub fn of_session(store: &Store, session: &str) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> = store.checkouts().iter().map(|top| top.join(NAME)).collect();
-    paths.retain(
-        |path| matches!(source_at(path), Some(CopySource::Session { id }) if id == session),
-    );
-    paths
 }
 
 /// Signs a copy and moves it into place from the ignored folder, so that a kill leaves no stray file at the top.

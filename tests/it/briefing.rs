@@ -170,7 +170,7 @@ fn no_secret_is_stored_or_printed_even_where_text_is_cut() {
     for command in ["record", "draft", "resume", "status"] {
         printed += &chat.world.json(&[command]).to_string();
     }
-    let stored: String = tree(&world.home.join("state"))
+    let stored: String = tree(&world.state(""))
         .into_values()
         .chain(tree(&world.project.join(".handoff")).into_values())
         .collect();

@@ -88,7 +88,7 @@ fn a_link_that_a_clone_brings_proves_nothing() {
     let next = Chat::new(&world, "next");
     next.turn("Hello there, agent.");
     next.world.run(&["recover"]).ok();
-    std::fs::remove_dir_all(world.home.join("state/receipts")).unwrap();
+    std::fs::remove_dir_all(world.state("receipts")).unwrap();
     assert!(world.has(".handoff/receipts/by-session/next"));
     assert_proves(&next, RULE, false);
 }

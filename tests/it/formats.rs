@@ -23,8 +23,7 @@ fn format_1_opens_whole() {
     for (path, text) in crate::world::tree(&fixture("format-1/state")) {
         world.write(
             world
-                .home
-                .join("state")
+                .state("")
                 .join(path.strip_prefix(fixture("format-1/state")).unwrap()),
             text,
         );

@@ -81,7 +81,7 @@ fn a_damaged_parent_stops_the_save() {
         let world = World::new();
         let (_, path) = saved_in_session(&world);
         // On another machine, which has no copy to fall back on.
-        fs::remove_dir_all(world.home.join("state")).unwrap();
+        fs::remove_dir_all(world.state("")).unwrap();
         let chat = Chat::new(&world, "two");
         chat.handoff(&["resume", &path], "").ok();
         world.write(&path, damage(&world.read(&path)));

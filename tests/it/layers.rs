@@ -8,7 +8,7 @@ use regex::Regex;
 use crate::world::tree;
 
 /// From the bottom up. A module may import its own layer and those before it.
-const LAYERS: [&[&str]; 10] = [
+const LAYERS: [&[&str]; 11] = [
     &["text"],
     &["secrets", "shell"],
     &["record", "snapshot", "nudge", "swap"],
@@ -19,6 +19,7 @@ const LAYERS: [&[&str]; 10] = [
     &[
         "config", "git", "install", "project", "state", "store", "tracker",
     ],
+    &["app"],
     &["ops"],
     &["cli", "hook"],
 ];
@@ -162,7 +163,7 @@ fn no_imports_go_round_in_a_circle() {
 fn a_command_imports_no_other() {
     for (module, siblings) in sibling_imports(&source_files()) {
         if let [parent, _] = &module[..]
-            && parent == "cli"
+            && (parent == "cli" || parent == "ops")
         {
             assert!(
                 siblings.iter().all(|sibling| sibling[1] == "common"),
@@ -196,4 +197,41 @@ fn only_host_names_a_host() {
     // The help, and the flag `--claude-md` with its file.
     found.retain(|line| !line.starts_with("cli: ") && !line.to_lowercase().contains("claude_md"));
     assert_eq!(found, [""; 0]);
+}
+
+/// Each match of `pattern` outside the modules that own it.
+fn trespasses(pattern: &str, owners: &[&[&str]]) -> Vec<String> {
+    let is_owner = |module: &[String]| {
+        let module: Vec<&str> = module.iter().map(String::as_str).collect();
+        owners.iter().any(|owner| module.starts_with(owner))
+    };
+    assert!(
+        !matches(pattern, is_owner).is_empty(),
+        "nothing matches {pattern}"
+    );
+    matches(pattern, |module| !is_owner(module))
+}
+
+#[test]
+fn only_the_loader_reads_a_sessions_words() {
+    let reads =
+        r"\bKeeper\b|transcript::(read|tool_output)\(|Source::(open|from_start)|store\.record\(";
+    assert_eq!(
+        trespasses(reads, &[&["host"], &["state"], &["app", "records"]]),
+        [""; 0]
+    );
+}
+
+#[test]
+fn handoffs_come_with_their_trust() {
+    let reads = r"store\.(everything|since|by_id|read|read_receipted)\(";
+    assert_eq!(
+        trespasses(reads, &[&["app", "threads"], &["app", "records"]]),
+        [""; 0]
+    );
+}
+
+#[test]
+fn a_hook_imports_no_command() {
+    assert_eq!(trespasses(r"crate::ops\b", &[&["cli"], &["ops"]]), [""; 0]);
 }

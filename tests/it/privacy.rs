@@ -26,7 +26,7 @@ fn hooks_store_nothing_while_the_privacy_settings_cannot_be_read() {
             json!({ "last_assistant_message": "db7.corp.internal is down" }),
         );
         chat.hook("PreCompact", json!({}));
-        let stored = tree(&world.home.join("state"));
+        let stored = tree(&world.state(""));
         assert!(
             stored.keys().all(|path| path.ends_with("errors.log")),
             "{stored:?}"
@@ -56,7 +56,7 @@ fn a_project_cannot_undo_the_users_disable() {
     world.write("../config/config.toml", "disable = true");
     world.write(".handoff.toml", "disable = false");
     Chat::new(&world, "s").start("startup");
-    assert!(tree(&world.home.join("state")).is_empty());
+    assert!(!world.state("").exists());
 }
 
 #[test]

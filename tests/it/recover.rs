@@ -111,7 +111,7 @@ fn a_snapshot_outlives_its_transcript_even_from_a_sandbox() {
     let world = World::new();
     world.run(&["snapshot"]).exits(2).has(&["--session"]);
     for (id, state) in [
-        ("free", world.home.join("state")),
+        ("free", world.state("")),
         ("boxed", world.write("../file", "").join("state")),
     ] {
         let chat = Chat::new(&world.with("HANDOFF_STATE_DIR", state), id);
@@ -152,11 +152,7 @@ fn forget_erases_every_copy() {
                 },
             ])
             .ok();
-        let left = format!(
-            "{:?}{:?}",
-            tree(&world.project),
-            tree(&world.home.join("state"))
-        );
+        let left = format!("{:?}{:?}", tree(&world.project), tree(&world.state("")));
         left.lacks(&["zebra"]).has(&[&kept]);
     }
 }

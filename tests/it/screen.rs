@@ -66,7 +66,9 @@ pub fn mask(world: &World, text: &str) -> String {
 /// A thread's name is a slug and a random tail, which looks like any other hyphenated word.
 /// So the slugs are taken from the ids in the text, and from the stored handoffs.
 fn mask_threads(world: &World, mut text: String) -> String {
-    let stored: String = tree(&world.project.join(".handoff"))
+    let stored: String = Some(world.project.join(".handoff"))
+        .filter(|store| store.exists())
+        .map_or_else(Default::default, |store| tree(&store))
         .into_values()
         .collect();
     let source = format!("{text}\n{stored}");

@@ -349,7 +349,7 @@ fn last_turns_narrows_what_is_kept_and_what_is_briefed() {
     chat.say("<command-message>handoff</command-message><command-name>/handoff</command-name>");
     let id = chat.world.save(&["--last-turns", "1"], DRAFT);
     world
-        .read(format!(".handoff/records/{id}.json"))
+        .all_stored()
         .has(&["Back to the limiter."])
         .lacks(&["private"]);
     world
@@ -359,7 +359,7 @@ fn last_turns_narrows_what_is_kept_and_what_is_briefed() {
         .has(&["Back to the limiter."])
         .lacks(&["private"]);
     let id = chat.world.save(&["--last-turns", "0"], DRAFT);
-    assert!(!world.has(&format!(".handoff/records/{id}.json")));
+    world.all_stored().lacks(&["Back to"]);
     world
         .run(&["resume", &id])
         .ok()

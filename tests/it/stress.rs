@@ -66,16 +66,14 @@ fn a_kill_at_any_moment_tears_nothing_and_holds_no_lock() {
     }
     world
         .read("../state/snapshots/killed.json")
-        .has(&["Keep the old URLs.", "\"tasks\":[]}"]);
+        .has(&["\"tasks\":[]}"]);
+    world.stored_record("killed").has(&["Keep the old URLs."]);
     for entry in world.json(&["status", "-n", "99"])["handoffs"]
         .as_array()
         .unwrap()
     {
         let id = entry["id"].as_str().unwrap();
         world.run(&["check", id]).text.lacks(&["edited"]).has(&[id]);
-        world
-            .read(format!(".handoff/records/{id}.json"))
-            .has(&["Keep the old URLs."]);
     }
     world.run(&["list"]).ok();
 }
@@ -102,7 +100,7 @@ fn a_killed_hook_leaves_its_session_whole() {
         assert_eq!(session["meter"]["turns"], 1);
     }
     world.run(&["forget", "killed"]).ok();
-    let left = tree(&world.home.join("state/sessions"));
+    let left = tree(&world.state("sessions"));
     assert!(left.values().all(|text| !text.contains('語')));
 }
 
@@ -195,7 +193,7 @@ fn state_is_pruned_and_only_our_own_files_go() {
         "receipts/a.saved.b",
     ]
     .map(|name| world.write(format!("../state/{name}"), "{\"format\":1}"));
-    for path in tree(&world.home.join("state")).keys() {
+    for path in tree(&world.state("")).keys() {
         std::fs::File::options()
             .write(true)
             .open(path)
@@ -234,7 +232,7 @@ fn what_is_stored_is_private() {
     let chat = Chat::new(&world, "s");
     chat.say("go").compact();
     chat.save(DRAFT);
-    let folders = [world.home.join("state"), world.project.join(".handoff")];
+    let folders = [world.state(""), world.project.join(".handoff")];
     for path in folders
         .iter()
         .flat_map(|folder| tree(folder).into_keys())

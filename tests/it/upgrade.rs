@@ -1,7 +1,10 @@
-//! A home in which version 0.1.0 stored every kind of file. Never edit that fixture: every later release must open it.
+//! Homes in which a release stored every kind of file. Never edit those fixtures: every later release must open them.
+//! The tests here are of the home in format 1, and `format_2` has those of the next.
 //!
 //! The sessions `old`, `first` and `second` each saved a handoff, and the last two make one thread.
 //! `third` resumed that thread and ended unsaved, and `boxed` took a snapshot in a sandbox.
+
+mod format_2;
 
 use serde_json::json;
 
@@ -12,19 +15,25 @@ const WRITTEN_IN: &str = "/tmp/example";
 const NEWEST: &str = "2026-12-25-1553-finish-rate-limiting-h5tr";
 
 /// In the fixture, a leading `_` stands for a dot, so that git neither obeys nor skips those files.
-fn released_home() -> World {
-    let (world, source) = (World::new(), fixture("format-1-home"));
+fn home_from(name: &str) -> World {
+    let (world, source) = (World::new(), fixture(name));
     let home = world.home.to_str().unwrap().replace('\\', "/");
     for (path, mut text) in tree(&source) {
         let name = path.strip_prefix(&source).unwrap().to_str().unwrap();
-        let name = name.replace('\\', "/").replace("/_", "/.");
+        let name = format!("/{name}").replace('\\', "/").replace("/_", "/.")[1..].to_owned();
         // Handoffs, records and skills are checked by hash, so the paths in them must stay.
-        if name.starts_with("state/") || name.contains("/receipts/") {
+        if (name.starts_with("state/") && !name.contains("/handoffs/"))
+            || name.contains("/receipts/")
+        {
             text = text.replace(WRITTEN_IN, &home);
         }
         world.write(format!("../{name}"), text);
     }
     world
+}
+
+fn released_home() -> World {
+    home_from("format-1-home")
 }
 
 #[test]
@@ -128,6 +137,29 @@ fn the_installation_uninstalls_after_an_upgrade_or_without_one() {
             "{\n  \"model\": \"opus\"\n}\n"
         );
         assert_eq!(world.read("../claude/CLAUDE.md"), "# My notes\n");
-        assert_eq!(tree(&world.home.join("claude/skills")), [].into());
+        assert!(!world.has("../claude/skills"));
     }
+}
+
+#[test]
+fn turns_that_a_save_left_out_stay_out_though_the_transcript_has_them() {
+    let world = World::new();
+    let chat = Chat::new(&world, "s");
+    chat.turn("A private aside.");
+    chat.turn("Back to the limiter.");
+    chat.handoff(&["save", "--last-turns", "1"], DRAFT).ok();
+    chat.answer("Saved.");
+    // Format 1 left no trace of it but in the handoff.
+    for folder in ["forgotten", "records", "sessions"] {
+        std::fs::remove_dir_all(world.state(folder)).unwrap();
+    }
+    world.run(&["search", "private"]).exits(1);
+    world
+        .run(&["recover", "s"])
+        .ok()
+        .text
+        .has(&["Back to the limiter."])
+        .lacks(&["private"]);
+    world.run(&["continue"]).ok();
+    world.all_stored().lacks(&["private"]);
 }

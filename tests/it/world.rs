@@ -172,6 +172,27 @@ impl World {
         fs::read_to_string(self.project.join(path)).unwrap()
     }
 
+    /// A path in the state directory.
+    pub fn state(&self, path: &str) -> PathBuf {
+        self.home.join("state").join(path).components().collect()
+    }
+
+    /// A session's record, as it is stored.
+    pub fn stored_record(&self, session: &str) -> String {
+        self.read(self.state(&format!("records/{session}.json")))
+    }
+
+    /// The names and contents of all files but the hosts' own.
+    pub fn all_stored(&self) -> String {
+        let mut files = tree(&self.home);
+        let hosts = [self.home.join("claude"), self.home.join(".codex")];
+        files.retain(|path, _| !hosts.iter().any(|folder| path.starts_with(folder)));
+        let each = files
+            .iter()
+            .map(|(path, text)| format!("{}\n{text}\n", path.display()));
+        each.collect()
+    }
+
     pub fn has(&self, path: &str) -> bool {
         self.project.join(path).exists()
     }
@@ -208,11 +229,11 @@ pub fn feed(command: &mut Command, input: impl AsRef<[u8]>) -> Child {
     child
 }
 
-/// Every file under a folder, with its content.
+/// Every file under a folder, with its content. The folder must be there, or any check of them would pass.
+#[track_caller]
 pub fn tree(folder: &Path) -> BTreeMap<PathBuf, String> {
     let entries = fs::read_dir(folder)
-        .into_iter()
-        .flatten()
+        .unwrap_or_else(|error| panic!("{}: {error}", folder.display()))
         .map(|entry| entry.unwrap().path());
     let read =
         |path: &Path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
 
-use crate::ops::guard;
-use crate::ops::lint::GivenText;
-use crate::ops::workspace::Workspace;
+use crate::app::guard;
+use crate::app::saving::GivenText;
+use crate::app::workspace::Workspace;
 use crate::sys::files;
 use crate::text;
 

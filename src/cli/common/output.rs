@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::ops::error::{NotFound, Unstored};
-use crate::ops::lint::FileFindings;
+use crate::app::error::{NotFound, Unstored};
+use crate::app::saving::FileFindings;
 use crate::sys::env;
 use crate::sys::process::Successor;
 use crate::text::{is_control, printable};
@@ -101,6 +101,16 @@ pub fn section(heading: &str, rows: impl IntoIterator<Item = String>) -> String 
         return text;
     }
     format!("\n{heading}\n{text}")
+}
+
+/// The lines with which a command's output must start, for a hook to find them in the transcript.
+pub fn receipt_lines(receipt: &str, links: &[String]) -> String {
+    let links = links.iter().map(String::as_str);
+    [receipt]
+        .into_iter()
+        .chain(links)
+        .map(|line| format!("{line}\n"))
+        .collect()
 }
 
 /// Findings as a compiler prints them.

@@ -1,9 +1,11 @@
 //! The flags and the report that `save` and `sleep` share.
 
+use super::output::receipt_lines;
 use super::{Report, findings_text};
-use crate::ops::lineage::ThreadChoice;
-use crate::ops::save::{Onward, SaveOptions, SaveOutcome, SavedHandoff, SwapOutlook};
-use crate::ops::screen::OnSecret;
+use crate::app::saving::OnSecret;
+use crate::app::saving::ThreadChoice;
+use crate::app::saving::{Onward, SaveOptions, SaveOutcome, SavedHandoff, SwapOutlook};
+use crate::record::TurnSet;
 use crate::text::count;
 
 #[derive(clap::Args)]
@@ -26,6 +28,9 @@ pub struct SaveFlags {
     /// Keep only the last N turns of the session's record; 0 keeps none
     #[arg(long, value_name = "N")]
     last_turns: Option<usize>,
+    /// Erase these turns from the session's record, such as 4-6,9; `handoff draft` numbers them
+    #[arg(long, value_name = "TURNS")]
+    omit: Option<TurnSet>,
     /// A label for the area of work, shown in lists
     #[arg(long, value_name = "LABEL")]
     context: Option<String>,
@@ -57,6 +62,7 @@ impl SaveFlags {
                 None => OnSecret::Refuse,
             },
             last_turns: self.last_turns,
+            omit: self.omit.unwrap_or_default(),
             context: self.context,
             feeling: None,
             swap: false,
@@ -105,8 +111,10 @@ fn saved_text(saved: &SavedHandoff) -> String {
         None => "starting".to_owned(),
     };
     let mut text = format!(
-        "{}\nSaved {}, {place} thread {}.\n",
-        saved.receipt, saved.short_path, saved.thread
+        "{}Saved {}, {place} thread {}.\n",
+        receipt_lines(&saved.receipt, &saved.links),
+        saved.short_path,
+        saved.thread
     );
     if saved.proved > 0 {
         let quotes = count(saved.proved, "quote");

@@ -6,13 +6,13 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{Either, Report, ThreadFlags};
+use crate::app::threads;
+use crate::app::workspace::Workspace;
 use crate::briefing::{Budget, messages, quote};
 use crate::document::lint::ROW_CHARS;
 use crate::document::patterns::Recurrence;
 use crate::document::{Row, carry, crowding, plan, seal};
-use crate::ops::conversation::Conversation;
 use crate::ops::draft::{self, DraftSources};
-use crate::ops::select;
 use crate::record::{Record, Said};
 use crate::shell;
 use crate::text::tail;
@@ -73,7 +73,7 @@ struct NumberedRun {
     output: String,
 }
 
-pub fn run(conversation: &Conversation, args: &Args) -> Result<Either<PlanTemplate, DraftReport>> {
+pub fn run(workspace: &Workspace, args: &Args) -> Result<Either<PlanTemplate, DraftReport>> {
     if args.plan {
         let template = plan::TEMPLATE;
         return Ok(Either::Left(PlanTemplate { template }));
@@ -84,7 +84,7 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Either<PlanTempla
         said_earlier,
         patterns,
         drafts_folder,
-    } = draft::sources(conversation, &args.thread.choice())?;
+    } = draft::sources(workspace, &args.thread.choice())?;
     let mut report = DraftReport {
         template: draft::template(),
         parent: None,
@@ -101,16 +101,16 @@ pub fn run(conversation: &Conversation, args: &Args) -> Result<Either<PlanTempla
         lists_all: args.all,
     };
     if let Some(parent) = parent {
-        let name = select::describe(conversation.workspace, &parent.stored);
+        let name = threads::describe(workspace, &parent.stored);
         report.parent = Some(parent.stored.id().to_owned());
-        let budget = conversation.host.facts().hook_budget;
+        let budget = workspace.caller.host.facts().hook_budget;
         report.crowding = crowding::warning(&parent.inherited, budget.limit);
         let mut text = parent::rows_text(&name, &parent.inherited, args.all);
         if let Some(warning) = &report.crowding {
             text += &format!("{warning}\n");
         }
         if let Some(stored) = &parent.plan {
-            let plan = parent::PlanReport::of(stored, &conversation.workspace.project);
+            let plan = parent::PlanReport::of(stored, &workspace.project);
             text += &plan.text();
             report.plan = Some(plan);
         }
@@ -224,11 +224,12 @@ impl DraftReport {
 
 /// Our own commands keep their numbers, but are not offered.
 fn numbered_runs(record: &Record) -> Vec<NumberedRun> {
-    let numbered = record.commands.iter().zip(1..);
-    numbered
-        .filter(|(run, _)| shell::own_verb(&run.command).is_none())
-        .map(|(run, number)| NumberedRun {
-            number,
+    record
+        .commands
+        .iter()
+        .filter(|run| shell::own_verb(&run.command).is_none())
+        .map(|run| NumberedRun {
+            number: run.number,
             command: run.command.clone(),
             exit: seal::exit_status(run).to_string(),
             output: run.output.clone(),

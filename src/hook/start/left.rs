@@ -5,12 +5,12 @@
 
 use jiff::SignedDuration;
 
+use crate::app::{ledger, threads};
 use crate::briefing::quote;
 use crate::hook::{Hook, reply};
 use crate::host::event::{ClearClues, Reply};
 use crate::nudge::FRESH_TURNS;
-use crate::ops::receipts::latest_save;
-use crate::state::{Session, SessionStatus};
+use crate::state::{SessionState, SessionStatus};
 use crate::sys::liveness::Liveness;
 
 /// How far a session's end may lie from the time at which it is due.
@@ -18,12 +18,12 @@ const SLACK: SignedDuration = SignedDuration::from_secs(5);
 const MOST_NAMED: usize = 10;
 
 pub enum Left<'a> {
-    Certain(&'a Session),
+    Certain(&'a SessionState),
     /// Any of these, or a session that the hooks never saw.
-    Uncertain(Vec<&'a Session>),
+    Uncertain(Vec<&'a SessionState>),
 }
 
-pub fn find<'a>(hook: &Hook, clues: &ClearClues, others: &'a [Session]) -> Left<'a> {
+pub fn find<'a>(hook: &Hook, clues: &ClearClues, others: &'a [SessionState]) -> Left<'a> {
     let workspace = &hook.workspace;
     let (mut open, mut ended) = (Vec::new(), Vec::new());
     for other in others {
@@ -43,7 +43,7 @@ pub fn find<'a>(hook: &Hook, clues: &ClearClues, others: &'a [Session]) -> Left<
     let delay = SignedDuration::try_from(clues.unload_delay).unwrap_or(SignedDuration::MAX);
     if waited - SLACK > delay {
         // The session that was left has ended by now, and on time. One that is still open was not left.
-        let is_on_time = |other: &Session| {
+        let is_on_time = |other: &SessionState| {
             (other.last_seen().duration_since(clues.cleared_at) - delay).abs() <= SLACK
         };
         ended.retain(|other| is_on_time(other));
@@ -56,8 +56,8 @@ pub fn find<'a>(hook: &Hook, clues: &ClearClues, others: &'a [Session]) -> Left<
     open.extend(ended);
     // Hooks hear of a session, new or resumed, only with its next prompt.
     let is_unheard_of = |id: &String| {
-        let known = others.iter().find(|other| other.id == *id);
-        let is_candidate = open.iter().any(|other| other.id == *id);
+        let known = others.iter().find(|other| *other.id == **id);
+        let is_candidate = open.iter().any(|other| *other.id == **id);
         !is_candidate
             && known.is_none_or(|other| {
                 matches!(other.status, SessionStatus::Ended | SessionStatus::Crashed)
@@ -71,14 +71,14 @@ pub fn find<'a>(hook: &Hook, clues: &ClearClues, others: &'a [Session]) -> Left<
 }
 
 /// Names the handoffs that these sessions have just saved, for the user to choose from.
-pub fn name_saves(hook: &Hook, candidates: &[&Session]) -> Option<Reply> {
+pub fn name_saves(hook: &Hook, candidates: &[&SessionState]) -> Option<Reply> {
     let workspace = &hook.workspace;
     let mut saves = Vec::new();
     for session in candidates.iter().take(MOST_NAMED) {
         let receipts = workspace.state.receipts().of_session(&session.id);
-        if let Some(receipt) = latest_save(receipts)
-            && session.meter.turns().max(session.prompted) < receipt.turn + FRESH_TURNS
-            && let Some((stored, _)) = workspace.store.read_receipted(&receipt)
+        if let Some(receipt) = ledger::last_save(receipts)
+            && session.turn() < receipt.turn + FRESH_TURNS
+            && let Some(stored) = threads::of_receipt(workspace, &receipt)
         {
             let title = quote::line(&stored.handoff.body.objective, 70);
             saves.push(format!("\"{title}\" ({})", stored.id()));

@@ -36,6 +36,10 @@ pub struct TranscriptRow<'a> {
     pub origin: Option<Origin<'a>>,
     pub plan_content: Option<IgnoredAny>,
     pub plan_feedback: Raw<'a>,
+    pub session_id: Option<&'a str>,
+    /// On a response, the session that asked for it.
+    pub request_session_id: Option<&'a str>,
+    pub entrypoint: Option<&'a str>,
     pub forked_from: Option<ForkedFrom<'a>>,
     pub error: Raw<'a>,
     pub tool_denial_kind: Option<&'a str>,
@@ -125,6 +129,15 @@ impl<'a> TranscriptRow<'a> {
     /// The host's own record of a tool's result, beside what it told the model.
     pub fn details<T: DeserializeOwned + Default>(&self) -> T {
         decode(self.tool_use_result).unwrap_or_default()
+    }
+
+    /// The session whose row a fork has copied. `/branch` marks each; other forks leave only the responses' mark.
+    pub fn copied_from(&self) -> Option<&str> {
+        let marked = self.forked_from.as_ref().and_then(|fork| fork.session_id);
+        let own = self.session_id;
+        marked.or(self
+            .request_session_id
+            .filter(|id| own.is_some_and(|own| own != *id)))
     }
 
     pub fn time(&self) -> Option<Timestamp> {

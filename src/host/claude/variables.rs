@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::paths;
+use crate::host::json;
 use crate::sys::{env, files};
 
 /// `CLAUDECODE` would not do as a sign of a session: an editor's extension sets it in the user's own terminal.
@@ -22,6 +23,17 @@ pub fn pid() -> Option<u32> {
 /// False for a run from a script, whose notices nobody sees.
 pub fn is_attended() -> bool {
     env::var("CLAUDE_CODE_SESSION_ATTENDED").as_deref() != Some("0")
+}
+
+/// The session that `/fork` or `/background` made this one from. Its process is another, and it may have no
+/// transcript yet.
+pub fn fork_parent() -> Option<String> {
+    let path = env::path("CLAUDE_JOB_DIR")?.join("state.json");
+    let job = json::value(&files::read_text(&path, files::DRAFT_BYTES).ok()??)?;
+    let parent = job["forkParentSessionId"]
+        .as_str()
+        .or(job["movedFromSessionId"].as_str());
+    parent.map(str::to_owned)
 }
 
 /// Where the session started. Only hooks are told.

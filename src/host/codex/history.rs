@@ -82,6 +82,10 @@ impl Header {
         self.thread_source.as_deref() == Some("subagent") || self.source.get("subagent").is_some()
     }
 
+    pub fn is_script(&self) -> bool {
+        self.source == "exec"
+    }
+
     /// Whether this is a terminal's own conversation, unlike a subagent's or a side chat.
     pub fn is_main(&self) -> bool {
         !self.is_subagent() && self.thread_source.as_deref().is_none_or(|by| by == "user")

@@ -6,11 +6,12 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::Checks;
+use crate::app::records;
+use crate::app::workspace::Workspace;
 use crate::host::setup::{Fault, Inspection};
 use crate::host::{Host, HostSession};
-use crate::ops::workspace::Workspace;
-use crate::record::Record;
-use crate::state::{Session, log, safe_id, transcript};
+use crate::record::{Record, SessionId};
+use crate::state::{SessionState, log};
 use crate::sys::files;
 use crate::text::{ago, count};
 
@@ -22,7 +23,7 @@ pub fn transcript(
     checks: &mut Checks,
     workspace: &Workspace,
     host: Host,
-    sessions: &[Session],
+    sessions: &[SessionState],
 ) -> Option<String> {
     let name = "transcript format";
     let prompted = sessions
@@ -39,7 +40,7 @@ pub fn transcript(
         checks.pass(name, "there is no transcript to try yet");
         return None;
     };
-    let record = transcript::read(&path, &workspace.settings.secrets);
+    let record = records::of_file(workspace, &path);
     let version = match &record {
         Ok(record) => record.host_version.clone(),
         Err(_) => None,
@@ -61,7 +62,7 @@ fn describe(record: &Record, path: &Path, was_prompted: bool) -> Result<String> 
     let may_be_silent = !was_prompted && (lines.messages > 0 || lines.total < 10);
     let is_mostly_whole = lines.broken * 2 <= lines.total;
     ensure!(
-        (may_be_silent || !record.said.is_empty()) && is_mostly_whole,
+        (may_be_silent || !record.said.is_empty() || record.turns > 0) && is_mostly_whole,
         "found none of the user's words in {}",
         path.display()
     );
@@ -80,14 +81,19 @@ pub fn unseen_session(
     let Some(path) = all.into_iter().max_by_key(|path| files::modified(path)) else {
         return;
     };
-    let is_seen = |session: HostSession| workspace.state.session(&safe_id(&session.id)).is_some();
+    let is_seen = |session: HostSession| {
+        workspace
+            .state
+            .session(&SessionId::new(&session.id))
+            .is_some()
+    };
     if Host::session_of(&path).is_none_or(is_seen)
         || files::is_older(&path, RECENT)
         || !began_after_settings(&path, inspection)
     {
         return;
     }
-    if let Ok(record) = transcript::read(&path, &workspace.settings.secrets)
+    if let Ok(record) = records::of_file(workspace, &path)
         && record.turns > 0
         && let Some(folder) = &record.folder
         && workspace.project.contains(Path::new(folder))
@@ -115,7 +121,12 @@ fn began_after_settings(transcript: &Path, inspection: &Inspection) -> bool {
     paths.all(|path| path.metadata().and_then(|file| file.modified()).ok() < began)
 }
 
-pub fn last_fired(checks: &mut Checks, workspace: &Workspace, host: Host, sessions: &[Session]) {
+pub fn last_fired(
+    checks: &mut Checks,
+    workspace: &Workspace,
+    host: Host,
+    sessions: &[SessionState],
+) {
     let mut parts = Vec::new();
     for &event in host.setup().events {
         let times = sessions

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::{Checks, DEADLINE};
+use crate::app::workspace::Workspace;
 use crate::host::Host;
 use crate::host::setup::{Fault, Version};
-use crate::ops::workspace::Workspace;
 use crate::sys::files;
 use crate::sys::process::Program;
 

@@ -13,8 +13,8 @@ use serde::Serialize;
 
 use crate::host::Host;
 use crate::host::setup::{Fault, Inspection};
-use crate::ops::install::checkout;
-use crate::ops::workspace::Workspace;
+
+use crate::app::workspace::Workspace;
 use checks::{Check, Checks};
 
 /// For each program that `doctor` runs.
@@ -28,7 +28,7 @@ pub struct Diagnosis {
 
 pub fn run(workspace: &Workspace, host: Host) -> Diagnosis {
     let mut checks = Checks::default();
-    let inspection = host.inspect(checkout(&workspace.project));
+    let inspection = host.inspect(workspace.project.checkout());
     let mut sessions = workspace.state.sessions();
     sessions.retain(|session| session.host == host);
     sessions.sort_by_cached_key(|session| std::cmp::Reverse(session.last_seen()));

@@ -6,8 +6,8 @@ use super::{Checks, DEADLINE};
 use crate::host::setup::{Checkout, Fault, Inspection, Scope, Target};
 use crate::host::{Host, registration};
 use crate::install::{self, skills};
-use crate::ops::install::checkout;
-use crate::ops::workspace::Workspace;
+
+use crate::app::workspace::Workspace;
 use crate::project::Project;
 use crate::sys::env;
 use crate::sys::files;
@@ -127,7 +127,7 @@ fn installed_target(
         let mut files = inspection.settings.iter();
         files.any(|file| file.path == target.settings && registration::has_our_hooks(&file.value))
     };
-    let here = checkout(project);
+    let here = project.checkout();
     let main = Checkout {
         root: here.main,
         ..here

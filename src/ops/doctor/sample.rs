@@ -5,6 +5,7 @@ use anyhow::{Result, ensure};
 use super::{Checks, DEADLINE};
 use crate::host::Host;
 use crate::host::setup::Fault;
+use crate::record::SessionId;
 use crate::state::StateDir;
 use crate::sys::process::Program;
 use crate::sys::{env, files};
@@ -44,7 +45,7 @@ fn run(host: Host, binary: &str) -> Result<()> {
         }
         program.command.env("HANDOFF_STATE_DIR", &state.0);
         let output = program.text(DEADLINE)?;
-        let session = state.session("sample");
+        let session = state.session(&SessionId::new("sample"));
         let has_fired = session.is_some_and(|session| session.fired.contains_key(event));
         ensure!(has_fired, "{event} left no trace");
         // The first event is the session's start, which follows a compaction.

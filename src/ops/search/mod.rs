@@ -1,8 +1,6 @@
 //! Finds words in a project's handoffs, and in all that was said and printed in its sessions, saved or not.
 
-mod kept;
 mod query;
-pub mod turn;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -11,16 +9,16 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::app::records::{self, Extent, ToolOutput};
+use crate::app::sessions;
+use crate::app::threads;
+use crate::app::workspace::Workspace;
 use crate::document::{Proof, Section};
-use crate::ops::conversation::Conversation;
-use crate::ops::sessions;
-use crate::record::ReceiptKind;
-use crate::state::transcript::ToolOutput;
+use crate::record::SessionId;
 use crate::store::StoredHandoff;
 use crate::text::hash;
-use kept::{KeptSession, own_command};
+
 use query::{Closeness, Query};
-use turn::{TOOL_OUTPUT, label_of};
 
 #[derive(Serialize)]
 pub struct SearchResults {
@@ -70,18 +68,18 @@ struct Search {
     hits: Vec<Hit>,
 }
 
-pub fn search(conversation: &Conversation, words: &str, limit: usize) -> Result<SearchResults> {
+pub fn search(workspace: &Workspace, words: &str, limit: usize) -> Result<SearchResults> {
     let mut search = Search {
         query: Query::new(words)?,
         hits: Vec::new(),
     };
-    let catalog = conversation.workspace.store.everything();
+    let catalog = threads::all(workspace);
     for stored in &catalog.entries {
-        search.handoff(conversation, stored);
+        search.handoff(stored);
     }
     let mut skipped = Vec::new();
-    for id in sessions::all_ids(conversation, &catalog) {
-        if let Err(error) = search.session(&KeptSession::open(conversation, &catalog, &id)) {
+    for id in sessions::ids(workspace, "") {
+        if let Err(error) = search.session(workspace, &id) {
             skipped.push(format!("{error:#}"));
         }
     }
@@ -100,7 +98,7 @@ pub fn search(conversation: &Conversation, words: &str, limit: usize) -> Result<
 }
 
 impl Search {
-    fn handoff(&mut self, conversation: &Conversation, stored: &StoredHandoff) {
+    fn handoff(&mut self, stored: &StoredHandoff) {
         let place = |section: &str| HitPlace {
             time: stored.handoff.meta.time,
             source: stored.id().to_owned(),
@@ -125,8 +123,8 @@ impl Search {
                     None => row.text.clone(),
                 };
                 self.hits.extend(hit(&self.query, &text, || {
-                    let is_own = conversation.vouches(&stored.hash, ReceiptKind::Saved);
-                    if row.stamp.proof == Some(Proof::Unchecked) || (section.is_quoted() && !is_own)
+                    if row.stamp.proof == Some(Proof::Unchecked)
+                        || (section.is_quoted() && !stored.is_own)
                     {
                         place(&format!("{}, unchecked", section.name()))
                     } else {
@@ -140,19 +138,25 @@ impl Search {
         }
     }
 
-    fn session(&mut self, session: &KeptSession) -> Result<()> {
+    fn session(&mut self, workspace: &Workspace, id: &SessionId) -> Result<()> {
+        let mut handoffs = threads::all(workspace).entries.iter();
+        let saved = handoffs.find(|stored| stored.saver().as_ref() == Some(id));
         let Self { query, hits } = self;
-        for spoken in session.record.dialogue() {
-            let place = || place_in(session, spoken.turn(), spoken.at(), label_of(spoken));
+        for spoken in records::load(workspace, id, Extent::Whole).dialogue() {
+            let place = || place_in(id, saved, spoken.turn(), spoken.at(), spoken.label());
             hits.extend(hit(query, spoken.text(), place));
         }
         let whole = |output: &ToolOutput| format!("{}\n{}", output.call, output.text);
-        session.tool_output(
-            |output| query.matches(&whole(output)) && own_command(output).is_none(),
+        records::tool_output(
+            workspace,
+            id,
+            |output| query.matches(&whole(output)),
             |output| {
                 // This second match is on the redacted text, so a search cannot be used to guess a secret.
-                let place = || place_in(session, output.turn, output.at, TOOL_OUTPUT);
-                if let Some(mut hit) = hit(query, &whole(&output), place) {
+                let place = || place_in(id, saved, output.turn, output.at, ToolOutput::LABEL);
+                if !output.is_ours
+                    && let Some(mut hit) = hit(query, &whole(&output), place)
+                {
                     hit.quality.is_written = false;
                     hit.text = hit.excerpt.clone();
                     hits.push(hit);
@@ -177,20 +181,24 @@ fn hit(query: &Query, text: &str, place: impl FnOnce() -> HitPlace) -> Option<Hi
 }
 
 /// A turn that led up to a handoff has that handoff as its source.
-fn place_in(session: &KeptSession, turn: usize, time: Option<Timestamp>, label: &str) -> HitPlace {
-    let saved = session
-        .saved
-        .filter(|saved| saved.handoff.meta.turns >= Some(turn));
+fn place_in(
+    id: &SessionId,
+    saved: Option<&StoredHandoff>,
+    turn: usize,
+    time: Option<Timestamp>,
+    label: &str,
+) -> HitPlace {
+    let saved = saved.filter(|saved| saved.handoff.meta.turns >= Some(turn));
     HitPlace {
         time,
         source: match saved {
             Some(saved) => saved.id().to_owned(),
-            None => format!("session {}", session.id),
+            None => format!("session {}", id),
         },
         section: label.to_owned(),
         archived: saved.is_some_and(|saved| saved.archived),
-        session: Some(session.id.clone()),
+        session: Some(id.to_string()),
         turn: Some(turn),
-        command: format!("handoff show {} --turn {turn}", session.id),
+        command: format!("handoff show {} --turn {turn}", id),
     }
 }

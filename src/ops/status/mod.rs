@@ -1,26 +1,26 @@
 //! Answers "what am I in the middle of?": live threads, stopped sessions and tracker tasks.
 
+pub mod bare;
 pub mod stopped;
 pub mod threads;
 
 use std::cmp::Reverse;
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::bare::{self, BareChoice};
-use super::conversation::{Conversation, Role};
-use super::open::GIT_DEADLINE;
-use super::sessions::Fate;
-use super::summary::HandoffSummary;
-use super::workspace::Workspace;
+use crate::app::records::{self, Extent};
+use crate::app::sessions::Fate;
+use crate::app::threads::HandoffSummary;
+use crate::app::workspace::Workspace;
 use crate::config::{Commit, Confirm, Resume};
 use crate::host::Host;
-use crate::project::Project;
+use bare::BareChoice;
+
 use crate::state::{ProjectState, StateDir};
-use crate::store::{Makers, RECENT, RecentHandoffs};
+
 use crate::tracker;
 use stopped::{StoppedSession, stopped_sessions};
 use threads::{LiveThread, live_threads};
@@ -57,9 +57,6 @@ pub struct Overview {
     pub threads: Vec<LiveThread>,
     /// How many live threads were left out.
     pub more_threads: usize,
-    /// The oldest handoffs were not looked at, so there may be more yet.
-    #[serde(skip)]
-    pub is_partial: bool,
     pub stopped: Vec<StoppedSession>,
 }
 
@@ -77,23 +74,21 @@ pub enum Reach {
     EveryProject,
 }
 
-pub fn status(conversation: &Conversation, limit: Option<usize>, reach: Reach) -> Result<Status> {
-    let record = conversation.checked_record()?;
-    let workspace = conversation.workspace;
+pub fn status(workspace: &Workspace, limit: Option<usize>, reach: Reach) -> Result<Status> {
+    let record = records::of_caller(workspace, Extent::Recent)?;
     let settings = &workspace.settings;
     let projects = match reach {
         Reach::ThisProject => None,
-        Reach::EveryProject => Some(every_project(conversation, limit)?),
+        Reach::EveryProject => Some(every_project(workspace, limit)?),
     };
-    let recent = recent_handoffs(workspace, limit);
-    let here = overview(conversation, &recent, limit.unwrap_or(THREADS));
-    let catalog = recent.catalog;
+    let here = overview(workspace, limit.unwrap_or(THREADS));
+    let catalog = crate::app::threads::all(workspace);
     let handoffs = catalog
         .entries
         .iter()
         .filter(|stored| !stored.archived)
         .take(limit.unwrap_or(LATEST_HANDOFFS))
-        .map(|stored| HandoffSummary::of(conversation, stored));
+        .map(|stored| HandoffSummary::of(workspace, stored));
     let mut crashed = here.stopped.clone();
     crashed.retain(|session| session.state == Fate::Crashed && session.worktree.is_none());
     let (tasks, tracker_failure) = match tracker::tasks(&workspace.project, settings) {
@@ -101,11 +96,11 @@ pub fn status(conversation: &Conversation, limit: Option<usize>, reach: Reach) -
         Err(error) => (Vec::new(), Some(format!("{error:#}"))),
     };
     Ok(Status {
-        bare: bare::choose(conversation, &catalog, record),
+        bare: bare::choose(workspace, record.as_deref()),
         handoffs: handoffs.collect(),
         tasks,
         crashed,
-        skipped: catalog.skipped,
+        skipped: catalog.causes(),
         settings: SkillSettings {
             confirm: settings.confirm,
             resume: settings.resume,
@@ -117,31 +112,18 @@ pub fn status(conversation: &Conversation, limit: Option<usize>, reach: Reach) -
     })
 }
 
-fn recent_handoffs(workspace: &Workspace, limit: Option<usize>) -> RecentHandoffs {
-    if limit > Some(RECENT) {
-        return RecentHandoffs {
-            catalog: workspace.store.everything(),
-            live_left_out: 0,
-            is_partial: false,
-        };
-    }
-    workspace
-        .store
-        .recent(Makers::Any, |branch| workspace.is_on_branch(branch))
-}
-
-fn overview(conversation: &Conversation, recent: &RecentHandoffs, limit: usize) -> Overview {
-    let threads = live_threads(conversation, &recent.catalog, limit);
+fn overview(workspace: &Workspace, limit: usize) -> Overview {
+    let catalog = crate::app::threads::all(workspace);
+    let threads = live_threads(workspace, catalog, limit);
     Overview {
-        root: conversation.workspace.project.root.display().to_string(),
-        more_threads: recent.catalog.live().count() + recent.live_left_out - threads.len(),
-        is_partial: recent.is_partial,
+        root: workspace.project.root.display().to_string(),
+        more_threads: catalog.live().count() - threads.len(),
         threads,
-        stopped: stopped_sessions(conversation),
+        stopped: stopped_sessions(workspace),
     }
 }
 
-fn every_project(conversation: &Conversation, limit: Option<usize>) -> Result<Vec<Overview>> {
+fn every_project(workspace: &Workspace, limit: Option<usize>) -> Result<Vec<Overview>> {
     // The model runs `status` without a permission prompt.
     if let Some(host) = Host::enclosing() {
         bail!(
@@ -149,21 +131,20 @@ fn every_project(conversation: &Conversation, limit: Option<usize>) -> Result<Ve
             host.facts().name
         );
     }
-    let Workspace { state, project, .. } = conversation.workspace;
+    let Workspace { state, project, .. } = workspace;
     let own = state.project(project);
-    let mut projects = vec![project.clone()];
+    let mut projects = vec![project.root.clone()];
     for known in state.projects() {
         if known.anchor() != own.anchor() && known.anchor().is_dir() {
             projects.push(checkout_of(state, &known));
         }
     }
     let mut overviews: Vec<Overview> = Vec::new();
-    for project in projects {
-        let folder = project.root.clone();
-        let workspace = Workspace::open(project, folder, StateDir(state.0.clone()), GIT_DEADLINE);
-        let at_shell = Conversation::new(&workspace, None, None, Role::Running);
-        let recent = recent_handoffs(&workspace, limit);
-        let found = overview(&at_shell, &recent, limit.unwrap_or(THREADS_OF_EACH_PROJECT));
+    for root in projects {
+        let found = overview(
+            &workspace.at(&root),
+            limit.unwrap_or(THREADS_OF_EACH_PROJECT),
+        );
         if found.last_active().is_some() && overviews.iter().all(|other| other.root != found.root) {
             overviews.push(found);
         }
@@ -173,11 +154,11 @@ fn every_project(conversation: &Conversation, limit: Option<usize>) -> Result<Ve
 }
 
 /// A bare repository or a submodule is known by its git folder, so its sessions must say where it is checked out.
-fn checkout_of(state: &StateDir, known: &ProjectState) -> Project {
+fn checkout_of(state: &StateDir, known: &ProjectState) -> PathBuf {
     let mut root = known.anchor().to_owned();
     if root.join("HEAD").is_file() {
-        let sessions = known
-            .session_ids()
+        let sessions = state
+            .session_ids(known)
             .into_iter()
             .filter_map(|id| state.session(&id));
         if let Some(checkout) = sessions
@@ -187,22 +168,7 @@ fn checkout_of(state: &StateDir, known: &ProjectState) -> Project {
             root = checkout;
         }
     }
-    Project::locate(&root, || Some(root.clone()))
-}
-
-/// Another worktree's folder, as short as a person would type it from this one.
-pub fn from_here(workspace: &Workspace, folder: &Path) -> String {
-    let project = &workspace.project;
-    match project
-        .root
-        .parent()
-        .and_then(|parent| folder.strip_prefix(parent).ok())
-    {
-        Some(beside) if !folder.starts_with(&project.root) => {
-            format!("../{}", beside.display()).replace(std::path::MAIN_SEPARATOR, "/")
-        }
-        _ => project.name(folder),
-    }
+    root
 }
 
 impl Overview {

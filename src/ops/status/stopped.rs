@@ -3,16 +3,16 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::ops::chain::Purpose;
-use crate::ops::conversation::Conversation;
-use crate::ops::sessions::{self, Fate};
-use crate::state::{RECENT_SESSIONS, SessionStatus};
+use crate::app::sessions::{self, Fate};
+use crate::app::workspace::Workspace;
+use crate::record::SessionId;
+use crate::state::SessionStatus;
 
 const LISTED: usize = 5;
 
 #[derive(Clone, Serialize)]
 pub struct StoppedSession {
-    pub session: String,
+    pub session: SessionId,
     pub last_active: Timestamp,
     pub state: Fate,
     /// The first thing that the user really asked for.
@@ -24,37 +24,26 @@ pub struct StoppedSession {
 }
 
 /// Latest first.
-pub fn stopped_sessions(conversation: &Conversation) -> Vec<StoppedSession> {
-    let workspace = conversation.workspace;
-    let all = workspace
+pub fn stopped_sessions(workspace: &Workspace) -> Vec<StoppedSession> {
+    let mut all = workspace
         .state
-        .sessions_of(&workspace.project, RECENT_SESSIONS);
-    let mut stopped = Vec::new();
-    for session in &all {
-        // Whoever cleared a session has seen how it stood.
-        if !session.was_used()
-            || session.status == SessionStatus::Cleared
-            || Some(&session.id) == conversation.session.as_ref()
-        {
-            continue;
-        }
-        let state = sessions::fate(workspace, session);
-        if !state.was_cut_off() {
-            continue;
-        }
-        let record = conversation.kept_record(&session.id, None, Purpose::Briefing);
-        let is_elsewhere = workspace.project.is_sibling(&session.root);
-        stopped.push(StoppedSession {
-            session: session.id.clone(),
-            last_active: session.last_seen(),
-            state,
-            request: sessions::request(&record),
-            worktree: is_elsewhere.then(|| super::from_here(workspace, &session.root)),
-            short_id: sessions::short_id(&session.id, &all).to_owned(),
-        });
-        if stopped.len() == LISTED {
-            break;
-        }
-    }
-    stopped
+        .sessions_of(&workspace.project, sessions::RECENT);
+    // Whoever cleared a session has seen how it stood.
+    all.retain(|session| {
+        session.was_used()
+            && session.status != SessionStatus::Cleared
+            && !workspace.is_caller(&session.id)
+    });
+    let all = all.into_iter().map(sessions::Session::from);
+    let cut_off = all.filter(|session| sessions::fate(workspace, session).was_cut_off());
+    let stopped = cut_off.filter_map(|session| sessions::unsaved(workspace, &session));
+    let listed = stopped.take(LISTED).map(|work| StoppedSession {
+        short_id: sessions::short_id(workspace, &work.session).to_owned(),
+        session: work.session,
+        last_active: work.last_active,
+        state: work.state,
+        request: Some(work.request).filter(|request| !request.is_empty()),
+        worktree: work.worktree,
+    });
+    listed.collect()
 }

@@ -6,15 +6,13 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::app::workspace::Workspace;
 use crate::document::Body;
 use crate::git::BranchFate;
-use crate::ops::chain::Purpose;
-use crate::ops::conversation::Conversation;
-use crate::ops::receipts::latest_save;
-use crate::ops::sessions::{self, Fate};
-use crate::ops::summary::HandoffSummary;
-use crate::record::ReceiptKind;
-use crate::state::Session;
+
+use crate::app::sessions::{self, Fate};
+use crate::app::threads::HandoffSummary;
+use crate::record::SessionId;
 use crate::store::{Catalog, StoredHandoff};
 
 #[derive(Serialize)]
@@ -36,19 +34,14 @@ pub struct LiveThread {
 /// What a session did after it saved or received a handoff.
 #[derive(Serialize)]
 pub struct UnsavedWork {
-    pub session: String,
+    pub session: SessionId,
     pub state: Fate,
     pub turns: usize,
     pub last_active: Timestamp,
 }
 
 /// The first `limit` of them: this worktree's and this branch's first, and otherwise newest first.
-pub fn live_threads(
-    conversation: &Conversation,
-    catalog: &Catalog,
-    limit: usize,
-) -> Vec<LiveThread> {
-    let workspace = conversation.workspace;
+pub fn live_threads(workspace: &Workspace, catalog: &Catalog, limit: usize) -> Vec<LiveThread> {
     let mut ends: Vec<&StoredHandoff> = catalog.live().collect();
     ends.sort_by_cached_key(|end| {
         let is_on_branch = workspace.is_on_branch(end.handoff.meta.branch.as_ref());
@@ -80,7 +73,7 @@ pub fn live_threads(
         if let Some(folder) = &meta.worktree
             && !workspace.is_in_worktree(end)
         {
-            worktree = Some(super::from_here(workspace, Path::new(folder)));
+            worktree = Some(workspace.project.way_to(Path::new(folder)));
         }
         threads.push(LiveThread {
             name: if end.is_native() {
@@ -88,58 +81,18 @@ pub fn live_threads(
             } else {
                 workspace.project.name(&end.path)
             },
-            latest: HandoffSummary::of(conversation, end),
+            latest: HandoffSummary::of(workspace, end),
             worktree,
             branch_fate,
-            unsaved: unsaved_work(conversation, end),
+            unsaved: sessions::unsaved_after(workspace, end).map(|work| UnsavedWork {
+                session: work.session,
+                state: work.state,
+                turns: work.unsaved_turns,
+                last_active: work.last_active,
+            }),
             from_backup: workspace.store.is_backup(end),
             body: end.handoff.body.clone(),
         });
     }
     threads
-}
-
-fn unsaved_work(conversation: &Conversation, end: &StoredHandoff) -> Option<UnsavedWork> {
-    let workspace = conversation.workspace;
-    let receipts = workspace.user_receipts();
-    if let Some(session) = sessions::unsaved_since(workspace, end) {
-        let received = receipts.of_hash(&end.hash, ReceiptKind::Received);
-        let (_, receipt) = received.iter().find(|(id, _)| *id == session.id)?;
-        let is_saver = end.handoff.meta.session.as_ref() == Some(&session.id);
-        // The turn that resumes a handoff goes straight on to work on it.
-        let first_turn = receipt.turn + usize::from(is_saver);
-        if let Some(work) = work_from(conversation, &session, first_turn) {
-            return Some(work);
-        }
-    }
-    let saver = workspace
-        .state
-        .session(end.handoff.meta.session.as_ref()?)?;
-    let saved = latest_save(receipts.of_session(&saver.id))?;
-    if saved.hash != end.hash || saver.prompted.max(saver.meter.turns()) <= saved.turn {
-        return None;
-    }
-    work_from(conversation, &saver, saved.turn + 1)
-}
-
-fn work_from(
-    conversation: &Conversation,
-    session: &Session,
-    first_turn: usize,
-) -> Option<UnsavedWork> {
-    let mut record = conversation.kept_record(&session.id, None, Purpose::Briefing);
-    record.keep_from_turn(first_turn);
-    let messages = record.user_messages().into_iter();
-    let turns = messages
-        .filter(|said| said.opens_turn && said.is_content())
-        .count();
-    if turns == 0 && record.files_edited.is_empty() {
-        return None;
-    }
-    Some(UnsavedWork {
-        session: session.id.clone(),
-        state: sessions::fate(conversation.workspace, session),
-        turns: turns.max(1),
-        last_active: session.last_seen(),
-    })
 }

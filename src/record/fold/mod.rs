@@ -8,12 +8,13 @@ mod todos;
 
 use std::collections::HashMap;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::rewind::Ancestry;
 use super::{
-    CallResult, Edit, Ending, Event, Halt, Position, Predecessor, Receipt, Record, Said, Task,
-    Turns,
+    CallResult, Copied, Edit, Ending, Event, Halt, Omitted, Place, Position, Predecessor, Receipt,
+    Record, Said, SessionId, Task, Turns,
 };
 use crate::secrets::Secrets;
 use crate::text::{clip, head, tail};
@@ -30,6 +31,9 @@ const UNDER_WAY: usize = 100;
 pub struct Fold {
     record: Record,
     turns: Turns,
+    /// The line on which each turn began.
+    #[serde(default)]
+    turn_starts: Vec<usize>,
     /// The user's messages in the queue.
     queued: Vec<Said>,
     tree: Ancestry,
@@ -64,6 +68,7 @@ impl Fold {
         self.record.started = self.record.started.or(position.at);
         let delivery = self.turns.apply(&event, position.line);
         self.record.turns = self.turns.count();
+        self.turn_starts.resize(self.record.turns, position.line);
         let departure = dialogue::Departure::at(&event);
         match event {
             Event::Node { id, parent } => self.tree.node(id, parent),
@@ -137,7 +142,9 @@ impl Fold {
                 ..
             }
             | Event::Output { .. }
-            | Event::Limits { .. } => {}
+            | Event::Limits { .. }
+            | Event::Copied { .. }
+            | Event::Scripted => {}
             Event::Returned { id, outcome } => {
                 self.open_calls.retain(|call| call.id != id);
                 self.outcome(&id, outcome, position, secrets);
@@ -186,14 +193,38 @@ impl Fold {
         }
     }
 
+    /// The session that this one is a fork of, as far as the transcript has told.
+    pub fn parent(&self) -> Option<SessionId> {
+        let fork = self.record.predecessor.as_ref();
+        fork.filter(|found| matches!(found, Predecessor::Fork { .. }))?
+            .session()
+    }
+
+    pub fn turn(&self) -> usize {
+        self.record.turns
+    }
+
+    pub fn copied(&self) -> Option<Copied> {
+        self.record.copied
+    }
+
+    /// Leaves all that was folded so far, up to and with `line`, to the parent's record.
+    pub fn leave_to_parent(&mut self, line: usize, stamp: Option<Timestamp>) {
+        self.drop_turns(|_| true);
+        let turn = self.record.turns;
+        let end = Place { turn, line };
+        self.record.copied = Some(Copied { end, stamp });
+        self.record.omitted = Omitted::default();
+    }
+
     /// Erases every text of these turns. Counts, lines and the numbers of runs go on as they would have.
-    #[cfg_attr(not(test), allow(dead_code))]
     pub fn drop_turns(&mut self, is_dropped: impl Fn(usize) -> bool) {
         self.record.drop_turns(&is_dropped);
         self.runs.drop_turns(&is_dropped);
         self.steps.drop_turns(&is_dropped);
         self.todos.drop_turns(&is_dropped);
         self.tree.drop_turns(&is_dropped);
+        self.receipts.retain(|receipt| !is_dropped(receipt.turn));
         self.queued.retain(|said| !is_dropped(said.turn));
         self.open_calls.retain(|call| !is_dropped(call.turn));
         self.edited.clear();
@@ -255,7 +286,7 @@ impl Fold {
             }
             None => record.said.sort_by_cached_key(|said| said.line),
         }
-        self.tree.mark_rewound(&mut record);
+        self.tree.mark_rewound(&mut record, &self.turn_starts);
         record
     }
 

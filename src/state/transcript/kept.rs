@@ -1,8 +1,8 @@
 //! The reading that is kept with a session, so that each byte of its transcript is folded once. `ID.json` holds
 //! the reading with its recent entries, which is all that a briefing loads; `ID.older` holds the rest.
 //!
-//! The reading starts again when the transcript was rewritten, or when the release or the `redact` patterns
-//! have changed. What it knew is then set aside, and whatever the transcript turns out to lack is restored.
+//! The reading starts again when the transcript was rewritten, or when the release, the `redact` patterns or the
+//! dropped turns have changed. What it knew is then set aside, and whatever the transcript turns out to lack is restored.
 
 use std::fs::File;
 use std::io::ErrorKind;
@@ -13,12 +13,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::cannot_read;
 use super::older::Older;
 use super::reading::Reading;
+use super::{Narrowing, cannot_read};
 use crate::host::Host;
 use crate::host::reader::Source;
-use crate::record::{Fold, Record};
+use crate::record::Record;
 use crate::secrets::Secrets;
 use crate::sys::files::{self, WriteOptions};
 
@@ -30,7 +30,7 @@ const SPILL_LINES: usize = 2000;
 const LEAST_LINES: usize = 200;
 
 /// How much of a session's record to load.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Extent {
     /// A bounded part, with the older entries counted as omitted.
     Recent,
@@ -43,6 +43,7 @@ pub struct Keeper<'a> {
     pub file: PathBuf,
     pub host: Host,
     pub secrets: &'a Secrets,
+    pub narrowing: &'a Narrowing<'a>,
     /// False leaves the disk as it is.
     pub may_store: bool,
     /// When to stop reading, and return what there is.
@@ -60,7 +61,7 @@ pub struct Loaded {
 
 #[derive(Serialize, Deserialize)]
 struct Kept {
-    /// The release and the patterns that it was read with.
+    /// The release, the patterns and the dropped turns that it was read with.
     rules: String,
     reading: Reading,
     /// How much of `ID.older` belongs to this reading. More is left over from a process that was killed.
@@ -86,16 +87,16 @@ impl Keeper<'_> {
         ["json", "older", "lock"].map(|extension| file.with_extension(extension))
     }
 
-    /// Reads what `transcript` has gained. `earlier` gives what else is known of a session that has no reading yet.
+    /// Reads what `transcript` has gained. `copies` gives what else is known, should the reading have to start.
     pub fn load(
         &self,
         transcript: Option<&Path>,
         extent: Extent,
-        earlier: impl FnOnce() -> Option<Record>,
+        copies: impl FnOnce() -> Vec<Record>,
     ) -> Loaded {
-        let mut load = self.open(earlier);
+        let mut load = self.open();
         if load.kept.rules != self.rules() {
-            load.start_again();
+            load.start_again(copies());
         }
         let unread = transcript.and_then(|path| {
             load.catch_up(path, extent)
@@ -110,26 +111,34 @@ impl Keeper<'_> {
         }
     }
 
-    fn open(&self, earlier: impl FnOnce() -> Option<Record>) -> Load<'_> {
+    fn open(&self) -> Load<'_> {
         let [file, older_file, lock_file] = Self::files(&self.file);
         // In a sandbox there is no lock to be had, and a command can still use what hooks have kept.
-        let mut lock = if self.may_store {
-            files::lock(&lock_file, LOCK_PATIENCE).ok()
-        } else {
-            None
+        let (mut lock, mut unstored) = match self
+            .may_store
+            .then(|| files::lock(&lock_file, LOCK_PATIENCE))
+        {
+            Some(Ok(lock)) => (Some(lock), None),
+            refused => (None, refused.and_then(Result::err)),
         };
-        let (stored, unstored) = match files::read_json::<Kept>(&file) {
+        let stored = match files::read_json::<Kept>(&file) {
             Err(error) if error.is::<files::Newer>() => {
-                lock = None;
-                (None, Some(error))
+                (lock, unstored) = (None, Some(error));
+                None
             }
             // The transcript holds all that matters, so a damaged file is simply rebuilt.
-            stored => (stored.ok().flatten(), None),
+            stored => stored.ok().flatten(),
         };
-        let mut kept = stored.unwrap_or_else(|| self.fresh(earlier()));
+        let mut kept = stored.unwrap_or_else(|| Kept {
+            rules: String::new(),
+            ..self.fresh(None)
+        });
         if older_file.metadata().map_or(0, |found| found.len()) < kept.older_bytes {
             let recent = kept.reading.finish(None, self.secrets);
-            kept = self.fresh(Some(recent));
+            kept = Kept {
+                rules: String::new(),
+                ..self.fresh(Some(recent))
+            };
         }
         Load {
             keeper: self,
@@ -144,6 +153,7 @@ impl Keeper<'_> {
     fn fresh(&self, mut earlier: Option<Record>) -> Kept {
         if let Some(record) = &mut earlier {
             record.redact(self.secrets);
+            record.drop_set(&self.narrowing.dropped);
         }
         Kept {
             rules: self.rules(),
@@ -155,9 +165,10 @@ impl Keeper<'_> {
 
     fn rules(&self) -> String {
         format!(
-            "{} {}",
+            "{} {} {}",
             env!("CARGO_PKG_VERSION"),
-            self.secrets.fingerprint()
+            self.secrets.fingerprint(),
+            self.narrowing.dropped
         )
     }
 }
@@ -167,13 +178,14 @@ impl Load<'_> {
         let Keeper {
             host,
             secrets,
+            narrowing,
             deadline,
             ..
         } = *self.keeper;
         let mut source = match Source::open(host, path, &self.kept.reading.bookmark) {
             Ok(Some(source)) => source,
             Ok(None) => {
-                self.start_again();
+                self.start_again(Vec::new());
                 Source::from_start(host, path)?
             }
             // The host creates the file only after the first prompt, and deletes it when it is old.
@@ -183,18 +195,31 @@ impl Load<'_> {
         let start = self.kept.reading.bookmark.clone();
         let needs_older = extent == Extent::Whole || self.kept.earlier.is_some();
         let (older, may_store) = (&mut self.older, self.lock.is_some());
-        let mut spill = |fold: &mut Fold| older.add(fold.take_older(), may_store, needs_older);
+        let narrowed = |mut part: Record| {
+            part.drop_set(&narrowing.dropped);
+            part
+        };
+        let mut copied = self.kept.reading.fold.copied();
         let mut lines = 0;
-        let flow = self.kept.reading.read(path, &mut source, secrets, |fold| {
-            lines += 1;
-            if lines % SPILL_LINES == 0 {
-                spill(fold);
-            }
-            if lines >= LEAST_LINES && deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-                return ControlFlow::Break(());
-            }
-            ControlFlow::Continue(())
-        })?;
+        let flow = self
+            .kept
+            .reading
+            .read(path, &mut source, secrets, narrowing, |fold| {
+                lines += 1;
+                // What has left the fold so far has turned out to be the parent's.
+                if std::mem::replace(&mut copied, fold.copied()) != fold.copied() {
+                    older.restart();
+                }
+                if lines % SPILL_LINES == 0 {
+                    older.add(narrowed(fold.take_older()), may_store, needs_older);
+                }
+                if lines >= LEAST_LINES
+                    && deadline.is_some_and(|deadline| Instant::now() >= deadline)
+                {
+                    return ControlFlow::Break(());
+                }
+                ControlFlow::Continue(())
+            })?;
         if flow.is_break() {
             self.unread_bytes = source.unread_bytes();
         }
@@ -202,7 +227,7 @@ impl Load<'_> {
             self.restore_earlier();
         }
         self.older.add(
-            self.kept.reading.fold.take_all_older(secrets),
+            narrowed(self.kept.reading.fold.take_all_older(secrets)),
             may_store,
             needs_older,
         );
@@ -212,19 +237,24 @@ impl Load<'_> {
         if flow.is_continue() {
             self.kept
                 .reading
-                .read_loose_ends(path, &mut source, secrets, deadline);
+                .read_loose_ends(path, &mut source, secrets, narrowing, deadline);
         }
         Ok(())
     }
 
-    fn start_again(&mut self) {
-        let earlier = self.whole_so_far().for_storage();
-        self.kept = self.keeper.fresh(Some(earlier));
+    fn start_again(&mut self, mut known: Vec<Record>) {
+        known.push(self.whole_so_far().for_storage());
+        known.retain(|record| record.lines.messages > 0);
+        known.sort_by_key(|record| record.turns);
+        let earlier = known.into_iter().reduce(|shorter, mut longer| {
+            longer.restore(shorter);
+            longer
+        });
+        self.kept = self.keeper.fresh(earlier);
         self.older.restart();
         // Stored before the older entries are overwritten, since the transcript may not have them any more.
-        self.store();
-        if self.lock.is_some() {
-            self.older.erase();
+        if self.kept.earlier.is_some() {
+            self.store();
         }
     }
 
@@ -232,7 +262,10 @@ impl Load<'_> {
         if self.kept.reading.has_messages()
             && let Some(earlier) = self.kept.earlier.take()
         {
-            let lost = self.whole_so_far().lost_since(earlier);
+            let now = self.whole_so_far();
+            let mut lost = now.lost_since(earlier);
+            // What a fork copied is not lost, but its parent's.
+            lost.retain(|turn, _| now.copied.is_none() || turn > now.turns_before());
             self.kept.reading.fold.restore(lost);
         }
     }
@@ -261,12 +294,16 @@ impl Load<'_> {
 
     fn write(&mut self) -> Result<()> {
         self.kept.older_bytes = self.older.stored_bytes()?;
-        self.kept.reading.settle(self.keeper.secrets);
+        self.kept
+            .reading
+            .settle(self.keeper.secrets, &self.keeper.narrowing.dropped);
         let options = WriteOptions {
             skip_sync: true,
             ..WriteOptions::default()
         };
-        options.write(&self.keeper.file, files::to_json(&self.kept)?)
+        options.write(&self.keeper.file, files::to_json(&self.kept)?)?;
+        self.older.erase_if_void();
+        Ok(())
     }
 
     fn finish(self, extent: Extent) -> Record {

@@ -17,10 +17,27 @@ use serde::{Deserialize, Serialize};
 
 use crate::host::Host;
 use crate::host::reader::{Bookmark, Reader, Source};
-use crate::record::{Event, Meter, Position, Record, Turns};
+use crate::record::{Event, Meter, Position, Record, SessionId, TurnSet, Turns};
 use crate::secrets::Secrets;
 pub use kept::{Extent, Keeper};
 use reading::Reading;
+
+/// A transcript that has not said where it began by this line never will.
+const HEAD_LINES: usize = 1000;
+
+/// What a record is to leave out of its transcript.
+pub struct Narrowing<'a> {
+    pub dropped: TurnSet,
+    /// Whether what a fork copied from this session is left to that session's own record.
+    pub leaves_out_copy: &'a dyn Fn(&SessionId) -> bool,
+}
+
+/// What the first rows of a transcript tell. It holds none of the session's words.
+#[derive(Default)]
+pub struct Head {
+    pub folder: Option<String>,
+    pub is_script: bool,
+}
 
 /// How far the meter has read.
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
@@ -40,22 +57,47 @@ pub struct ToolOutput {
     /// The tool, and its command or file.
     pub call: String,
     pub text: String,
+    /// It only repeated what we store, and was left out.
+    pub is_ours: bool,
 }
 
-/// The whole record of a transcript of any host's.
-pub fn read(path: &Path, secrets: &Secrets) -> Result<Record> {
-    read_of(host_of(path), path, secrets)
+impl ToolOutput {
+    pub const LABEL: &str = "tool output";
 }
 
 /// The whole record of a transcript, read afresh.
-pub fn read_of(host: Host, path: &Path, secrets: &Secrets) -> Result<Record> {
+pub fn read(host: Host, path: &Path, secrets: &Secrets, narrowing: &Narrowing) -> Result<Record> {
     let mut source = Source::from_start(host, path).with_context(|| cannot_read(path))?;
     let mut reading = Reading::new(host);
     let _ = reading
-        .read(path, &mut source, secrets, |_| ControlFlow::Continue(()))
+        .read(path, &mut source, secrets, narrowing, |_| {
+            ControlFlow::Continue(())
+        })
         .with_context(|| cannot_read(path))?;
-    reading.read_loose_ends(path, &mut source, secrets, None);
-    Ok(reading.finish(Some(Vec::new()), secrets))
+    reading.read_loose_ends(path, &mut source, secrets, narrowing, None);
+    let mut record = reading.finish(Some(Vec::new()), secrets);
+    record.drop_set(&narrowing.dropped);
+    Ok(record)
+}
+
+/// Reads no further than it must, however long the transcript.
+pub fn head(path: &Path) -> Head {
+    let (host, mut head) = (host_of(path), Head::default());
+    let Ok(mut source) = Source::from_start(host, path) else {
+        return head;
+    };
+    let mut reader = Reader::new(host);
+    while head.folder.is_none()
+        && reader.lines().total < HEAD_LINES
+        && let Ok(Some(line)) = source.next_line()
+    {
+        reader.read(line, &mut |event, _| match event {
+            Event::Place { folder, .. } => head.folder = folder,
+            Event::Scripted => head.is_script = true,
+            _ => {}
+        });
+    }
+    head
 }
 
 fn host_of(transcript: &Path) -> Host {
@@ -131,6 +173,7 @@ pub fn tool_output(
                     at,
                     call,
                     text,
+                    is_ours: false,
                 });
             }
         };

@@ -33,9 +33,11 @@ impl Older {
         *self = Self::new(self.path.clone(), 0);
     }
 
-    /// Removes the file of the reading before a restart, which may hold words that are to be redacted.
-    pub fn erase(&self) {
-        let _ = files::remove(&self.path);
+    /// Removes the file of the reading before a restart, which may hold words that are to go.
+    pub fn erase_if_void(&self) {
+        if self.bytes == 0 {
+            let _ = files::remove(&self.path);
+        }
     }
 
     /// Adds a part to the file if it may. Failing that, it stays in memory only if `is_needed`.

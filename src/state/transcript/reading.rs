@@ -10,9 +10,10 @@ use std::time::Instant;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::Narrowing;
 use crate::host::Host;
 use crate::host::reader::{self, Bookmark, Reader, Source, SubagentFile};
-use crate::record::{CallResult, Event, Fold, Position, Record};
+use crate::record::{CallResult, Event, Fold, Position, Record, TurnSet};
 use crate::secrets::Secrets;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -52,6 +53,7 @@ impl Reading {
         path: &Path,
         source: &mut Source,
         secrets: &Secrets,
+        narrowing: &Narrowing,
         mut between: impl FnMut(&mut Fold) -> ControlFlow<()>,
     ) -> io::Result<ControlFlow<()>> {
         self.find_subagents(path);
@@ -59,7 +61,7 @@ impl Reading {
         while flow.is_continue()
             && let Some(line) = source.next_line()?
         {
-            self.read_line(path, line, secrets);
+            self.read_line(path, line, secrets, narrowing);
             flow = between(&mut self.fold);
         }
         self.bookmark = source.bookmark();
@@ -73,10 +75,11 @@ impl Reading {
         path: &Path,
         source: &mut Source,
         secrets: &Secrets,
+        narrowing: &Narrowing,
         deadline: Option<Instant>,
     ) {
         if let Some(line) = source.take_rest() {
-            self.read_line(path, line, secrets);
+            self.read_line(path, line, secrets, narrowing);
         }
         while deadline.is_none_or(|deadline| Instant::now() < deadline)
             && let Some((_, file)) = self.due.pop()
@@ -85,8 +88,14 @@ impl Reading {
         }
     }
 
-    /// Redacts all that is still raw. Call it before storing the reading.
-    pub fn settle(&mut self, secrets: &Secrets) {
+    /// Redacts all that is still raw, and erases the dropped turns. Call it before storing the reading.
+    pub fn settle(&mut self, secrets: &Secrets, dropped: &TurnSet) {
+        if !dropped.is_empty() {
+            self.fold.drop_turns(|turn| dropped.contains(turn));
+        }
+        if dropped.contains(self.fold.turn()) {
+            self.reader.forget_text();
+        }
         self.fold.settle(secrets);
         self.reader.redact(secrets);
         for reader in self
@@ -114,7 +123,7 @@ impl Reading {
         }
     }
 
-    fn read_line(&mut self, path: &Path, line: &[u8], secrets: &Secrets) {
+    fn read_line(&mut self, path: &Path, line: &[u8], secrets: &Secrets, narrowing: &Narrowing) {
         let mut events = Vec::new();
         self.reader
             .read(line, &mut |event, position| events.push((event, position)));
@@ -124,6 +133,12 @@ impl Reading {
             }
         }
         for (event, position) in events {
+            if let Event::Copied { line, stamp } = event
+                && let Some(parent) = self.fold.parent()
+                && (self.fold.copied().is_some() || (narrowing.leaves_out_copy)(&parent))
+            {
+                self.fold.leave_to_parent(line, stamp);
+            }
             self.fold
                 .apply(with_whole_output(self.host, path, event), position, secrets);
         }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -98,11 +98,19 @@ pub fn remove(path: &Path) -> Result<bool> {
     }
 }
 
+/// The files of writers that are at work, or were killed.
+pub fn temporaries(folder: &Path) -> Vec<PathBuf> {
+    let names = names(folder).into_iter();
+    names
+        .filter(|name| name.starts_with(TEMP_PREFIX))
+        .map(|name| folder.join(name))
+        .collect()
+}
+
 /// Removes what killed writers left behind.
 pub fn sweep(folder: &Path) {
-    for name in names(folder) {
-        let path = folder.join(&name);
-        if name.starts_with(TEMP_PREFIX) && is_older(&path, Duration::from_hours(1)) {
+    for path in temporaries(folder) {
+        if is_older(&path, Duration::from_hours(1)) {
             let _ = remove(&path);
         }
     }

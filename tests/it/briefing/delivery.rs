@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::chat::Chat;
 use crate::screen::pin;
-use crate::world::{DRAFT, Text, World, tree};
+use crate::world::{DRAFT, Text, World};
 
 fn ask(chat: &Chat, step: &str) -> Value {
     chat.world.json(&["swap", "--session", &chat.id, step])
@@ -44,14 +44,17 @@ fn the_mod_gets_the_setting_or_its_share_of_the_compaction_point() {
 }
 
 #[test]
-fn without_the_mod_no_briefing_is_left_on_disk() {
-    let chat = Chat::new(&World::new(), "s");
+fn the_last_briefing_is_shown_as_it_was_given() {
+    let world = World::new();
+    let chat = Chat::new(&world, "s");
     talk(&chat);
-    chat.compact().has(&["`handoff show s` prints all"]);
-    assert!(
-        tree(&chat.world.home.join("state"))
-            .values()
-            .all(|text| !text.contains("# Briefing"))
+    world.run(&["show", "--last"]).exits(1);
+    let given = chat.compact();
+    given.has(&["`handoff show s` prints all"]);
+    assert_eq!(world.json(&["show", "--last"])["text"], given);
+    assert_eq!(
+        world.json(&["show", "--last", "--session", "s"])["text"],
+        given
     );
 }
 

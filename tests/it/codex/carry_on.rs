@@ -130,7 +130,7 @@ fn a_persons_own_file_stays_and_forget_erases_the_briefing() {
             .has(&["Never touch auth."]);
         assert_eq!(world.read("HANDOFF.md") == "My notes.\n", is_taken);
         world.run(&["forget", &chat.id]).ok();
-        let left = [tree(&world.project), tree(&world.home.join("state"))];
+        let left = [tree(&world.project), tree(&world.state(""))];
         format!("{left:?}").lacks(&["touch auth"]);
     }
 }

@@ -87,7 +87,7 @@ fn after_a_pause_the_session_that_ended_on_time_is_the_one() {
         if ends {
             left.unload();
         }
-        for (path, text) in crate::world::tree(&world.home.join("state/sessions")) {
+        for (path, text) in crate::world::tree(&world.state("sessions")) {
             let Ok(mut session) = serde_json::from_str::<serde_json::Value>(&text) else {
                 continue;
             };

@@ -191,7 +191,7 @@ fn archive_and_forget() {
         let world = World::new();
         thread(&world);
         // Only Linux keeps one, and the snapshot is for every system.
-        let _ = std::fs::remove_file(world.home.join("state/sessions/one.spare"));
+        let _ = std::fs::remove_file(world.state("sessions/one.spare"));
         for line in [
             "archive add-rate-limiting",
             "list --all",

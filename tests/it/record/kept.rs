@@ -17,7 +17,7 @@ fn brief(chat: &Chat) -> String {
 }
 
 fn stored_text(chat: &Chat) -> String {
-    let files = tree(&chat.world.home.join("state"));
+    let files = tree(&chat.world.state(""));
     files.into_values().collect()
 }
 
@@ -183,7 +183,7 @@ fn narrowing_drops_the_earlier_replies_todos_and_answer() {
         .answer("The payroll is off. Go on?");
     chat.say("yes, the lexer").answer("The lexer is fixed.");
     chat.handoff(&["save", "--last-turns", "1"], DRAFT).ok();
-    let stored: String = tree(&chat.world.project).into_values().collect();
+    let stored = chat.world.all_stored();
     assert!(stored.contains("The lexer is fixed.") && !stored.contains("payroll"));
 }
 

@@ -22,7 +22,7 @@ fn save_all(chat: &Chat) -> String {
 /// Lets all of the state grow old, and has a new session prune it.
 fn wait_two_months(world: &World, chat: &Chat) {
     let then = std::time::SystemTime::now() - std::time::Duration::from_hours(60 * 24);
-    for path in tree(&world.home.join("state")).keys() {
+    for path in tree(&world.state("")).keys() {
         let file = fs::File::options().write(true).open(path).unwrap();
         file.set_modified(then).unwrap();
     }
@@ -130,7 +130,7 @@ fn forget_erases_the_copies_and_spares_an_edited_plan() {
     world.write(&plan, world.read(&plan) + "My own note.\n");
     world.run(&["forget", &id]).exits(1).has(&["was edited"]);
     assert!(world.has(&plan));
-    for (path, text) in tree(&world.home.join("state")) {
+    for (path, text) in tree(&world.state("")) {
         format!("{} {text}", path.display()).lacks(&[&id, "zebra"]);
     }
     world.run(&["show", &id]).exits(1);
@@ -145,11 +145,8 @@ fn what_was_dropped_stays_out_of_every_later_view() {
     chat.turn("Back to the limiter.");
     chat.handoff(&["save", "--last-turns", "1"], DRAFT).ok();
     chat.turn("Make the limit 20.");
-    let later = chat.handoff(&["save", "--json"], DRAFT).ok().json();
-    let id = later["id"].as_str().unwrap();
-    world
-        .read(format!(".handoff/records/{id}.json"))
-        .lacks(&["private"]);
+    chat.save(DRAFT);
+    world.all_stored().lacks(&["private"]);
     for arguments in [&["resume"][..], &["show", "s"], &["recover", "s"]] {
         let text = world.run(arguments).ok().text;
         text.has(&["Back to the limiter."]).lacks(&["private"]);

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::chat::{Chat, column, terminal};
 use crate::screen::Screen;
-use crate::world::{DRAFT, Text, World, tree};
+use crate::world::{DRAFT, Text, World};
 
 fn sleep(world: &World, thread: &str, summary: &str, first: &str) {
     world
@@ -115,21 +115,6 @@ fn an_old_thread_is_found_behind_a_long_one() {
         let status = world.json(&["wake"]);
         column(&status["threads"], "id").join(" ")
     };
-    let has_index = || {
-        let state = tree(&world.home.join("state"));
-        state
-            .keys()
-            .any(|path| path.ends_with("handoff-index.json"))
-    };
-    // No index is kept of a folder that changed within the file system's last tick.
-    for _ in 0..60 {
-        live();
-        if has_index() {
-            break;
-        }
-        std::thread::sleep(std::time::Duration::from_millis(50));
-    }
-    assert!(has_index());
     assert_eq!(live(), format!("2099-01-01-0060-busy-aaaa {parked}"));
     let next = world.save(&["--thread", "parked"], DRAFT);
     live().has(&[&next, "0060"]).lacks(&[&parked]);

@@ -178,11 +178,20 @@ impl Reader {
             }
             _ => {}
         }
+        if content.is_some()
+            && let Some(session) = row.copied_from()
+        {
+            let session = session.to_owned();
+            emit(Event::Follows(Predecessor::Fork { session }));
+            emit(Event::Copied {
+                line: position.line,
+                stamp: position.at,
+            });
+        }
     }
 
     fn place(&mut self, row: &TranscriptRow, emit: &mut dyn FnMut(Event)) {
-        let origin = row.forked_from.as_ref().and_then(|fork| fork.session_id);
-        let place = key((row.git_branch.map(RawValue::get), row.version, origin));
+        let place = key((row.git_branch.map(RawValue::get), row.version));
         if row.cwd.is_none() || place == self.place {
             return;
         }
@@ -194,10 +203,8 @@ impl Reader {
             branch,
             host_version: row.version.map(str::to_owned),
         });
-        if let Some(session) = origin {
-            emit(Event::Follows(Predecessor::Fork {
-                session: session.to_owned(),
-            }));
+        if row.entrypoint == Some("sdk-cli") {
+            emit(Event::Scripted);
         }
     }
 

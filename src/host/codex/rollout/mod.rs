@@ -135,6 +135,7 @@ impl Reader {
             return;
         }
         self.is_subagent = header.is_subagent();
+        let is_script = header.is_script();
         self.has_items = header.history_mode.as_deref() == Some("paginated");
         (self.turn, self.plan) = (Turn::Idle, None);
         for id in header.forked_from_id.iter().chain([&header.id]) {
@@ -149,8 +150,18 @@ impl Reader {
             branch: None,
             host_version: header.cli_version,
         });
-        if let Some(session) = header.forked_from_id {
+        if is_script {
+            emit(Event::Scripted);
+        }
+        if let Some(session) = header.forked_from_id
+            && self.session != header.id
+        {
             emit(Event::Follows(Predecessor::Fork { session }));
+            // The rows before this header are the parent's own file.
+            if !self.files.is_empty() {
+                let line = self.lines.total - 1;
+                emit(Event::Copied { line, stamp: None });
+            }
         }
         let ordinal = header
             .history_base

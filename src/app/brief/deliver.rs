@@ -1,0 +1,140 @@
+//! Sizes a briefing for the way it travels, and notes what each session was given.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::app::caller::Via;
+use crate::app::workspace::Workspace;
+use crate::briefing::{self, Briefing, Budget};
+use crate::host::ContextUse;
+use crate::nudge::CompactionPoint;
+use crate::record::SessionId;
+use crate::state::{LastBriefing, SessionState};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Channel {
+    Hook,
+    Mod,
+    Command,
+    /// For another agent, whose context we know nothing of.
+    File,
+}
+
+/// The text for the caller's model. If the mod is waiting, it is left a longer one to put in its place.
+pub fn deliver(workspace: &Workspace, briefing: &Briefing, channel: Channel) -> String {
+    let text = render(workspace, briefing, channel);
+    if let Some(id) = &workspace.caller.session
+        && workspace.caller.via != Via::Flag
+        && channel != Channel::File
+    {
+        let path = workspace.state.briefing_file(id);
+        let is_awaited = LastBriefing::read(&path).is_some_and(|last| last.is_awaited);
+        let earlier = briefing.earlier.iter().map(|(id, _)| id);
+        let sources = earlier.chain([&briefing.snapshot.session]);
+        let last = LastBriefing {
+            text: text.clone(),
+            time: workspace.now,
+            sources: sources.map(|id| SessionId::new(id)).collect(),
+            longer: is_awaited.then(|| render(workspace, briefing, Channel::Mod)),
+            is_awaited: false,
+        };
+        let in_project = || {
+            last.write(
+                &workspace
+                    .store
+                    .any_private("briefings")?
+                    .join(format!("{id}.json")),
+            )
+        };
+        match last.write(&path) {
+            // A sandbox lets a command write in the project alone.
+            Err(_) if channel == Channel::Command => drop(workspace.writing_own_files(in_project)),
+            written => drop(workspace.state.or_log(written)),
+        }
+    }
+    text
+}
+
+/// What a session's model was last given.
+pub fn last_given(workspace: &Workspace, id: &SessionId) -> Option<LastBriefing> {
+    let mut paths: Vec<PathBuf> = workspace
+        .store
+        .private_paths(&format!("briefings/{id}.json"));
+    paths.push(workspace.state.briefing_file(id));
+    let found = paths.iter().filter_map(|path| LastBriefing::read(path));
+    found
+        .filter(|last| !last.text.is_empty())
+        .max_by_key(|last| last.time)
+}
+
+/// The mod is about to let a hook run, and can pass on more than the hook can.
+pub fn await_longer(workspace: &Workspace, id: &SessionId) -> Result<()> {
+    let path = workspace.state.briefing_file(id);
+    let last = LastBriefing {
+        is_awaited: true,
+        longer: None,
+        ..LastBriefing::read(&path).unwrap_or_default()
+    };
+    last.write(&path)
+}
+
+/// The longer text, once, if a briefing was given since [`await_longer`].
+pub fn take_longer(workspace: &Workspace, id: &SessionId) -> Result<Option<String>> {
+    let path = workspace.state.briefing_file(id);
+    let mut last = LastBriefing::read(&path).unwrap_or_default();
+    let longer = last.longer.take();
+    last.text = longer.clone().unwrap_or(last.text);
+    last.is_awaited = false;
+    last.write(&path)?;
+    Ok(longer)
+}
+
+/// The context size at which the host will compact a session. `None` if it never will.
+pub fn compaction_point(workspace: &Workspace, session: &SessionState) -> Option<CompactionPoint> {
+    if let Some(tokens) = workspace.settings.compact_at.or(session.swap.threshold) {
+        return Some(CompactionPoint {
+            tokens,
+            is_estimate: false,
+        });
+    }
+    let usage = ContextUse {
+        tokens: session.meter.tokens.unwrap_or(0),
+        window: session.window.or(session.meter.window),
+        model: session.meter.model.as_deref(),
+        last_seen: workspace.state.last_compaction(session),
+    };
+    session
+        .host
+        .compaction_point(&usage, &workspace.project.root)
+}
+
+fn render(workspace: &Workspace, briefing: &Briefing, channel: Channel) -> String {
+    let (host, setting) = (workspace.caller.host, workspace.settings.briefing_chars);
+    let cap = match channel {
+        Channel::Hook if !host.lifts_hook_cap(&workspace.project.main) => host.facts().hook_budget,
+        Channel::Hook | Channel::Mod => Budget::UNLIMITED,
+        Channel::Command => host.facts().command_budget,
+        Channel::File => {
+            let chars = briefing::dialogue_chars(setting, None);
+            // Agents cut a command's output at a round size, such as 40,000. The file's last lines and the
+            // agent's own must fit in that too.
+            return briefing.render(Budget::utf16(chars - chars / 40));
+        }
+    };
+    let session = workspace
+        .caller
+        .session
+        .as_ref()
+        .and_then(|id| workspace.state.session(id));
+    let point = session.and_then(|session| compaction_point(workspace, &session));
+    let point = workspace
+        .settings
+        .compact_at
+        .or(point.map(|point| point.tokens));
+    let dialogue = briefing::dialogue_chars(setting, point);
+    briefing.render(Budget {
+        limit: cap.limit.min(briefing.wanted_chars(dialogue)),
+        ..cap
+    })
+}

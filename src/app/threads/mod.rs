@@ -1,0 +1,88 @@
+//! The project's handoffs, each with its trust. All others get their handoffs from here, so none can forget to ask
+//! whose it is.
+
+mod pick;
+mod summary;
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::ledger;
+use super::workspace::Workspace;
+use crate::document::{Body, carry};
+use crate::record::{Receipt, ReceiptKind};
+use crate::store::{Catalog, StoredHandoff};
+pub use pick::{AtShell, candidates, describe, own, pick};
+pub use summary::HandoffSummary;
+
+/// Every handoff, ours and other tools'. It is read once, so it lacks what the running command has saved since.
+pub fn all(workspace: &Workspace) -> &Catalog {
+    let read = || trusting_each(workspace, workspace.store.everything());
+    workspace.catalog.get_or_init(read)
+}
+
+/// Our handoffs from this day on, at a cost that older ones hardly add to.
+pub fn since(workspace: &Workspace, day: &str) -> Catalog {
+    trusting_each(workspace, workspace.store.since(day))
+}
+
+pub fn by_id(workspace: &Workspace, id: &str) -> Option<StoredHandoff> {
+    Some(trusting(workspace, workspace.store.by_id(id)?))
+}
+
+/// A handoff in any dialect.
+pub fn read(workspace: &Workspace, path: &Path) -> Result<StoredHandoff> {
+    Ok(trusting(workspace, workspace.store.read(path)?))
+}
+
+/// The handoff that a receipt is for, wherever it is by now, if its bytes are still the same.
+pub fn of_receipt(workspace: &Workspace, receipt: &Receipt) -> Option<StoredHandoff> {
+    Some(trusting(
+        workspace,
+        workspace.store.read_receipted(receipt)?,
+    ))
+}
+
+/// A handoff's rows as they stand: without those that the user dropped, and unchecked unless this user saved it.
+pub fn rows(workspace: &Workspace, stored: &StoredHandoff) -> Body {
+    let mut body = stored.handoff.body.clone();
+    if !stored.is_own {
+        body.distrust();
+        // Nobody has said to keep a secret that a stranger's file holds.
+        for text in body.texts_mut() {
+            *text = workspace.settings.secrets.redact(text);
+        }
+    }
+    carry::number(&mut body);
+    let dropped = workspace.state.dropped_rows(stored.thread(), stored.id());
+    for row in workspace.state.or_log(dropped).unwrap_or_default() {
+        body.withdraw(&row.id, row.at);
+    }
+    body
+}
+
+pub fn was_received(workspace: &Workspace, stored: &StoredHandoff) -> bool {
+    ledger::was_done(workspace, &stored.hash, ReceiptKind::Received)
+}
+
+/// Whether a handoff is this user's, for this worktree and branch, and no session has had it yet.
+pub fn is_waiting(workspace: &Workspace, stored: &StoredHandoff) -> bool {
+    let meta = &stored.handoff.meta;
+    stored.live
+        && !was_received(workspace, stored)
+        && workspace.is_in_worktree(stored)
+        && workspace.is_on_branch(meta.branch.as_ref())
+        && (!stored.is_native() || stored.is_own || meta.author == workspace.author())
+}
+
+fn trusting(workspace: &Workspace, mut stored: StoredHandoff) -> StoredHandoff {
+    stored.is_own = ledger::vouches(workspace, &stored.hash, ReceiptKind::Saved);
+    stored
+}
+
+fn trusting_each(workspace: &Workspace, mut catalog: Catalog) -> Catalog {
+    let entries = catalog.entries.into_iter();
+    catalog.entries = entries.map(|stored| trusting(workspace, stored)).collect();
+    catalog
+}
