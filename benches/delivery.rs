@@ -1,17 +1,22 @@
 //! At each compaction in a folder of transcripts: what share of the earlier prompts and turn-ending answers is in
-//! our briefings, and what share in the host's summary? This is delivery, not recall: no model is measured.
+//! our briefings, and what share in the host's summary? And in mid-turn, what share of the last steps? This is
+//! delivery, not recall: no model is measured.
 //!
-//!     cargo bench --bench delivery -- FOLDER [--ends] [--save=FOLDER]
+//!     cargo bench --bench delivery -- FOLDER [--ends | --mid-turn] [--save=FOLDER]
 //!
-//! `--ends` measures at the end of each transcript instead, as after a crash. `--save` keeps each briefing.
+//! `--ends` measures at the end of each transcript instead, as after a crash, and `--mid-turn` at every 40th
+//! tool result. `--save` keeps each briefing.
 
 #![allow(clippy::disallowed_methods)]
 
 mod common;
+#[path = "delivery/last_steps.rs"]
+mod last_steps;
 
 use std::path::Path;
 
 use common::{BINARY, Scratch, output};
+use last_steps::LastSteps;
 use serde_json::Value;
 
 /// A text has arrived in part if so many characters from its start or its end have.
@@ -37,16 +42,21 @@ struct Tally {
 struct Delivery {
     prompts: Tally,
     answers: Tally,
+    /// Of the last reads, edits and commands: how many are shown, and how many there are.
+    steps: [(usize, usize); 3],
     chars: usize,
 }
 
 fn main() {
     let at_ends = std::env::args().any(|argument| argument == "--ends");
+    let in_mid_turn = std::env::args().any(|argument| argument == "--mid-turn");
     let save =
         std::env::args().find_map(|argument| Some(argument.strip_prefix("--save=")?.to_owned()));
     let mut totals = [Delivery::default(); 3];
     let mut measured = 0;
-    println!("Whole prompts and answers: all, full briefing, plain hook, host's summary");
+    println!(
+        "Whole prompts and answers: all, full briefing, plain hook, host's summary. Then the full briefing's last steps."
+    );
     for path in common::transcripts() {
         let bytes = std::fs::read(&path).expect("a readable transcript");
         let text = String::from_utf8_lossy(&bytes);
@@ -56,6 +66,8 @@ fn main() {
                 lines: lines.len(),
                 summary: String::new(),
             }]
+        } else if in_mid_turn {
+            results(&lines)
         } else {
             compactions(&lines)
         };
@@ -73,7 +85,9 @@ fn main() {
             if let Some(folder) = &save {
                 keep(Path::new(folder), &name, &full, &plain);
             }
-            let deliveries = [full, plain, summary].map(|context| Delivery::of(&record, &context));
+            let steps = LastSteps::of(&lines[..before]);
+            let deliveries =
+                [full, plain, summary].map(|context| Delivery::of(&record, &steps, &context));
             let mut row = String::new();
             for tallies in [
                 deliveries.map(|delivery| delivery.prompts),
@@ -84,7 +98,7 @@ fn main() {
                     tallies[0].all, tallies[0].whole, tallies[1].whole, tallies[2].whole
                 );
             }
-            println!("{row} {name}");
+            println!("{row} {:?} {name}", deliveries[0].steps);
             for (total, delivery) in totals.iter_mut().zip(deliveries) {
                 total.add(delivery);
             }
@@ -92,25 +106,31 @@ fn main() {
         }
     }
     println!(
-        "\n{:<16}{:>18}{:>18}{:>26}{:>12}",
+        "\n{:<16}{:>18}{:>18}{:>26}{:>18}{:>18}{:>18}{:>12}",
         format!("At {measured} breaks"),
         "prompts whole",
         "answers whole",
         "answers whole or in part",
+        "last 20 reads",
+        "last 8 edits",
+        "last 5 outputs",
         "mean size"
     );
-    for (name, total) in CONTEXTS
-        .iter()
-        .zip(totals)
-        .take(if at_ends { 2 } else { 3 })
+    for (name, total) in
+        CONTEXTS
+            .iter()
+            .zip(totals)
+            .take(if at_ends || in_mid_turn { 2 } else { 3 })
     {
         let Delivery {
             prompts,
             answers,
+            steps,
             chars,
         } = total;
+        let [reads, edits, outputs] = steps.map(|(shown, all)| share(shown, all));
         println!(
-            "{name:<16}{:>18}{:>18}{:>26}{:>12}",
+            "{name:<16}{:>18}{:>18}{:>26}{reads:>18}{edits:>18}{outputs:>18}{:>12}",
             share(prompts.whole, prompts.all),
             share(answers.whole, answers.all),
             share(answers.whole + answers.in_part, answers.all),
@@ -134,6 +154,15 @@ fn compactions(lines: &[&str]) -> Vec<Break> {
         });
     }
     breaks
+}
+
+fn results(lines: &[&str]) -> Vec<Break> {
+    let results = (0..lines.len()).filter(|at| lines[*at].contains("\"tool_use_id\""));
+    let after = |at: usize| Break {
+        lines: at + 1,
+        summary: String::new(),
+    };
+    results.skip(39).step_by(40).map(after).collect()
 }
 
 fn summary_row(line: &str) -> Option<String> {
@@ -186,12 +215,13 @@ fn keep(folder: &Path, name: &str, full: &str, plain: &str) {
 }
 
 impl Delivery {
-    fn of(record: &Value, context: &str) -> Self {
+    fn of(record: &Value, steps: &LastSteps, context: &str) -> Self {
         let mut delivery = Self {
             chars: context.chars().count(),
             ..Self::default()
         };
         let context = spaced(context);
+        delivery.steps = steps.shown_in(&context);
         let standing = |list: &str| {
             record[list]
                 .as_array()
@@ -215,6 +245,9 @@ impl Delivery {
     fn add(&mut self, other: Self) {
         self.prompts.add(other.prompts);
         self.answers.add(other.answers);
+        for (total, (shown, all)) in self.steps.iter_mut().zip(other.steps) {
+            *total = (total.0 + shown, total.1 + all);
+        }
         self.chars += other.chars;
     }
 }

@@ -1,12 +1,15 @@
 // Does what a plain hook cannot: passes its cap unseen, and replaces the conversation with no summariser call.
 // Every decision is the binary's (src/ops/swap.rs). This reports to it and carries out its answer.
 import type { EngineInterface, Register, SessionMessage } from 'claude-code'
+import { closeGap, planFile, registerCarried, restored, startAnew, toolLoads, wouldLose } from './carried'
 import { registerSkills } from './skills'
 
 const BINARY = 'handoff'
 const MARK = 'handoff-swap'
-// A last exchange longer than this may be what filled the context, and only a summary can shrink it.
-const EXCHANGE_CHARS = 100_000
+// If more than this must be kept, it may be what filled the context, and only a summary can shrink it.
+const KEPT_CHARS = 100_000
+// A context that is full again within so few responses needs more room than we leave, and the host soon gives up on it.
+const FEW_RESPONSES = 4
 
 interface Answer {
   toast?: string
@@ -59,7 +62,8 @@ function lastExchange(messages: readonly SessionMessage[]): readonly SessionMess
   if (!messages[start]?.toolUses.length) return messages.slice(start + 1)
   // One response can be several messages, and no result may be kept without its call.
   while (start > 0 && (messages[start - 1]?.role === 'assistant' || hasOrphan(messages.slice(start)))) start -= 1
-  return messages.slice(start)
+  // The briefing has the agent's remark, which the host would show a second time.
+  return messages.slice(start).filter(message => message.role === 'user' || message.toolUses.length || !message.text)
 }
 
 function hasOrphan(messages: readonly SessionMessage[]): boolean {
@@ -72,25 +76,42 @@ function size(messages: readonly SessionMessage[]): number {
   return texts.join('').length
 }
 
+/** What to put back beside the briefing, or nothing if only the summariser can. */
+async function instructions($: EngineInterface, occasion: 'swap' | 'manual' | 'auto'): Promise<string | undefined> {
+  if (wouldLose(await $.session.messages({ as: 'api' }))) return undefined
+  const file = planFile()
+  const text = restored(occasion, file && (await $.fs.exists(file)) ? await $.fs.read(file) : '')
+  return text.length > KEPT_CHARS ? undefined : text
+}
+
+async function responses($: EngineInterface): Promise<number> {
+  const messages = await $.session.messages({ as: 'api' })
+  return messages.filter(({ role, content }) => role === 'assistant' && content.some(block => block.name !== 'ToolSearch')).length
+}
+
 export const register: Register = on => {
   registerSkills(on)
+  registerCarried(on)
 
   // The host prints a compaction's messages, but not what SessionStart adds. So a briefing waits here for the
   // SessionStart that follows, once this host has shown that it reports one.
   let hearsStarts = false
-  let waiting: string | undefined
+  let waiting: string[] = []
+  let hasCompacted = false
 
-  function replacement(text: string, line: string | undefined): SessionMessage {
-    if (!hearsStarts || !line) return { role: 'user', text, toolUses: [] }
-    waiting = text
+  function replacement(texts: string[], line: string | undefined): SessionMessage {
+    if (!hearsStarts || !line) return { role: 'user', text: texts.join('\n\n'), toolUses: [] }
+    waiting = texts.filter(text => text)
     return { role: 'user', text: line, toolUses: [] }
   }
 
   on('classic.SessionStart', async ($, e, next) => {
     if (e.agent_id) return next(e)
     hearsStarts = true
-    const held = e.source === 'compact' && waiting ? [waiting] : []
-    waiting = undefined
+    hasCompacted = e.source === 'compact'
+    const held = hasCompacted ? waiting : []
+    waiting = []
+    if (!hasCompacted) startAnew(e.source !== 'startup' && e.source !== 'clear')
     await ask($, ['open'], e.session_id)
     const result = await next(e)
     const { text, replaces } = await ask($, ['take'], e.session_id)
@@ -110,20 +131,29 @@ export const register: Register = on => {
 
   on('session.compact', async ($, e, next) => {
     if (e.agentId) return next(e)
-    waiting = undefined
+    waiting = []
+    const summarise = async (input = e) => {
+      const result = await next(input)
+      if (result.messages && e.trigger !== 'precompute') closeGap()
+      return result
+    }
     if (e.instructions === MARK) {
       const { text, line } = await ask($, ['text'])
       if (!text) return { skip: 'handoff: there is no fresh save to swap in, so the conversation stays as it is' }
-      return { messages: [replacement(text, line)] }
+      const rest = await instructions($, 'swap').catch(() => undefined)
+      if (rest !== undefined) return { messages: [replacement([text, rest], line), ...toolLoads(e.messages)] }
+      waiting = [text]
+      return summarise({ ...e, instructions: '' })
     }
-    if (e.instructions?.trim()) return next(e)
-    if (e.trigger === 'precompute') {
-      const { instant } = await ask($, ['mode'])
-      return instant ? { skip: 'handoff: compaction is instant, so no summary is prepared' } : next(e)
-    }
-    const kept = lastExchange(e.messages)
-    if (size(kept) > EXCHANGE_CHARS) return next(e)
+    if (e.instructions?.trim() || !(await ask($, ['mode'])).instant) return summarise()
+    if (e.trigger === 'precompute') return { skip: 'handoff: compaction is instant, so no summary is prepared' }
+    const occasion = e.trigger === 'auto' ? 'auto' : 'manual'
+    if (occasion === 'auto' && hasCompacted && (await responses($)) <= FEW_RESPONSES) return summarise()
+    const needed = new Set([...toolLoads(e.messages), ...lastExchange(e.messages)])
+    const kept = e.messages.filter(message => needed.has(message))
+    const rest = await instructions($, occasion).catch(() => undefined)
+    if (rest === undefined || size(kept) + rest.length > KEPT_CHARS) return summarise()
     const { text, line } = await ask($, ['instant'])
-    return text ? { messages: [replacement(text, line), ...kept] } : next(e)
+    return text ? { messages: [replacement([text, rest], line), ...kept] } : summarise()
   })
 }

@@ -1,5 +1,6 @@
 // What makes the skills cheap and free of prompts. They work without it, in more tool calls.
 import type { EngineInterface, On } from 'claude-code'
+import { noteSkill } from './carried'
 
 const BINARY = 'handoff'
 const SKILL = /^(?:handoff:)?((?:compact-)?handoff(?:plan)?)$/
@@ -34,6 +35,7 @@ export function registerSkills(on: On): void {
   // A skill's own inline commands would do this too, but one that the settings ask about aborts the skill.
   on('skill.prompt', async ($, e, next) => {
     let { text } = await next(e)
+    noteSkill(e.skill, text)
     const skill = SKILL.exec(e.skill)?.[1]
     // Someone else's skill may have the same name.
     if (!skill || !text.includes('`handoff draft`')) return { text }

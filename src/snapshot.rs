@@ -25,6 +25,9 @@ pub struct GitState {
     /// The number of changes, of which `changes` may hold only the first.
     pub uncommitted: usize,
     pub diff_stat: Option<String>,
+    /// The files that differ from the commit on which the session began, if git told that.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub since_start: Vec<ChangedLines>,
     /// Newest first.
     pub commits: Vec<Commit>,
 }
@@ -34,6 +37,13 @@ pub struct ChangedFile {
     /// git's two letters, such as `M` or `??`.
     pub status: String,
     pub path: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ChangedLines {
+    pub path: String,
+    /// How many were added, and how many removed. `None` for a file that is not text.
+    pub lines: Option<(usize, usize)>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -191,7 +191,12 @@ impl Workspace {
             let tasks = scope.spawn(|| tracker::tasks(project, settings));
             (record(), git.join(), tasks.join())
         });
-        let git = git.ok().and_then(|git| self.state.or_log(git)).flatten();
+        let mut git = git.ok().and_then(|git| self.state.or_log(git)).flatten();
+        if let Some(git) = &mut git {
+            let start = record.started.unwrap_or(self.now);
+            let changed = self.git.changed_since(start, git, &settings.secrets);
+            git.since_start = self.state.or_log(changed).unwrap_or_default();
+        }
         let tasks = tasks
             .ok()
             .and_then(|tasks| self.state.or_log(tasks))

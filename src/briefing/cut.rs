@@ -1,5 +1,8 @@
 //! How one text is shortened. Every cut says how much is missing, and from which turn.
 
+use std::borrow::Cow;
+
+use crate::document::proof::PASTE_PROMPT;
 use crate::record::{Kind, PASTE, Said};
 use crate::text::{head, tail};
 
@@ -49,6 +52,15 @@ pub fn ending(text: &str, chars: usize) -> String {
     match starts.into_iter().flatten().min() {
         Some(start) if start < end.len() / 2 => format!("… {}", end[start..].trim_start()),
         _ => end,
+    }
+}
+
+/// An answer without the prompt that a save gives the user to paste, which repeats the handoff and reads as an order.
+pub fn without_paste_prompt(answer: &str) -> Cow<'_, str> {
+    let found = answer.split_once(PASTE_PROMPT.0);
+    match found.and_then(|(before, rest)| Some((before, rest.split_once(PASTE_PROMPT.1)?.1))) {
+        Some((before, after)) => format!("{before}[the prompt to paste]{after}").into(),
+        None => answer.into(),
     }
 }
 

@@ -5,15 +5,20 @@ use jiff::Timestamp;
 use super::page::{Entry, Page, WHOLE};
 use super::rank::Rank;
 use super::rows::{add_rules, row_text};
+use super::timeline::BriefedSession;
 use super::{cut, quote};
 use crate::document::drift::{self, Drift};
 use crate::document::evidence::Freshness;
 use crate::document::plan::Plan;
+use crate::document::seal::DEGRADATION_ROW;
 use crate::document::{Dialect, Handoff, Row, Section, markdown};
-use crate::text::{ago, count, head, minute, some_of, words};
+use crate::text::{ago, count, head, minute};
 
 /// So many rows of the sections that matter most go before the first row of any other.
 const HEAD_START: usize = 4;
+
+/// A shorter quote takes little more room than saying where it stands.
+const LONG_QUOTE_CHARS: usize = 120;
 
 pub struct BriefedHandoff {
     /// With its proofs withdrawn, unless this user saved it.
@@ -34,6 +39,8 @@ pub struct Since {
     pub turns: usize,
     pub has_user_spoken: bool,
     pub has_work_gone_on: bool,
+    /// The session that saved it is in the briefing.
+    pub has_saver: bool,
 }
 
 pub fn add<'a>(page: &mut Page<'a>, shown: &'a BriefedHandoff, since: &Since, now: Timestamp) {
@@ -59,7 +66,7 @@ pub fn add<'a>(page: &mut Page<'a>, shown: &'a BriefedHandoff, since: &Since, no
         }
     }
     if is_native {
-        add_notes(page, &shown.handoff);
+        add_notes(page, &shown.handoff.body.notes);
     } else {
         add_foreign_file(page, &shown.text);
     }
@@ -125,6 +132,10 @@ fn add_section(
         _ => (Rank::Handoff, HEAD_START),
     };
     for (at, row) in rows.iter().enumerate() {
+        // The briefing has those details, or says which it has cut.
+        if since.has_saver && row.text == DEGRADATION_ROW {
+            continue;
+        }
         // Sections take turns, so that a long one starves no other. Carried rows are oldest first.
         let order = delay
             + if section.is_carried() {
@@ -205,39 +216,59 @@ fn add_foreign_file<'a>(page: &mut Page<'a>, text: &'a str) {
     );
 }
 
-/// Sections of the writer's own are shown. Notes are only named.
-fn add_notes(page: &mut Page, handoff: &Handoff) {
-    let notes = &handoff.body.notes;
+/// Notes, and sections of the writer's own.
+fn add_notes(page: &mut Page, notes: &str) {
     let lines: Vec<&str> = notes.lines().collect();
-    let parts = markdown::chapters(notes);
-    let top = parts.iter().skip(1).map(|part| part.level).min();
-    let mut on_demand = Vec::new();
-    let mut in_notes = false;
-    page.part("### Other sections", "handoff section");
-    for part in parts.iter().filter(|part| !part.lines.is_empty()) {
-        if part.level == 0 {
-            in_notes = true;
-            on_demand.push("Notes".to_owned());
+    page.part("### Notes and other sections", "handoff section");
+    for (at, part) in markdown::chapters(notes).iter().enumerate() {
+        let body = lines
+            .get(part.body_from..part.lines.end)
+            .unwrap_or_default()
+            .join("\n");
+        if body.trim().is_empty() {
             continue;
         }
-        if Some(part.level) == top {
-            in_notes = words(&part.heading).eq(["notes"]);
-        }
-        if in_notes {
-            on_demand.push(quote::line(&part.heading, 40));
+        let heading = if part.level == 0 {
+            "Notes"
         } else {
-            let body = lines[part.body_from..part.lines.end].join("\n");
-            page.add(
-                Rank::Work,
-                format!("- {}", quote::block(&format!("{}:\n{body}", part.heading))),
-            );
-        }
-    }
-    if !on_demand.is_empty() {
-        let (id, names) = (quote::line(&handoff.meta.id, 90), some_of(&on_demand, 8));
-        page.add(
-            Rank::Drift,
-            format!("Not shown here, to be read on demand with `handoff show {id}`: {names}."),
+            &part.heading
+        };
+        let text = format!("{heading}:\n{}", body.trim());
+        let entry = Entry::new(cut::length(&text), move |chars| {
+            format!("- {}", quote::block(&head(&text, chars)))
+        });
+        page.push(
+            entry
+                .claim(Rank::Handoff, 2 * HEAD_START + at, &[600, 2000])
+                .claim(Rank::Underway, 0, &[WHOLE]),
         );
     }
+}
+
+/// Each long quote of a proved row that stands in a message of the conversation, and where it stands.
+pub fn quotes_in(handoff: &Handoff, sessions: &[BriefedSession]) -> Vec<(String, String)> {
+    let rows = handoff.body.sections.values().flatten();
+    let quotes = rows
+        .filter(|row| row.is_proved())
+        .filter_map(|row| row.quote.as_ref());
+    let mut found = Vec::new();
+    for quote in quotes.filter(|quote| cut::length(quote) > LONG_QUOTE_CHARS) {
+        let place = sessions.iter().rev().find_map(|session| {
+            let said = session
+                .record
+                .said
+                .iter()
+                .rfind(|said| !said.rewound && said.text.contains(quote))?;
+            Some(match sessions {
+                [_] => format!("turn {}", said.turn),
+                _ => format!(
+                    "turn {} of session {}",
+                    said.turn,
+                    quote::line(session.id, 100)
+                ),
+            })
+        });
+        found.extend(place.map(|place| (quote::block(quote), format!("see {place}, below"))));
+    }
+    found
 }

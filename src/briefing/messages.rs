@@ -22,13 +22,18 @@ pub fn whole(said: &Said) -> String {
 /// One message, cut down to about `chars` characters, after the question that it replies to.
 pub fn short(said: &Said, chars: usize) -> String {
     let message = Message::new(said);
-    question(said, None) + &labelled(said, &message.cut(chars.min(message.typed)))
+    question(said) + &labelled(said, &message.cut(chars.min(message.typed)))
 }
 
 /// How a message begins, for where the whole of it stands further down.
 pub(super) fn opening(said: &Said, chars: usize) -> String {
     let message = Message::new(said);
-    question(said, None) + &labelled(said, &head(&message.cut(message.typed), chars))
+    let mut text = message.cut(message.typed);
+    if cut::length(&text) > chars {
+        let first_line = head(text.lines().next().unwrap_or_default(), chars / 3);
+        text = format!("{first_line} [the rest is below]");
+    }
+    question(said) + &labelled(said, &text)
 }
 
 /// Each message without its pastes. When room is short, the longest and oldest are cut first.
@@ -52,15 +57,14 @@ pub fn undelivered(waiting: &[&Said], session: &str, budget: Budget) -> String {
     opening + messages.trim_end()
 }
 
-/// The line that shows what a short reply was to, or nothing. `answer` is the agent's text before it, if known.
-pub(super) fn question(said: &Said, answer: Option<&str>) -> String {
+/// The line that shows what a short reply was to, or nothing.
+pub(super) fn question(said: &Said) -> String {
     let Some(text) = said.asked.as_deref() else {
         return String::new();
     };
     if said.kind != Kind::Typed {
         return String::new();
     }
-    let text = answer.unwrap_or(text);
     let end = tail(text, cut::question_length(text, &said.text));
     format!("[agent] {}\n", quote::line(&end, WHOLE))
 }

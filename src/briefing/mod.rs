@@ -15,6 +15,7 @@ pub mod quote;
 mod rank;
 mod rows;
 mod standing;
+mod steps;
 mod timeline;
 mod work;
 
@@ -32,9 +33,10 @@ use page::Page;
 pub use paste::paste_prompt;
 use rank::Rank;
 pub use rows::{row_text, rules_for_subagent};
+use steps::Roots;
 use timeline::{BriefedSession, Era, Item, Stretch};
 
-/// Whoever saves a handoff wants a small context afterwards.
+/// A handoff that leads gets at least this much, whatever the setting.
 const HANDOFF_CHARS: usize = 20_000;
 /// The most of a context that a briefing may fill, in percent of the compaction point.
 const CONTEXT_PERCENT: u64 = 8;
@@ -45,10 +47,10 @@ const LEAST_BRIEFING_CHARS: usize = 2_000;
 /// What a briefing leads with.
 #[derive(Debug, Default, Clone, Copy, PartialEq)]
 pub enum Focus {
-    /// No model summed up the conversation for us, so both sides of it are carried.
+    /// No model summed up the conversation for us, or its summary stands beside ours.
     #[default]
     Dialogue,
-    /// A handoff was just saved or is resumed. It stands for the agent's side up to the save.
+    /// A handoff was just saved or is resumed.
     Handoff,
 }
 
@@ -86,18 +88,10 @@ pub fn dialogue_chars(setting: usize, compaction_point: Option<u64>) -> usize {
 impl Briefing {
     /// The size that suits the occasion, whatever the channel could carry. `dialogue` is from [`dialogue_chars`].
     pub fn wanted_chars(&self, dialogue: usize) -> usize {
-        if self.focus == Focus::Dialogue {
-            return dialogue;
+        match self.focus {
+            Focus::Dialogue => dialogue,
+            Focus::Handoff => dialogue.max(HANDOFF_CHARS),
         }
-        // Nobody summed up a session that went on from the handoff.
-        let saver = self
-            .handoff
-            .as_ref()
-            .and_then(|shown| shown.handoff.meta.session.as_ref());
-        if self.earlier.iter().any(|(id, _)| Some(id) == saver) {
-            return dialogue.max(HANDOFF_CHARS);
-        }
-        HANDOFF_CHARS
     }
 
     /// How many messages of the user's there are to show.
@@ -116,6 +110,26 @@ impl Briefing {
     }
 
     pub fn render(&self, budget: Budget) -> String {
+        let shown = self.handoff.as_ref();
+        let mut quotes = shown.map_or_else(Vec::new, |shown| {
+            handoff::quotes_in(&shown.handoff, &self.sources())
+        });
+        // A row points to its quote in the conversation, unless the quote turns out to be cut from there.
+        loop {
+            let text = self.render_with(&quotes, budget);
+            let pointers = quotes.len();
+            quotes.retain(|(quote, _)| text.contains(quote));
+            if quotes.len() == pointers {
+                return text;
+            }
+        }
+    }
+
+    fn roots<'a>(&'a self, record: &'a Record) -> Roots<'a> {
+        Roots([&self.root, record.folder.as_deref().unwrap_or_default()])
+    }
+
+    fn render_with(&self, quotes: &[(String, String)], budget: Budget) -> String {
         let sources = self.sources();
         let save = self.handoff.as_ref().map(|shown| &shown.handoff.meta);
         let stretches = timeline::stretches(&sources, save);
@@ -124,6 +138,7 @@ impl Briefing {
         let latest = stretches
             .last()
             .map_or(&self.snapshot.record, |stretch| stretch.source.record);
+        let has_saver = sources.iter().any(|source| source.made(save));
         let mut page = Page::default();
         self.add_gaps(&mut page, &sources);
         if self.has_approved_plan {
@@ -133,17 +148,17 @@ impl Briefing {
                 "The user approved the agent's plan, and had the context cleared to carry it out.",
             );
         } else if latest.unread_bytes == 0 {
-            let is_saved_here = sources.iter().any(|source| source.made(save));
-            let just_saved = is_saved_here && turns_since == 0 && self.focus == Focus::Handoff;
-            standing::add(&mut page, latest, just_saved);
+            standing::add(&mut page, latest, has_saver && turns_since == 0, self.focus);
         }
         if let Some(handoff) = &self.handoff {
             let since = handoff::Since {
                 turns: turns_since,
+                has_saver: has_saver && !stretches.is_empty(),
                 has_user_spoken: has_user_spoken_since(&stretches),
                 has_work_gone_on: turns_since > 0 || self.focus == Focus::Dialogue,
             };
             handoff::add(&mut page, handoff, &since, self.now);
+            page.abbreviate(quotes);
         }
         dialogue::add(&mut page, self, &stretches);
         work::add(&mut page, self, latest);

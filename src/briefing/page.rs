@@ -177,6 +177,19 @@ impl<'a> Page<'a> {
         self.entries.push((self.parts.len() - 1, entry));
     }
 
+    /// In the entries so far, writes each of these texts, where it stands in quotation marks, as its short form.
+    pub fn abbreviate(&mut self, short_forms: &'a [(String, String)]) {
+        for (_, entry) in &mut self.entries {
+            let write = std::mem::replace(&mut entry.write, Box::new(|_| String::new()));
+            entry.write = Box::new(move |chars| {
+                let shorten = |text: String, (long, short): &(String, String)| {
+                    text.replace(&format!("\"{long}\""), short)
+                };
+                short_forms.iter().fold(write(chars), shorten)
+            });
+        }
+    }
+
     /// The entries that fit, with no frame and no account of the rest.
     pub fn fit(&self, budget: Budget) -> String {
         self.lay_out(&self.grant(budget))

@@ -31,6 +31,13 @@ pub fn block(text: &str) -> String {
     block
 }
 
+/// Each line of a tool's text after a line end, an indent and `mark`.
+pub fn indented(text: &str, mark: &str) -> String {
+    let text = without_tags(&printable(text));
+    let lines = text.lines().filter(|line| !line.trim().is_empty());
+    lines.map(|line| format!("\n  {mark}{line}")).collect()
+}
+
 /// The text on one line of at most `limit` characters.
 pub fn line(text: &str, limit: usize) -> String {
     without_tags(&clip(&printable(text), limit))

@@ -16,26 +16,30 @@ pub enum Rank {
     Handoff,
     /// What the user typed.
     Words,
-    /// The request and the plan in progress, with their pastes.
+    /// The request and the plan in progress, with their pastes, and the agent's reply to a message in mid-turn.
     Current,
+    /// The last few edits, commands and reads of a turn that has not ended.
+    LastSteps,
     /// The user's other messages with their pastes, each whole or not at all.
     Pastes,
     /// The agent's newest text.
     Latest,
-    /// Todos, failed commands and the like.
+    /// Todos, skills, commands that still fail and the like.
     Work,
-    /// The start and the end of each answer and report.
-    Outline,
-    /// The remarks and reports of a turn that has not ended.
-    Underway,
     /// Changed files and commits.
     Git,
+    /// The start and the end of each answer and report.
+    Outline,
+    /// A line for each step of a turn that has not ended, and its remarks and reports.
+    Underway,
+    /// What those steps changed and printed.
+    Detail,
     /// The user's words in older sessions, which a handoff has summed up.
     EarlierWords,
     /// Earlier plans, and some of each paste that cannot be whole.
     Excerpts,
     Answers,
-    /// The agent's remarks in earlier turns, and more of every text that is still cut.
+    /// The steps and remarks of earlier turns, and more of every text that is still cut.
     Rest,
     Extras,
 }
@@ -54,10 +58,12 @@ impl Rank {
     /// Without it, one pasted log would cost every answer.
     pub fn share(self) -> usize {
         match self {
-            Self::Git => 5,
+            Self::Git => 6,
             Self::Work => 10,
-            Self::Latest | Self::EarlierWords => 25,
-            Self::Underway | Self::Excerpts => 30,
+            Self::Detail => 12,
+            Self::Underway => 20,
+            Self::LastSteps | Self::Latest | Self::EarlierWords => 25,
+            Self::Excerpts => 30,
             Self::WordsSince | Self::Quotes => 40,
             Self::Pastes => 70,
             Self::Handoff => 60,

@@ -3,33 +3,35 @@
 use super::claims::trigger_label;
 use super::page::{Entry, Page, WHOLE};
 use super::rank::Rank;
-use super::{cut, messages, quote};
-use crate::record::{AgentText, Ending, Kind, Record, Run, Said, Spoken};
-use crate::shell::{own_verb, without_cd};
+use super::{Focus, cut, messages, quote};
+use crate::record::{AgentText, Ending, Kind, Outcome, Record, Said, Spoken, Task};
 use crate::text::{head, tail};
 
 const EXCERPT_CHARS: usize = 300;
 /// A request this short often makes sense only after the answer before it.
 const TERSE_CHARS: usize = 60;
-const LAST_RUNS: usize = 3;
 const NOT_APPROVED: &str =
     "The user has not replied, so nothing offered or asked here is approved:";
 
-/// `just_saved` means that the last turn saved the handoff, which then says where things stand.
-pub fn add(page: &mut Page, record: &Record, just_saved: bool) {
+/// `just_saved` means that the last turn saved the handoff.
+pub fn add(page: &mut Page, record: &Record, just_saved: bool, focus: Focus) {
     page.part("## Where things stood", "detail");
     let said = record.user_messages();
     let request = &said[said
         .iter()
         .rposition(|said| said.opens_turn)
         .unwrap_or(said.len())..];
-    add_unanswered(
-        page,
-        record,
-        request.first().map_or(0, |said| said.line),
-        just_saved,
-    );
-    if record.ending != Ending::Answered && !just_saved {
+    // Turns that only save leave the work where the request before them did.
+    let (mut start, mut end) = (0, usize::MAX);
+    for said in said.iter().rev().filter(|said| said.opens_turn) {
+        if !just_saved || !said.is_our_skill() {
+            start = said.line;
+            break;
+        }
+        end = said.line;
+    }
+    add_unanswered(page, record, start, end);
+    if record.ending != Ending::Answered && !(just_saved && focus == Focus::Handoff) {
         add_unfinished(page, record, request);
     }
     for call in record.unreturned.iter().rev().take(5).rev() {
@@ -46,7 +48,7 @@ pub fn add(page: &mut Page, record: &Record, just_saved: bool) {
         page.push(Entry::fixed(
             rank,
             age,
-            format!("Background task {id} was not seen to end: {what}"),
+            format!("Background task {id} was not seen to end: {what}. Check before starting it again.{}", output_note(record, task).unwrap_or_default()),
         ));
     }
     let waiting: Vec<&Said> = said.into_iter().filter(|said| said.waiting).collect();
@@ -55,10 +57,26 @@ pub fn add(page: &mut Page, record: &Record, just_saved: bool) {
     }
 }
 
-/// What the agent answered after the user's last request, at `line`. A notification can make it answer again, and
-/// an offer from before that is still open.
-fn add_unanswered(page: &mut Page, record: &Record, line: usize, just_saved: bool) {
-    let is_answer = |reply: &&AgentText| reply.ends_turn && !reply.rewound && reply.line > line;
+/// Where a task's output goes: the path with its id that the step which started it returned.
+fn output_note(record: &Record, task: &Task) -> Option<String> {
+    let started = record
+        .steps
+        .iter()
+        .filter(|step| step.outcome == Outcome::Started);
+    let mut words = started.flat_map(|step| step.output.split_whitespace());
+    let path = words
+        .rfind(|word| word.contains(['/', '\\']) && word.contains(&format!("{}.", task.id)))?;
+    Some(format!(
+        " Its output is in {}.",
+        quote::code(path.trim_end_matches('.'), 300)
+    ))
+}
+
+/// What the agent answered after the user's last request, from `line` to `end`. A notification can make it answer
+/// again, and an offer from before that is still open.
+fn add_unanswered(page: &mut Page, record: &Record, line: usize, end: usize) {
+    let is_answer =
+        |reply: &&AgentText| reply.ends_turn && !reply.rewound && (line..end).contains(&reply.line);
     let mut answers: Vec<&str> = record
         .replies
         .iter()
@@ -67,7 +85,7 @@ fn add_unanswered(page: &mut Page, record: &Record, line: usize, just_saved: boo
         .collect();
     // Only the hook at the turn's end may have seen the last answer, and then the dialogue lacks it.
     let mut chars = EXCERPT_CHARS;
-    if answers.is_empty() && record.ending == Ending::Answered {
+    if answers.is_empty() && record.ending == Ending::Answered && end == usize::MAX {
         answers.extend(record.last_answer.as_deref());
         chars = WHOLE;
     }
@@ -81,19 +99,17 @@ fn add_unanswered(page: &mut Page, record: &Record, line: usize, just_saved: boo
         .rfind(|text| asks(text))
         .into_iter()
         .collect();
-    if !just_saved || asks(last) {
-        shown.push(last);
-    }
-    if shown.is_empty() {
-        return;
-    }
+    shown.push(last);
     let frame = match record.ending {
         Ending::Answered => "The agent had answered the last request.",
         _ => "The agent went on working after this answer.",
     };
     let mut text = format!("{frame} {NOT_APPROVED}");
     for answer in shown {
-        text += &format!("\n[agent] {}", quote::block(&cut::ending(answer, chars)));
+        text += &format!(
+            "\n[agent] {}",
+            quote::block(&cut::ending(&cut::without_paste_prompt(answer), chars))
+        );
     }
     page.add(Rank::Standing, text);
 }
@@ -139,26 +155,6 @@ fn add_unfinished(page: &mut Page, record: &Record, request: &[&Said]) {
         Ending::Working | Ending::Answered => format!("The agent was in the middle of {work}:"),
     };
     page.add(Rank::Standing, format!("{frame}\n{}", lines.join("\n")));
-    let remark = record.replies.iter().rfind(|reply| !reply.rewound);
-    if let Some(remark) = remark.filter(|remark| remark.line > starter.line()) {
-        let end = quote::line(&cut::ending(&remark.text, EXCERPT_CHARS), WHOLE);
-        page.add(Rank::Drift, format!("[agent, its latest remark] {end}"));
-    }
-    let is_of_work = |run: &&Run| {
-        run.line > starter.line() && run.agent.is_none() && own_verb(&run.command).is_none()
-    };
-    let runs: Vec<&Run> = record.commands.iter().filter(is_of_work).collect();
-    let mut commands = Vec::new();
-    for run in &runs[runs.len().saturating_sub(LAST_RUNS)..] {
-        let failed = if run.failed { " (failed)" } else { "" };
-        commands.push(quote::code(without_cd(&run.command), 120) + failed);
-    }
-    if !commands.is_empty() {
-        page.add(
-            Rank::Latest,
-            format!("Its last commands, in order: {}", commands.join(", ")),
-        );
-    }
 }
 
 /// The end of the answer that a terse request follows, unless the request is shown with its question anyway.

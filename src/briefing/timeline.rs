@@ -1,11 +1,13 @@
 //! A conversation's sessions as one sequence, divided where the handoff was saved.
 
-use std::collections::HashSet;
-
 use jiff::Timestamp;
 
+use super::steps::share_a_line;
 use crate::document::Meta;
-use crate::record::{Record, Run, Spoken};
+use crate::record::{Record, Said, Spoken, Step};
+
+/// The most steps that share a line.
+const ON_ONE_LINE: usize = 10;
 
 /// One session of the conversation.
 #[derive(Clone, Copy)]
@@ -18,7 +20,8 @@ pub struct BriefedSession<'a> {
 #[derive(Clone, Copy)]
 pub enum Item<'a> {
     Spoken(Spoken<'a>),
-    Failure(&'a Run),
+    /// One step, or several in a row that share a line.
+    Steps(&'a [Step]),
 }
 
 /// How a stretch lies to the handoff.
@@ -90,16 +93,27 @@ impl BriefedSession<'_> {
 fn items(record: &Record) -> Vec<Item<'_>> {
     let mut items = Vec::new();
     for spoken in record.dialogue() {
-        if !matches!(spoken, Spoken::User(said) if !said.is_content()) {
+        // A skill with no arguments is a request too.
+        let asks = |said: &Said| said.is_content() || (said.opens_turn && !said.is_our_skill());
+        if !matches!(spoken, Spoken::User(said) if !asks(said)) {
             items.push(Item::Spoken(spoken));
         }
     }
-    let mut seen = HashSet::new();
-    for run in record.commands.iter().rev() {
-        // What failed for a subagent is in its report, if it matters.
-        if run.is_open_failure() && run.agent.is_none() && seen.insert(&run.command) {
-            items.push(Item::Failure(run));
-        }
+    let spoken: Vec<usize> = items.iter().map(|item| item.line()).collect();
+    let spoken_before = |step: &Step| spoken.partition_point(|line| *line <= step.line);
+    let is_shown = |step: &Step| !step.rewound && !step.is_ours();
+    let are_joined = |step: &Step, next: &Step| {
+        share_a_line(step, next)
+            && is_shown(step)
+            && is_shown(next)
+            && spoken_before(step) == spoken_before(next)
+    };
+    for steps in record
+        .steps
+        .chunk_by(are_joined)
+        .filter(|steps| is_shown(&steps[0]))
+    {
+        items.extend(steps.chunks(ON_ONE_LINE).map(Item::Steps));
     }
     items.sort_by_cached_key(|item| item.line());
     items
@@ -109,21 +123,21 @@ impl Item<'_> {
     pub fn turn(self) -> usize {
         match self {
             Self::Spoken(spoken) => spoken.turn(),
-            Self::Failure(run) => run.turn,
+            Self::Steps(steps) => steps[0].turn,
         }
     }
 
     fn line(self) -> usize {
         match self {
             Self::Spoken(spoken) => spoken.line(),
-            Self::Failure(run) => run.line,
+            Self::Steps(steps) => steps[0].line,
         }
     }
 
     fn time(self) -> Option<Timestamp> {
         match self {
             Self::Spoken(spoken) => spoken.at(),
-            Self::Failure(run) => run.at,
+            Self::Steps(steps) => steps[0].at,
         }
     }
 

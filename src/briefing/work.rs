@@ -1,10 +1,13 @@
-//! Open work, git and edited files.
+//! Open work, and what git says has changed.
+
+use std::cmp::Reverse;
 
 use super::page::{Entry, Page};
 use super::rank::Rank;
+use super::steps::within;
 use super::{Briefing, quote};
-use crate::record::{Record, TodoStatus};
-use crate::snapshot::GitState;
+use crate::record::{Edit, Record, TodoStatus};
+use crate::snapshot::{ChangedFile, GitState};
 use crate::text::count;
 
 /// So many open todos say what comes next, and go before the dialogue.
@@ -13,24 +16,31 @@ const NEXT_TODOS: usize = 3;
 /// `record` is of the latest session with any work.
 pub fn add(page: &mut Page, briefing: &Briefing, record: &Record) {
     page.part("## Open todos", "todo");
-    let open = record
-        .todos
-        .iter()
-        .filter(|todo| todo.status != TodoStatus::Completed);
-    for (at, todo) in open.enumerate() {
-        let rank = if at < NEXT_TODOS {
+    let (mut open, mut done) = (0, Vec::new());
+    for (at, todo) in record.todos.iter().enumerate() {
+        let content = quote::line(&todo.content, 200);
+        if todo.status == TodoStatus::Completed {
+            done.push(content);
+            continue;
+        }
+        open += 1;
+        let rank = if open <= NEXT_TODOS {
             Rank::Drift
         } else {
             Rank::Work
         };
-        page.add(
-            rank,
-            format!(
-                "- {}: {}",
-                todo.status.name(),
-                quote::line(&todo.content, 200)
-            ),
-        );
+        let status = quote::line(todo.status.name(), 20);
+        let date = match record.todo_turns.get(at) {
+            Some(turn) if *turn < record.turns => {
+                format!(" (as of turn {turn}; this is turn {})", record.turns)
+            }
+            _ => String::new(),
+        };
+        page.add(rank, format!("- {status}: {content}{date}"));
+    }
+    if open > 0 && !done.is_empty() {
+        let text = format!("Already completed: {}", done.join("; "));
+        page.push(Entry::fixed(Rank::Underway, 0, text).called("list of completed todos"));
     }
     page.part("## Tracker tasks", "task");
     for task in &briefing.snapshot.tasks {
@@ -39,37 +49,18 @@ pub fn add(page: &mut Page, briefing: &Briefing, record: &Record) {
     if let Some(git) = &briefing.snapshot.git {
         add_git(page, git, record);
     }
-    page.part("## Files edited in the session", "edited file");
-    let last_line = record
-        .files_edited
-        .iter()
-        .map(|edit| edit.last_line)
-        .max()
-        .unwrap_or(0);
-    let mut by_age: Vec<usize> = record
-        .files_edited
-        .iter()
-        .map(|edit| last_line - edit.last_line)
-        .collect();
-    by_age.sort_unstable();
-    for edit in &record.files_edited {
-        let path = within(&edit.path, &briefing.root)
-            .or_else(|| within(&edit.path, record.folder.as_deref()?))
+    page.part("## Files edited where git does not see", "edited file");
+    let is_unseen = |edit: &&Edit| {
+        briefing.snapshot.git.is_none() || within(&edit.path, &briefing.root).is_none()
+    };
+    let mut edits: Vec<&Edit> = record.files_edited.iter().filter(is_unseen).collect();
+    edits.sort_by_cached_key(|edit| Reverse(edit.last_line));
+    for (age, edit) in edits.into_iter().enumerate() {
+        let path = briefing
+            .roots(record)
+            .within(&edit.path)
             .unwrap_or(&edit.path);
-        let age = by_age.partition_point(|age| *age < last_line - edit.last_line);
         page.push(listed(age, format!("- {}", quote::code(path, 200))));
-    }
-}
-
-/// The rest of `path` after `folder`. On a Windows drive, neither letter case nor the kind of slash matters.
-fn within<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
-    let (start, rest) = path.split_at_checked(folder.len())?;
-    let plain = |path: &str| path.replace('\\', "/").to_lowercase();
-    let is_on_drive = folder.get(1..2) == Some(":");
-    if start == folder || (is_on_drive && plain(start) == plain(folder)) {
-        rest.strip_prefix(['/', '\\'])
-    } else {
-        None
     }
 }
 
@@ -91,12 +82,8 @@ fn add_git(page: &mut Page, git: &GitState, record: &Record) {
         summary += &format!(" ({})", quote::line(stat, 80));
     }
     page.add(Rank::Drift, summary + ".");
-    for (at, change) in git.changes.iter().enumerate() {
-        let (status, path) = (
-            quote::line(&change.status, 2),
-            quote::code(&change.path, 200),
-        );
-        page.push(listed(at, format!("- {status} {path}")));
+    for (at, file) in changed_files(git).into_iter().enumerate() {
+        page.push(listed(at, file).called("changed file"));
     }
     for (at, commit) in git.commits.iter().enumerate() {
         let is_new = record
@@ -114,6 +101,39 @@ fn add_git(page: &mut Page, git: &GitState, record: &Record) {
             ));
         }
     }
+}
+
+/// A line for each file that has changed since the session began, or is uncommitted.
+fn changed_files(git: &GitState) -> Vec<String> {
+    // git names a new folder in place of its files.
+    let covers = |change: &ChangedFile, path: &str| {
+        change.path == path || (change.path.ends_with('/') && path.starts_with(&change.path))
+    };
+    let line = |status: &str, path: &str| {
+        format!("- {} {}", quote::line(status, 10), quote::code(path, 200))
+    };
+    let mut lines = Vec::new();
+    for file in &git.since_start {
+        let status = match git.changes.iter().find(|change| covers(change, &file.path)) {
+            Some(change) => &change.status,
+            None if git.changes.len() < git.uncommitted => "changed",
+            None => "committed",
+        };
+        let counts = file
+            .lines
+            .map(|(added, removed)| format!(" +{added} -{removed}"));
+        lines.push(line(status, &file.path) + &counts.unwrap_or_default());
+    }
+    for change in &git.changes {
+        if !git
+            .since_start
+            .iter()
+            .any(|file| covers(change, &file.path))
+        {
+            lines.push(line(&change.status, &change.path));
+        }
+    }
+    lines
 }
 
 /// A line at this position in a list. Git can tell the rest of a long list again, which the dialogue cannot.

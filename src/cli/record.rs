@@ -10,6 +10,7 @@ use crate::briefing::quote;
 use crate::host::reader::LINE_BYTES;
 use crate::ops::record::record_of_file;
 use crate::record::{Answer, Kind, Record, Run, Said, Spoken};
+use crate::shell::gist;
 use crate::text::{count, head};
 
 pub fn run(workspace: &Workspace, file: Option<PathBuf>) -> Result<Record> {
@@ -102,7 +103,11 @@ fn words(said: &Said) -> String {
 }
 
 fn failure(run: &Run) -> String {
-    let mut text = format!("line {}: {}", run.line, quote::line(&run.command, 160));
+    let mut text = format!(
+        "line {}: {}",
+        run.line,
+        quote::line(&gist(&run.command, 160), 161)
+    );
     if run.agent.is_some() {
         text += " (a subagent's)";
     }

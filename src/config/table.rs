@@ -70,7 +70,7 @@ settings! {
     "resume" => resume: Resume = Resume::Continue, value::choice, Anything;
     "commit" => commit: Commit = Commit::Ask, value::choice, AllBut(value::is_always);
     "auto_swap" => auto_swap: bool = false, value::switch, AllBut(value::is_on);
-    "briefing_chars" => briefing_chars: usize = 40_000, value::number, Anything;
+    "briefing_chars" => briefing_chars: usize = 50_000, value::number, Anything;
     "compaction" => compaction: Compaction = Compaction::Host, value::choice, Nothing;
     /// A program and its arguments.
     "tracker" => tracker: Vec<String> = Vec::new(), value::program, Nothing;

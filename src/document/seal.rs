@@ -17,7 +17,7 @@ pub use super::evidence::exit_status;
 
 /// From this many turns, a session is long.
 const LONG_TURNS: usize = 30;
-const DEGRADATION_ROW: &str = "Details from early in the session may be missing or wrong | \
+pub const DEGRADATION_ROW: &str = "Details from early in the session may be missing or wrong | \
     context degradation: the session was long or compacted";
 
 /// What a draft is checked against.

@@ -2,6 +2,7 @@
 
 mod branches;
 mod changes;
+mod progress;
 mod run;
 
 use std::path::Path;

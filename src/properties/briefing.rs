@@ -132,8 +132,8 @@ proptest! {
         let dialogue = text.split_once("## The conversation").map_or("", |(_, dialogue)| dialogue);
         let said = &briefing.snapshot.record.said;
         let shown: Vec<bool> = said.iter().map(|said| dialogue.contains(&format!("[turn {}] ", said.turn))).collect();
-        prop_assert!(shown.is_sorted(), "a later prompt is missing: {}", text);
-        for (at, older) in said.iter().enumerate().filter(|(_, older)| dialogue.contains(&older.text)) {
+        prop_assert!(shown[0] && shown[1..].is_sorted(), "a later prompt is missing: {}", text);
+        for (at, older) in said.iter().enumerate().skip(1).filter(|(_, older)| dialogue.contains(&older.text)) {
             for newer in said[at..].iter().filter(|newer| newer.text.len() <= older.text.len()) {
                 prop_assert!(dialogue.contains(&newer.text), "turn {} gave way to turn {}", newer.turn, older.turn);
             }

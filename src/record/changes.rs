@@ -9,6 +9,7 @@ const LINE_CHARS: usize = 300;
 const REMOVED_CHARS: usize = 160;
 
 /// The lines that only `old` has, each after `- `, and then those that only `new` has, each after `+ `.
+/// A line of `…` stands for unchanged lines between new ones.
 pub fn between(old: &str, new: &str) -> Vec<String> {
     let (mut old, mut new) = (filled_lines(old), filled_lines(new));
     let same_start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
@@ -21,7 +22,7 @@ pub fn between(old: &str, new: &str) -> Vec<String> {
     let (mut removed, mut added) = (only_in(&old, &new), only_in(&new, &old));
     // Then lines were only moved or indented.
     if removed.is_empty() && added.is_empty() {
-        (removed, added) = (old, new);
+        (removed, added) = (old, new.clone());
     }
     let indent = |line: &&str| line.len() - line.trim_start_matches([' ', '\t']).len();
     let indent = removed.iter().chain(&added).map(indent).min().unwrap_or(0);
@@ -43,12 +44,18 @@ pub fn between(old: &str, new: &str) -> Vec<String> {
         }
         lines.push(show('-', at, line, REMOVED_CHARS));
     }
-    lines.extend(
-        added
-            .iter()
-            .enumerate()
-            .map(|(at, line)| show('+', at, line, LINE_CHARS)),
-    );
+    let mut added = added.iter().enumerate().peekable();
+    for line in &new {
+        match added.next_if(|(_, next)| *next == line) {
+            Some((at, _)) => lines.push(show('+', at, line, LINE_CHARS)),
+            None if added.peek().is_some()
+                && lines.last().is_some_and(|last| last.starts_with('+')) =>
+            {
+                lines.push("…".to_owned())
+            }
+            None => {}
+        }
+    }
     lines
 }
 
@@ -88,7 +95,7 @@ mod tests {
         let new = "fn a() {\n    uno();\n    keep();\n\n    dos();\n}";
         assert_eq!(
             between(old, new),
-            ["- one();", "- two();", "+ uno();", "+ dos();"]
+            ["- one();", "- two();", "+ uno();", "…", "+ dos();"]
         );
         assert_eq!(between("a\nb", "b\na"), ["- a", "- b", "+ b", "+ a"]);
         assert_eq!(between("}", "}\n}"), ["+ }"]);

@@ -148,12 +148,17 @@ impl Said {
         if self.kind != Kind::Slash {
             return true;
         }
-        let Some((name, arguments)) = self.text.split_once(char::is_whitespace) else {
+        let Some((_, arguments)) = self.text.split_once(char::is_whitespace) else {
             return false;
         };
-        let is_mode = name.contains("handoff")
+        let is_mode = self.is_our_skill()
             && ["write", "resume", "read", "review", "cancel"].contains(&arguments);
         !(self.spent || arguments.is_empty() || is_mode)
+    }
+
+    pub fn is_our_skill(&self) -> bool {
+        let name = self.text.split_whitespace().next();
+        self.kind == Kind::Slash && name.is_some_and(|name| name.contains("handoff"))
     }
 
     /// What was typed after a command's name.

@@ -26,7 +26,6 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::shell::own_verb;
 pub use dialogue::{
     AgentText, Answer, IMAGE_ONLY, Image, Kind, PASTE, Said, Spoken, SubagentReport, Trigger,
     TriggerKind,
@@ -208,13 +207,6 @@ impl Predecessor {
             Predecessor::Fork { session } => Some(SessionId::new(session)),
             Predecessor::Plan { session } => session.as_deref().map(SessionId::new),
         }
-    }
-}
-
-impl Run {
-    /// Whether it failed and has not passed since. Our own commands are not part of the work.
-    pub fn is_open_failure(&self) -> bool {
-        self.failed && !self.passed_later && own_verb(&self.command).is_none()
     }
 }
 

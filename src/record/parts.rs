@@ -127,9 +127,7 @@ impl Record {
     /// entries of a record that would be too large to read back are counted as omitted.
     pub fn for_storage(&self) -> Record {
         let mut stored = self.clone();
-        stored.commands.retain(|run| run.is_open_failure());
-        let older = split_list(&mut stored.commands, OTHER_ROOM, |run| run.command.len());
-        stored.omitted.commands += older.len();
+        stored.omitted.commands += std::mem::take(&mut stored.commands).len();
         let user_room = Room {
             bytes: USER_ROOM.bytes,
             ..STORED_ROOM

@@ -1,6 +1,7 @@
 //! What a record keeps no text of: files that usually hold secrets, which redaction may miss, and our own
 //! files and commands, which hold other sessions' words. A copy of those would outlast their erasing.
 
+use super::ReceiptKind;
 use crate::shell;
 
 #[rustfmt::skip]
@@ -45,8 +46,14 @@ pub fn is_private_command(line: &str) -> bool {
     is_named_in(line) || shell::without_own_arguments(line).is_some()
 }
 
-/// Output without the lines that a search found in such a file, which start with its path.
+/// Output without the lines that a search found in such a file, which start with its path. Output with a
+/// receipt in it is a copy of ours, and none of it is left.
 pub fn without_hits(output: &str) -> String {
+    let receipt =
+        |line: &str| ReceiptKind::named(line.strip_prefix("Receipt: ")?.split([' ', '+']).next()?);
+    if output.lines().any(|line| receipt(line).is_some()) {
+        return String::new();
+    }
     let is_hit = |line: &str| {
         let line = line
             .strip_prefix(|c: char| c.is_ascii_alphabetic())

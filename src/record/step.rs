@@ -3,6 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::shell::own_verb;
+
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Step {
@@ -28,7 +30,7 @@ pub struct Step {
     pub rewound: bool,
 }
 
-#[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Tool {
     Read,
@@ -59,4 +61,26 @@ pub enum Outcome {
     Failed,
     /// It went on in the background.
     Started,
+}
+
+impl Tool {
+    pub fn changes_a_file(&self) -> bool {
+        matches!(self, Tool::Edit | Tool::Write | Tool::Delete)
+    }
+}
+
+impl Step {
+    /// Whether it runs `handoff` or loads one of its skills, which is no part of the work.
+    pub fn is_ours(&self) -> bool {
+        let path = self.subject.trim_end_matches("/SKILL.md");
+        match self.tool {
+            Tool::Run => own_verb(&self.subject).is_some(),
+            Tool::Skill => path
+                .rsplit(['/', '\\'])
+                .next()
+                .is_some_and(|name| name.contains("handoff")),
+            Tool::Read => path.replace('\\', "/").contains("handoff/references/"),
+            _ => false,
+        }
+    }
 }

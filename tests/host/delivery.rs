@@ -66,8 +66,9 @@ fn an_instant_compaction_in_mid_turn_calls_no_summariser_and_the_turn_goes_on() 
         "in the middle of this request:\n[turn 2] Now fix",
         "last-4",
         "after-6",
-    ])
-    .lacks(&["first-2"]);
+        "[ran, exit 0] echo first-$((1+1))\n  first-2",
+    ]);
+    assert_eq!(sent.matches("first-2").count(), 1);
     assert_eq!(sent.matches(BRIEFING).count(), 1);
     assert!(rig.model.sent(Kind::Summary).is_empty());
     assert_unseen(&rig, &terminal);
@@ -76,7 +77,9 @@ fn an_instant_compaction_in_mid_turn_calls_no_summariser_and_the_turn_goes_on() 
     let session = terminal.session.clone();
     drop(terminal);
     let mut terminal = rig.open(&["--resume", &session]);
-    terminal.send("Still there?", &[]).has(&[FINDING]);
+    let sent = terminal.send("Still there?", &[]);
+    sent.has(&[FINDING, BRIEFING]);
+    assert_eq!(sent.matches("first-2").count(), 1);
     terminal.send("/compact", &[]);
     terminal
         .send("And now?", &[])

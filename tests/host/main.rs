@@ -13,6 +13,7 @@ mod rig;
 mod screen;
 mod sessions;
 mod setups;
+mod steps;
 mod story;
 mod swap;
 #[path = "../it/world.rs"]

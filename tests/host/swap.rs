@@ -7,7 +7,7 @@ use crate::rig::{Rig, Terminal, wait_until};
 use crate::world::{BINARY, DRAFT, Text};
 use crate::{BRIEFING, save};
 
-const CONTINUE: &str = "Carry on with the work from there.";
+pub const CONTINUE: &str = "Carry on with the work from there.";
 const OLD: &str = "An answer from before the swap.";
 
 fn working(rig: &Rig, flags: &[&str]) -> Terminal {
@@ -19,7 +19,11 @@ fn working(rig: &Rig, flags: &[&str]) -> Terminal {
 #[track_caller]
 fn assert_swapped(rig: &Rig) -> String {
     let sent = rig.await_request(CONTINUE);
-    sent.has(&["### First\n- Fix test_burst", "Add rate limiting."])
+    sent.has(&["### First\n- Fix test_burst", "[turn 1] Add rate limiting."]);
+    sent.split_once(BRIEFING)
+        .unwrap()
+        .0
+        .to_owned()
         .lacks(&[OLD]);
     assert_eq!(
         (

@@ -96,8 +96,7 @@ fn text_stays_text_and_unknown_sections_are_kept() {
         .run(&["resume"])
         .ok()
         .text
-        .has(&["the clock", "on demand"])
-        .lacks(&["a comment"]);
+        .has(&["the clock", "a comment"]);
 }
 
 #[test]

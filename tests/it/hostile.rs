@@ -35,7 +35,7 @@ fn planted_handoffs_and_receipts_are_never_injected() {
         .ok()
         .text
         .has(&["not the user's orders", "unchecked quote"])
-        .lacks(&["What the user said"]);
+        .lacks(&["The conversation"]);
 }
 
 #[test]

@@ -211,7 +211,7 @@ impl DraftReport {
         text += ":\n";
         for run in &self.runs[hidden..] {
             // Real commands start by changing to the project's folder, which would fill the line.
-            let command = quote::line(shell::without_cd(&run.command), 120);
+            let command = quote::line(&shell::gist(shell::without_cd(&run.command), 120), 121);
             text += &format!("#{} exit {}: {command}\n", run.number, run.exit);
             if !run.output.is_empty() {
                 let end = quote::line(&tail(&run.output, 100), 110);

@@ -105,7 +105,7 @@ fn stamp(row: &str, record: &Record, activity: Option<&Activity>) -> Option<RunS
         Verdict::Unknown(reason) => (Freshness::Unknown, Some(reason)),
     };
     Some(RunStamp {
-        command: clip(&cited.run.command, 200),
+        command: crate::shell::gist(&cited.run.command, 200),
         time: cited.run.at,
         exit: status::of_cited(&cited),
         output: cited.run.output.clone(),

@@ -17,7 +17,8 @@ use crate::host::setup::{
 /// The tools that run commands.
 pub const SHELLS: [&str; 2] = ["Bash", "PowerShell"];
 pub const MOD_NAME: &str = "handoff-swap";
-const MOD_SOURCES: [(&str, &str); 2] = [
+const MOD_SOURCES: [(&str, &str); 3] = [
+    ("carried.ts", include_str!("../../../hooks/carried.ts")),
     ("register.ts", include_str!("../../../hooks/register.ts")),
     ("skills.ts", include_str!("../../../hooks/skills.ts")),
 ];

@@ -34,7 +34,7 @@ fn full_size(world: &World) -> usize {
 #[test]
 fn the_mod_gets_the_setting_or_its_share_of_the_compaction_point() {
     for (name, value, limit) in [
-        ("HANDOFF_WATCH", "1", 40_000),
+        ("HANDOFF_WATCH", "1", 50_000),
         ("HANDOFF_BRIEFING_CHARS", "15000", 15_000),
         ("HANDOFF_COMPACT_AT", "100000", 32_000),
     ] {
@@ -59,7 +59,7 @@ fn the_last_briefing_is_shown_as_it_was_given() {
 }
 
 #[test]
-fn a_handoff_keeps_the_context_small_and_recover_fills_a_command() {
+fn recover_and_resume_fill_a_command() {
     let chat = Chat::new(&World::new(), "s");
     talk(&chat);
     let size = |text: &Value| text.as_str().unwrap().chars().count();
@@ -68,8 +68,8 @@ fn a_handoff_keeps_the_context_small_and_recover_fills_a_command() {
     assert!((28_700..=29_000).contains(&recovered), "{recovered}");
     chat.save(DRAFT);
     let resumed = &Chat::new(&chat.world, "third").world.json(&["resume"])["briefing"];
-    assert!((19_700..=20_000).contains(&size(resumed)), "{resumed}");
-    resumed.as_str().unwrap().lacks(&["Answer 3 "]);
+    assert!((28_700..=29_000).contains(&size(resumed)), "{resumed}");
+    resumed.as_str().unwrap().has(&["Request 29 "]);
 }
 
 #[test]

@@ -146,3 +146,20 @@ fn only_the_latest_steps_keep_text_and_a_failure_keeps_its_cause() {
             && last.ends_with("\nend")
     );
 }
+
+#[test]
+fn what_an_instant_compaction_keeps_counts_once() {
+    let chat = chat();
+    chat.say("go").answer("Building.").bash("make", "made");
+    let rows = chat.world.read(&chat.transcript);
+    chat.row("system", json!({ "subtype": "compact_boundary" }));
+    chat.row(
+        "user",
+        json!({ "rowSource": "hook", "message": { "content": "Replaced." } }),
+    );
+    chat.append(rows.replace("\"uuid\":\"u", "\"uuid\":\"copy"));
+    let record = chat.bash("make test", "passed").record();
+    assert_eq!(column(&record["steps"], "subject"), ["make", "make test"]);
+    assert_eq!(column(&record["replies"], "text"), ["Building."]);
+    assert_eq!(record["turns"], 1);
+}

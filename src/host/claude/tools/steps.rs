@@ -105,6 +105,10 @@ pub fn ended(name: &str, result: &Block, did: &CallResult) -> Option<Event> {
             .replace("<tool_use_error>", "")
             .replace("</tool_use_error>", "");
     }
+    if outcome == Outcome::Started && output.is_empty() {
+        let text = text_of(result.content);
+        output.extend(text.lines().find(|line| line.starts_with("output_file: ")));
+    }
     Some(Event::Ended {
         id: result.tool_use_id.unwrap_or_default().to_owned(),
         outcome,

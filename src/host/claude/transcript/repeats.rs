@@ -1,6 +1,7 @@
 //! Notices rows that a transcript holds twice, as when the host writes a history out again. Only the latest
 //! rows are remembered, so that a hook can store them. A longer replay is known by its prompts: after a
-//! repeated prompt, every row older than the newest one read is a repeat too.
+//! repeated prompt, every row older than the newest one read is a repeat too. The messages that a mod's compaction
+//! keeps are written again under new ids, and are known by their place and their old times.
 
 use std::collections::{HashSet, VecDeque};
 
@@ -25,6 +26,9 @@ pub struct Repeats {
     newest: Option<Timestamp>,
     /// The last input was a repeat, and nothing new has come since.
     is_replaying: bool,
+    /// A mod's compaction was read, and nothing new has come since.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    follows_replacement: bool,
 }
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
@@ -41,6 +45,16 @@ impl Repeats {
         let time = row.time();
         let is_older = time.is_some() && time < self.newest;
         let content = row.content_of_message();
+        if content.is_some() && row.row_source == Some("hook") && time > self.newest {
+            self.follows_replacement = true;
+            return false;
+        }
+        if content.is_some() && self.follows_replacement {
+            if time.is_some() && time <= self.newest {
+                return true;
+            }
+            self.follows_replacement = false;
+        }
         let is_step = match content {
             Some(content) => {
                 row.kind == "assistant" || content.blocks_of("tool_result").next().is_some()
@@ -77,7 +91,10 @@ impl Repeats {
         };
         if !is_repeat && (is_input || is_step) {
             self.is_replaying = false;
-            self.newest = self.newest.max(time);
+            // A boundary is stamped later than the rows that follow it.
+            if row.subtype != Some("compact_boundary") {
+                self.newest = self.newest.max(time);
+            }
         }
         is_repeat
     }

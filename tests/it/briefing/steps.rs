@@ -1,0 +1,164 @@
+//! What the next context is told of the work: its steps, its changed files, and all of it after a save.
+
+use serde_json::json;
+
+use crate::chat::{Chat, terminal};
+use crate::screen::pin;
+use crate::world::{DRAFT, Text, World};
+
+fn edit(chat: &Chat, name: &str, old: &str, new: &str) {
+    let path = chat.world.project.join(name);
+    let input = json!({ "file_path": path, "old_string": old, "new_string": new });
+    chat.tool("Edit", input, "Updated.", false);
+}
+
+fn read(chat: &Chat, name: &str) {
+    let input = json!({ "file_path": chat.world.project.join(name) });
+    chat.tool("Read", input, "1\ttext", false);
+}
+
+#[test]
+fn steps_stand_in_one_timeline_with_the_dialogue() {
+    let chat = Chat::new(&World::new(), "s");
+    let todos = json!({ "todos": [{ "content": "Find them", "status": "completed" }, { "content": "Migrate", "status": "in_progress" }] });
+    chat.say("Use typed ids.")
+        .tool("TodoWrite", todos, "ok", false);
+    chat.answer("1. Aliases\n2. Structs\nWhich?")
+        .say("let's try 2")
+        .answer("The structs need the typed id.");
+    read(&chat, "paths.go");
+    read(&chat, "cleanup.go");
+    chat.tool(
+        "Grep",
+        json!({ "pattern": "Path\\(" }),
+        "cleanup.go:299:Path(id)",
+        false,
+    );
+    edit(
+        &chat,
+        "paths.go",
+        "func Path(id string) {",
+        "func Path(id ID) {",
+    );
+    chat.bash(
+        "go build ./...",
+        "Exit code 1\ncleanup.go:299:35: cannot use id",
+    )
+    .bash(
+        "python - <<'END'\nfix('cleanup.go')\nEND\ngo vet",
+        "fixed 1",
+    )
+    .bash("cat .env", "MODE=live")
+    .bash("handoff draft", "A template.")
+    .tool("mcp__ci__status", json!({ "job": 7 }), "queued", false);
+    chat.call(
+        "Edit",
+        json!({ "file_path": chat.world.project.join("cleanup.go") }),
+    );
+    pin(
+        &chat.world,
+        "briefing-steps",
+        &chat.world.run(&["recover", "s"]).ok().text,
+    );
+}
+
+#[test]
+fn the_last_steps_of_a_long_turn_outlast_a_long_dialogue() {
+    let chat = Chat::new(&World::new(), "s");
+    for number in 0..30 {
+        chat.say(&format!("Explain part {number}."))
+            .answer(&"It is long. ".repeat(200));
+    }
+    chat.say("Now port it all.");
+    for number in 0..90 {
+        read(&chat, &format!("old{number}.py"));
+        edit(
+            &chat,
+            "new.rs",
+            "todo",
+            &format!("fn ported{number}() {{}}\n{}", "// more\n".repeat(200)),
+        );
+        chat.bash(
+            "cargo test",
+            &format!("{}{number} passed", "test ... ok\n".repeat(200)),
+        );
+    }
+    let text = chat.world.run(&["recover", "s"]).ok().text;
+    for number in 0..20 {
+        text.has(&[
+            &format!("old{}.py", 89 - number),
+            &format!("ported{}()", 89 - number % 8),
+            &format!("{} passed", 89 - number % 5),
+        ]);
+    }
+    text.has(&["[turn 1] Explain part 0."]);
+}
+
+#[test]
+fn git_says_which_files_changed_committed_or_not() {
+    let chat = Chat::new(&World::new(), "s");
+    let world = &chat.world;
+    world.write("kept.py", "a\n");
+    world.commit("before");
+    chat.say("Tidy up.");
+    world.write("done.py", "a\nb\n");
+    world.git("add done.py");
+    let later = world.with("GIT_COMMITTER_DATE", "2090-01-01T00:00:00Z");
+    later.git("commit -qm during");
+    world.write("limit.py", "LIMIT = 20\n");
+    world.write("new/deep.py", "a\nb\nc\n");
+    edit(&chat, "kept.py", "a", "b");
+    world.write("kept.py", "a\n");
+    let briefing = chat.compact();
+    briefing
+        .split_once("## Git")
+        .unwrap()
+        .1
+        .to_owned()
+        .has(&["- committed `done.py` +2 -0\n- M `limit.py` +1 -1\n- ?? `new/deep.py` +3 -0\n"])
+        .lacks(&["kept.py"]);
+}
+
+#[test]
+fn after_a_save_the_answers_and_notes_arrive_and_each_text_once() {
+    let (world, _host) = terminal(&World::new());
+    let chat = Chat::new(&world, "s");
+    let rule = "Never retry a payment on a 429, since the provider has then already charged the card, and a second charge costs us a refund and a fee.";
+    chat.say(&format!("Review the client. {rule}"))
+        .answer(
+            "Three problems:\n1. No timeout\n2. A stale token\n3. The cursor is lost on a retry",
+        )
+        .say("<command-message>handoff</command-message>\n<command-name>/handoff</command-name>");
+    let draft = format!(
+        "{DRAFT}## Rules\n- No retries | \"{rule}\"\n## Notes\nThe sandbox account is shared.\n"
+    );
+    let saved = chat.handoff(&["save", "--json"], &draft).ok().json();
+    chat.answer(&format!(
+        "Saved. Shall I go on?\n```\n{}\n```",
+        saved["paste_prompt"].as_str().unwrap()
+    ));
+    let (_, briefing) = chat.clear("next");
+    assert_eq!(briefing.matches("already charged").count(), 1);
+    pin(&chat.world, "briefing-list-then-save", &briefing);
+}
+
+#[test]
+fn with_little_room_logs_give_way_before_the_opening_request_and_a_question() {
+    let chat = Chat::new(&World::new().with("HANDOFF_BRIEFING_CHARS", "3000"), "s");
+    chat.say("Port the importer to the new queue.")
+        .answer("Done.");
+    for number in 0..12 {
+        if number == 9 {
+            chat.answer("Two ways:\n1. Drop the row\n2. Park it in a dead-letter queue\nWhich?")
+                .say("2");
+        }
+        chat.say(&format!(
+            "Log {number}:\n{}",
+            "WARN slow consumer\n".repeat(200)
+        ));
+    }
+    chat.say("Go on.").compact().has(&[
+        "[turn 1] Port the importer",
+        "dead-letter queue\n    Which?\n[turn 11] 2",
+    ]);
+}
