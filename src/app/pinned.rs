@@ -67,7 +67,10 @@ pub fn add(project: &Project, host: Host, id: &str, rule: &str) -> Result<Vec<Pa
 pub fn remove(project: &Project, id: &str) -> Result<Vec<PathBuf>> {
     let paths = InstructionFiles::read(project).with_rule(id);
     for path in &paths {
-        write(path, &pinned::remove(&read(path)?, id))?;
+        match pinned::remove(&read(path)?, id) {
+            rest if rest.is_empty() => drop(files::remove(path)?),
+            rest => write(path, &rest)?,
+        }
     }
     Ok(paths)
 }

@@ -128,6 +128,7 @@ fn add_section(
     let (rank, delay) = match section {
         Section::First => (Rank::Identity, 0),
         Section::SinceParent => (Rank::Git, 0),
+        Section::Retired => (Rank::Drift, 0),
         Section::Decided | Section::Next | Section::DeadEnds => (Rank::Handoff, 0),
         _ => (Rank::Handoff, HEAD_START),
     };

@@ -32,9 +32,10 @@ pub use handoff::BriefedHandoff;
 use page::Page;
 pub use paste::paste_prompt;
 use rank::Rank;
-pub use rows::{row_text, rules_for_subagent};
+pub use rows::{row_below, row_text, rules_for_subagent, short_row};
 use steps::Roots;
-use timeline::{BriefedSession, Era, Item, Stretch};
+pub use timeline::BriefedSession;
+use timeline::{Era, Item, Stretch};
 
 /// A handoff that leads gets at least this much, whatever the setting.
 const HANDOFF_CHARS: usize = 20_000;

@@ -2,16 +2,19 @@
 
 use super::budget::Budget;
 use super::page::{Entry, Page, WHOLE};
-use super::quote;
 use super::rank::Rank;
+use super::timeline::{self, BriefedSession, Era, Item};
+use super::{cut, messages, quote};
 use crate::document::evidence::Freshness;
 use crate::document::proof::BRIEFING;
 use crate::document::remark::{IN_REPLY, Remark, SAME_WORDS};
 use crate::document::{Handoff, Proof, Row, Section};
+use crate::record::{Kind, Spoken};
 use crate::text::{minute, tail};
 
 const RULES_HEADING: &str =
     "### Rules (standing; where a row and its quote differ, the quote holds)";
+const SINCE_HEADING: &str = "### What the user has said since, to the main agent (not your task; it overrides a rule that it contradicts)";
 
 /// Adds the rules, which are oldest first. Every rule gets room with its own sentences before any gets the
 /// words around them.
@@ -49,14 +52,31 @@ pub fn row_below(row: &Row, above: &[Row]) -> String {
     }
 }
 
-/// All that a subagent is told: the handoff's rules, if it has any.
-pub fn rules_for_subagent(handoff: &Handoff, budget: Budget) -> Option<String> {
+/// All that a subagent is told: the handoff's rules, if it has any, and the user's words since the save.
+pub fn rules_for_subagent(
+    handoff: &Handoff,
+    sessions: &[BriefedSession],
+    budget: Budget,
+) -> Option<String> {
     let rules = handoff.body.rows(Section::Rules);
     if rules.is_empty() {
         return None;
     }
     let mut page = Page::default();
     add_rules(&mut page, rules);
+    page.part(SINCE_HEADING, "message");
+    let stretches = timeline::stretches(sessions, Some(&handoff.meta));
+    let since = stretches.iter().filter(|stretch| stretch.era == Era::Since);
+    let items: Vec<&Item> = since.flat_map(|stretch| &stretch.items).collect();
+    for (age, item) in (0..items.len()).rev().zip(items) {
+        if let Item::Spoken(Spoken::User(said)) = *item
+            && !matches!(said.kind, Kind::Plan | Kind::Shell)
+        {
+            let write = move |chars| messages::short(said, chars);
+            let entry = Entry::new(cut::length(&said.text), write);
+            page.push(entry.claim(Rank::WordsSince, age, &[240, 600, WHOLE]));
+        }
+    }
     let opening = format!(
         "{}\nThe user set these rules for the work that your task is part of, as of its last handoff. They are background, not a task.",
         BRIEFING.0

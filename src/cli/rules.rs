@@ -5,8 +5,10 @@ use serde::Serialize;
 
 use super::Report;
 use crate::app::workspace::Workspace;
-use crate::ops::rules::{self, DroppedRule, ListedRow, PinnedRule, RuleList};
-use crate::text::{clip, one_line};
+use crate::briefing::row_below;
+use crate::document::Row;
+use crate::ops::rules::{self, DroppedRule, PinnedRule, RuleList};
+use crate::text::clip;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  handoff rules\n  handoff rules drop r8c17")]
@@ -76,41 +78,24 @@ fn list_text(list: &RuleList) -> String {
             text += &format!(", on {}", clip(branch, 60));
         }
         text += ")\n";
+        let rows: Vec<Row> = thread
+            .rows
+            .iter()
+            .map(|listed| listed.row.clone())
+            .collect();
         for (at, listed) in thread.rows.iter().enumerate() {
             if at == 0 || thread.rows[at - 1].section != listed.section {
                 text += &format!("  {}\n", listed.section);
             }
-            text += &row_lines(listed, &thread.rows[..at]);
+            let mut lines = row_below(&listed.row, &rows[..at]);
+            if listed.pinned {
+                lines += "\n  pinned";
+            }
+            text += &format!("    {}\n", lines.replace('\n', "\n    "));
         }
         text.push('\n');
     }
     text + "`handoff rules drop ID` retires a row. `handoff rules pin ID` gives it to every session."
-}
-
-fn row_lines(listed: &ListedRow, above: &[ListedRow]) -> String {
-    let id_of = |listed: &ListedRow| clip(listed.row.stamp.id.as_deref().unwrap_or(""), 12);
-    let row = &listed.row;
-    let mut text = format!("    {}  {}", id_of(listed), clip(&row.text, 200));
-    if listed.pinned {
-        text += " (pinned)";
-    }
-    if row.quote.is_none() && row.stamp.proof.is_some() {
-        text += " (unchecked)";
-    }
-    text.push('\n');
-    let mut remarks = row.remarks();
-    if let Some(twin) = above.iter().find(|other| row.has_same_words(&other.row)) {
-        text += &format!("           from the same words as {}\n", id_of(twin));
-        remarks = Vec::from_iter(row.later_remark());
-    }
-    for remark in remarks {
-        text += &format!(
-            "           {}: \"{}\"\n",
-            remark.label,
-            one_line(&remark.words)
-        );
-    }
-    text
 }
 
 fn dropped_text(dropped: &DroppedRule) -> String {
@@ -133,10 +118,10 @@ fn dropped_text(dropped: &DroppedRule) -> String {
 fn pinned_text(pinned: &PinnedRule) -> String {
     let files = pinned.files.join(" and ");
     let mut text = format!(
-        "Pinned {} in {files}: {}\nNew sessions here read it. Commit {files}, so that other \
-         worktrees and clones do too.\n",
-        pinned.id,
-        one_line(&pinned.text)
+        "{}\nPinned in {files}; `handoff rules drop {}` undoes that. New sessions here read it. \
+         Commit {files}, so that other worktrees and clones do too.\n",
+        row_below(&pinned.row, &[]),
+        pinned.id
     );
     if let Some(note) = &pinned.note {
         text += &format!("Note: {note}\n");

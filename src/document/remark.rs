@@ -63,16 +63,12 @@ impl Row {
         for rule in &stamp.withdrawn {
             remarks.push(Remark::new(WITHDRAWN, None, rule));
         }
-        remarks.extend(self.later_remark());
+        if let Some(later) = &stamp.later {
+            let source = if self.is_proved() { TYPED } else { UNCHECKED };
+            let label = format!("{LATER}, {source}");
+            remarks.push(Remark::new(&label, later.date.as_deref(), &later.quote));
+        }
         remarks
-    }
-
-    /// The one remark that a row does not share with others from the same words.
-    pub fn later_remark(&self) -> Option<Remark> {
-        let later = self.stamp.later.as_ref()?;
-        let source = if self.is_proved() { TYPED } else { UNCHECKED };
-        let label = format!("{LATER}, {source}");
-        Some(Remark::new(&label, later.date.as_deref(), &later.quote))
     }
 
     /// The keys of the sentences that the draft cited. Earlier releases did not note which of several those were.
@@ -87,12 +83,16 @@ impl Row {
         keys
     }
 
-    /// The row with only the cited sentences of its quote, where those are known.
+    /// Only the cited sentences of the quote, if those are known.
+    pub fn own_words(&self) -> Option<&str> {
+        sentences::stretch(self.quote.as_ref()?, &self.own_keys())
+    }
+
+    /// The row with its own words for a quote.
     pub fn narrowed(&self) -> Row {
         let mut row = self.clone();
-        let (quote, keys) = (self.quote.as_deref().unwrap_or(""), self.own_keys());
-        if let Some(own) = sentences::stretch(quote, &keys)
-            && own != quote
+        if let Some(own) = self.own_words()
+            && Some(own) != self.quote.as_deref()
         {
             row.quote = Some(own.to_owned());
             row.stamp.excerpt = true;

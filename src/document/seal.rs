@@ -11,7 +11,7 @@ use super::proof::{self, ProvedQuote, Testimony, sentences};
 use super::{Body, Draft, Finding, Proof, Row, Section, evidence, fields, lint, retire};
 use crate::record::Record;
 use crate::secrets::Secrets;
-use crate::text::{clip, day, one_line, tail};
+use crate::text::{clip, day, one_line, printable, tail};
 
 pub use super::evidence::exit_status;
 
@@ -30,6 +30,10 @@ pub struct Witness<'a> {
     pub is_own: bool,
     /// The handoff is for a folder that other people read, so a quote is only its own sentences.
     pub is_shared: bool,
+    /// The user left turns out, which the parent may still speak of.
+    pub omits_turns: bool,
+    /// This context saved the parent, so no other has been shown what that retired.
+    pub is_parent_unseen: bool,
     pub secrets: &'a Secrets,
     /// When the project's files changed, if there is Evidence to judge.
     pub changed: Option<&'a Activity>,
@@ -75,10 +79,16 @@ pub fn seal(mut body: Body, parent: Option<&Body>, witness: &Witness) -> (Body, 
     };
     let mut inherited = parent.cloned().unwrap_or_default();
     let mut changes = sealer.retire(&mut body, &mut inherited);
-    if witness.is_shared {
-        for row in inherited.sections.values_mut().flatten() {
+    for row in inherited.sections.values_mut().flatten() {
+        if witness.is_shared || (witness.omits_turns && sealer.testimony().source(row).is_none()) {
             *row = row.narrowed();
             row.stamp.asked = None;
+        }
+    }
+    for mut row in inherited.take(Section::Retired) {
+        if witness.is_parent_unseen && row.quote.is_some() {
+            row.stamp.batch += 1;
+            body.push(Section::Retired, row);
         }
     }
     for section in Section::all().filter(|section| section.is_carried()) {
@@ -95,11 +105,41 @@ pub fn seal(mut body: Body, parent: Option<&Body>, witness: &Witness) -> (Body, 
         body.push(Section::Unverified, Row::new(DEGRADATION_ROW));
     }
     report.carried = carry::carry(&mut body, &inherited, &mut changes);
-    if let Some(parent) = parent {
+    if let Some(parent) = parent.filter(|_| !witness.omits_turns) {
         carry::note_changes(&mut body, parent, changes);
     }
     carry::number(&mut body);
     (body, report)
+}
+
+/// What a person must know about some saves, oldest first: each row of theirs that was retired, and each that
+/// the last save left as a proposal. Empty if there is none.
+pub fn news(saves: &[Body]) -> String {
+    let mut news = Vec::new();
+    for row in saves.iter().flat_map(|body| body.rows(Section::Retired)) {
+        // A row with a batch is from an earlier save.
+        if let (Some(words), 0) = (row.narrowed().quote, row.stamp.batch)
+            && let Some((_, text)) = row.text.split_once(": ")
+        {
+            let words = clip(&words, 200);
+            news.push(format!(
+                "\"{text}\" no longer holds, as you said \"{words}\""
+            ));
+        }
+    }
+    let proposed = saves
+        .last()
+        .map_or(&[][..], |body| body.rows(Section::Proposed));
+    for row in proposed
+        .iter()
+        .filter(|row| row.stamp.proof == Some(Proof::OriginUncertain))
+    {
+        let text = clip(fields::split(&row.text)[0], 120);
+        news.push(format!(
+            "\"{text}\" is saved only as a proposal, as it was not found in your words"
+        ));
+    }
+    printable(&news.join("; "))
 }
 
 pub fn is_long(record: &Record) -> bool {

@@ -1,12 +1,14 @@
-//! A turn ended, or the session did. Both only take notes.
+//! A turn ended, or the session did. Both take notes, and a turn's end tells the user what a save did to their rules.
 
 use anyhow::Result;
 
 use super::{CATCH_UP, Hook};
 use crate::app::sessions::secure;
+use crate::app::threads;
+use crate::document::{Body, seal};
 use crate::host::event::{EndCause, Reply, TurnEnd};
-use crate::record::Task;
-use crate::state::{AtTurnEnd, SessionStatus};
+use crate::record::{ReceiptKind, Task};
+use crate::state::{AtTurnEnd, SessionState, SessionStatus};
 use crate::text::{clip, hash, tail};
 
 pub fn run(hook: &Hook, end: TurnEnd) -> Result<Option<Reply>> {
@@ -29,8 +31,34 @@ pub fn run(hook: &Hook, end: TurnEnd) -> Result<Option<Reply>> {
         session.scheduled = end.scheduled.iter().map(hash).collect();
         session.clone()
     })?;
-    secure(&hook.workspace, &session)?;
-    Ok(None)
+    let state = &hook.workspace.state;
+    state.or_log(secure(&hook.workspace, &session));
+    news_of_saves(hook, &session)
+}
+
+/// A save's own output is folded away, and the model may not pass it on.
+fn news_of_saves(hook: &Hook, session: &SessionState) -> Result<Option<Reply>> {
+    let workspace = &hook.workspace;
+    let mut saves = workspace.user_receipts().of_session(&session.id);
+    saves.retain(|save| save.action == ReceiptKind::Saved && Some(save.at) > session.announced);
+    saves.sort_by_key(|save| save.at);
+    let Some(latest) = saves.last().map(|save| save.at) else {
+        return Ok(None);
+    };
+    if hook.update(|session| session.announced.replace(latest))? == Some(latest) {
+        return Ok(None);
+    }
+    let bodies: Vec<Body> = (saves.iter())
+        .filter_map(|save| threads::of_receipt(workspace, save))
+        // A fork also holds the receipts of the session that it came from.
+        .filter(|stored| stored.session().as_ref() == Some(&session.id))
+        .map(|stored| stored.handoff.body)
+        .collect();
+    let news = seal::news(&bodies);
+    Ok((!news.is_empty()).then(|| Reply {
+        to_model: None,
+        to_user: format!("handoff: {news}. If that is wrong, say the rule again and save."),
+    }))
 }
 
 pub fn end(hook: &Hook, cause: EndCause) -> Result<Option<Reply>> {

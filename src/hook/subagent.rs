@@ -1,10 +1,13 @@
-//! A subagent is starting. It gets the conversation's Rules, which its task may not repeat, and nothing else.
+//! A subagent is starting. It gets the conversation's Rules, which its task may not repeat, and what the user has
+//! typed since they were saved, which may take one back.
 
 use anyhow::Result;
 
 use super::{Hook, reply};
+use crate::app::records::{self, Extent};
+use crate::app::sessions::inherit;
 use crate::app::{ledger, threads};
-use crate::briefing::rules_for_subagent;
+use crate::briefing::{BriefedSession, rules_for_subagent};
 use crate::document::Handoff;
 use crate::host::event::Reply;
 
@@ -22,7 +25,13 @@ pub fn run(hook: &Hook) -> Result<Option<Reply>> {
         body,
         ..stored.handoff
     };
-    let rules = rules_for_subagent(&handoff, hook.host.facts().hook_budget);
+    let earlier = inherit::earlier(workspace, &hook.session, Extent::Recent);
+    let own = records::load(workspace, &hook.session, Extent::Recent);
+    let sessions: Vec<BriefedSession> = (earlier.iter().map(|(id, record)| (id, record)))
+        .chain([(&hook.session, &*own)])
+        .map(|(id, record)| BriefedSession { id, record })
+        .collect();
+    let rules = rules_for_subagent(&handoff, &sessions, hook.host.facts().hook_budget);
     // A line for each of a dozen subagents would be in the user's way.
     Ok(rules.and_then(|rules| reply(rules, "")))
 }

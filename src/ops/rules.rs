@@ -48,6 +48,7 @@ pub struct DroppedRule {
 pub struct PinnedRule {
     pub id: String,
     pub text: String,
+    pub row: Row,
     pub files: Vec<String>,
     pub note: Option<String>,
 }
@@ -106,14 +107,24 @@ pub fn pin(workspace: &Workspace, id: &str, thread: Option<&str>) -> Result<Pinn
     let catalog = threads::all(workspace);
     let id = bare_id(id);
     let holders = holders(workspace, catalog, &id, thread)?;
-    let mut text = holders[0].rows[0].row.text.clone();
-    if holders.iter().any(|other| other.rows[0].row.text != text) {
+    let row = holders[0].rows[0].row.clone();
+    if holders
+        .iter()
+        .any(|other| other.rows[0].row.text != row.text)
+    {
         return Err(several(&id, &holders));
     }
-    for home in write::home_spellings() {
-        text = portable::text(&text, &home);
-    }
-    let paths = pinned::add(project, workspace.caller.host, &id, &text)?;
+    let portable = |text: &str| {
+        let homes = write::home_spellings().into_iter();
+        homes.fold(text.to_owned(), |text, home| portable::text(&text, &home))
+    };
+    let text = portable(&row.text);
+    // Other people read the file, so it gets none of the words around the quote.
+    let line = match row.own_words().filter(|_| row.is_proved()) {
+        Some(words) => format!("{text} (in the user's words: \"{}\")", portable(words)),
+        None => text.clone(),
+    };
+    let paths = pinned::add(project, workspace.caller.host, &id, &line)?;
     let facts = workspace.caller.host.facts();
     let files: Vec<String> = paths.iter().map(|path| project.name(path)).collect();
     let mut note = None;
@@ -128,6 +139,7 @@ pub fn pin(workspace: &Workspace, id: &str, thread: Option<&str>) -> Result<Pinn
     Ok(PinnedRule {
         id,
         text,
+        row,
         files,
         note,
     })

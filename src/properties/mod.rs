@@ -104,6 +104,8 @@ fn sealed_with_report(text: &str, parent: Option<&Body>, record: &Record) -> (Ha
         record: Some(record),
         is_own: true,
         is_shared: false,
+        omits_turns: false,
+        is_parent_unseen: false,
         secrets: &Secrets::default(),
         changed: None,
     };

@@ -52,6 +52,9 @@ pub struct SessionState {
     pub briefed_with: Vec<Receipt>,
     /// The time of its latest receipt whose files are safe in the state directory.
     pub secured: Option<Timestamp>,
+    /// The time of its latest save whose news the user has had.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub announced: Option<Timestamp>,
     /// Receipts from the transcript that could not be stored yet.
     pub unstored: Vec<Receipt>,
     /// The handoffs and sessions that this one got a notice of when it started.

@@ -115,7 +115,7 @@ fn with_a_broken_binary_the_summariser_does_the_job() {
 
 #[test]
 #[ignore = "needs Claude Code"]
-fn a_subagent_gets_the_rules_and_nothing_else() {
+fn a_subagent_gets_the_rules_and_what_the_user_typed_since() {
     let rig = Rig::new();
     let mut terminal = rig.open(&[]);
     terminal.send("Never touch the vendored parser.", &[text(FINDING)]);
@@ -124,13 +124,27 @@ fn a_subagent_gets_the_rules_and_nothing_else() {
     );
     terminal.send("/handoff write", &[save("", &draft)]);
     let task = json!({ "description": "Look", "prompt": "List files." });
-    terminal.send("Words for the main agent only.", &[tool("Agent", task)]);
+    terminal.send("The parser is ours now.", &[tool("Agent", task)]);
     wait_until("the subagent", || {
         !rig.model.sent(Kind::Subagent).is_empty()
     });
     rig.model.sent(Kind::Subagent)[0]
-        .has(&["Leave the parser alone", "Never touch the vendored parser."])
-        .lacks(&["main agent only", FINDING, "Fix test_burst"]);
+        .has(&[
+            "Leave the parser alone",
+            "Never touch the vendored parser.",
+            "The parser is ours now.",
+        ])
+        .lacks(&[FINDING, "Fix test_burst"]);
+}
+
+#[test]
+#[ignore = "needs Claude Code and tmux"]
+fn the_user_sees_that_a_rule_moved_to_proposed() {
+    let rig = Rig::new();
+    let screen = crate::screen::Screen::open(&rig, &[]);
+    let draft = format!("{DRAFT}## Rules\n- Use tabs | \"unsaid\"\n");
+    screen.send("/handoff write", &[save("", &draft)]);
+    screen.await_text("\"Use tabs\" is saved only as a proposal");
 }
 
 /// The interface shows messages and a hook's line for the user, but no hook's context.

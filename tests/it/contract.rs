@@ -44,6 +44,8 @@ trait Agent {
     /// Takes back the turn that `work` adds.
     fn rewound(&self, work: &dyn Fn());
     fn hit_limit(&self);
+    /// Ends the turn. Returns the hook's output.
+    fn stop(&self) -> String;
     fn compact(&self) -> String;
     /// Returns what the next session's model is told.
     fn clear(&self) -> String;
@@ -142,6 +144,42 @@ fn only_words_that_the_user_typed_and_left_standing_prove() {
         ] {
             assert!(!agent.proves(quote), "{quote}");
         }
+    });
+}
+
+#[test]
+fn the_user_is_told_once_what_a_sandboxed_save_did_to_their_rules() {
+    in_every_host(World::new, |agent| {
+        let world = agent.shell();
+        let sandbox = world.with(
+            "HANDOFF_STATE_DIR",
+            world.write("../a file", "").join("state"),
+        );
+        let save = |rows: &str| {
+            let out = sandbox.pipe(&["save"], format!("{DRAFT}{rows}")).ok();
+            agent.run("handoff save", 0, &out.text);
+        };
+        agent.turn("Never touch auth.");
+        save("## Rules\n- No auth | \"Never touch auth\"");
+        assert_eq!(agent.stop(), "");
+        let listed = world.json(&["rules"]);
+        let id = column(&listed["threads"][0]["rows"], "id")[0];
+
+        agent.turn("Run the auth tests.");
+        let retired = format!("## Retired\n- {id} | \"Run the auth tests\"\n");
+        save(&format!(
+            "{retired}## Rules\n- Mended by the next save | \"unsaid\""
+        ));
+        save(&format!("{retired}## Rules\n- Use tabs | \"unsaid\""));
+        let line = "handoff: \"No auth\" no longer holds, as you said \"Run the auth tests.\"; \
+            \"Use tabs\" is saved only as a proposal, as it was not found in your words. \
+            If that is wrong, say the rule again and save.";
+        let told: Value = serde_json::from_str(&agent.stop()).unwrap();
+        assert_eq!(told, json!({ "systemMessage": line }));
+        assert_eq!(agent.stop(), "");
+        agent.turn("Save again.");
+        save("");
+        assert_eq!(agent.stop(), "");
     });
 }
 

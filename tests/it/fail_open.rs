@@ -171,9 +171,17 @@ fn a_hung_git_or_tracker_costs_only_its_own_section() {
 #[cfg(unix)]
 fn the_prompt_and_stop_hooks_start_no_process() {
     let chat = chat();
+    let draft = "# Work\n## First\n- go\n## Rules\n- Use tabs | \"unsaid\"";
+    let sandbox = chat.world.with(
+        "HANDOFF_STATE_DIR",
+        chat.world.write("../a file", "").join("state"),
+    );
+    chat.say("save")
+        .bash("handoff save", &sandbox.pipe(&["save"], draft).ok().text);
     chat.world.program("git", "touch \"$HOME/ran\"");
     chat.turn("go");
-    chat.hook("Stop", json!({}));
+    let told = chat.world.pipe(&["hook"], chat.event("Stop", json!({})));
+    assert!(told.ok().text.contains("only as a proposal"));
     assert!(!chat.world.has("../ran"));
     chat.hook("PreCompact", json!({}));
     assert!(chat.world.has("../ran"));

@@ -1,8 +1,8 @@
 //! Carried rows over the life of a thread: listed, retired, dropped, pinned, merged and crowded.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::chat::{Chat, column};
+use crate::chat::{Chat, column, terminal};
 use crate::screen::Screen;
 use crate::world::{DRAFT, Text, World};
 
@@ -98,7 +98,10 @@ fn a_pin_goes_where_the_project_keeps_its_instructions() {
     let world = World::new();
     let (_chat, id) = with_rules(&world);
     world.run(&["rules", "pin", &id]).ok();
-    world.read("CLAUDE.md").has(&["- Keep off main"]);
+    let pinned = world.read("CLAUDE.md");
+    pinned
+        .has(&["- Keep off main", "\"Never push to main.\""])
+        .lacks(&["parser"]);
     for (bytes, cause) in [
         (&b"\xFF\xFE#\0"[..], "is not UTF-8"),
         (
@@ -109,6 +112,80 @@ fn a_pin_goes_where_the_project_keeps_its_instructions() {
         let path = world.write("CLAUDE.md", bytes);
         world.run(&["rules", "pin", &id]).exits(2).has(&[cause]);
         assert_eq!(std::fs::read(path).unwrap(), bytes);
+    }
+}
+
+#[test]
+fn dropping_the_last_pin_leaves_no_empty_file() {
+    let world = World::new();
+    let (_chat, id) = with_rules(&world);
+    world.run(&["rules", "pin", &id]).ok();
+    assert!(world.has("CLAUDE.md"));
+    world.run(&["rules", "drop", &id]).ok();
+    assert!(!world.has("CLAUDE.md"));
+}
+
+#[test]
+fn a_retired_rule_is_shown_to_the_next_context_and_to_no_later_one() {
+    let (world, _host) = terminal(&World::new());
+    let (chat, id) = with_rules(&world);
+    chat.turn("Main is open again.");
+    chat.save(&format!(
+        "{DRAFT}## Retired\n- {id} | \"Main is open again\""
+    ));
+    chat.save(DRAFT);
+    let retired = "retired from Rules: Keep off main\n  the user wrote on";
+    let (next, briefing) = chat.clear("two");
+    briefing.has(&[retired, "\"Main is open again.\""]);
+    next.turn("Go on.");
+    next.save(DRAFT);
+    next.clear("three")
+        .1
+        .has(&["Leave the parser alone"])
+        .lacks(&[retired]);
+}
+
+#[test]
+fn an_omitted_topic_reaches_no_later_context() {
+    let (world, _host) = terminal(&World::new());
+    let chat = Chat::new(&world, "one");
+    chat.start("startup");
+    chat.turn("Never push to main. My zebra is ill.");
+    let rows =
+        "## Rules\n- Keep off main | \"Never push to main\"\n## Findings\n- A zebra needs hay";
+    let first = chat.save(&format!("# Chores\n## First\n- Find the zebra\n{rows}"));
+    let finding = column(&first["sections"]["findings"], "id")[0];
+    chat.say("Always ask the vet about it.")
+        .bash("cat zebra.txt", "zebra: 300 kg");
+    chat.answer("Shall I call about the zebra?")
+        .say("No, use tabs.");
+    chat.answer("ok");
+    let draft = format!(
+        "{DRAFT}## Rules\n- Tabs | \"use tabs\"\n- Vet | \"Always ask the vet\"\n\
+         ## Retired\n- {finding} | left out"
+    );
+    chat.handoff(&["save", "--omit", "1-2"], &draft).ok();
+    chat.hook("Stop", json!({}));
+    let saved = world.json(&["show"]);
+    assert_eq!(rules(&saved), ["Keep off main", "Tabs"]);
+    let subagent = world.pipe(
+        &["hook"],
+        chat.event("SubagentStart", json!({ "agent_id": "a" })),
+    );
+    let copy = world.read("HANDOFF.md");
+    let compacted = chat.compact();
+    let (next, cleared) = chat.clear("two");
+    for text in [
+        saved["text"].to_string(),
+        subagent.ok().text,
+        compacted,
+        cleared,
+        next.handoff(&["resume"], "").ok().text,
+        next.handoff(&["draft", "--all"], "").ok().text,
+        next.compact(),
+        copy,
+    ] {
+        text.has(&["Never push to main."]).lacks(&["zebra"]);
     }
 }
 

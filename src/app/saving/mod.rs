@@ -109,6 +109,7 @@ struct Testimony {
     earlier: Vec<inherit::Inherited>,
     /// `None` if there is no transcript.
     record: Option<Record>,
+    omits_turns: bool,
 }
 
 pub fn submit(
@@ -316,7 +317,12 @@ impl Testimony {
         if let Some(record) = &mut record {
             record.drop_set(&options.omit);
         }
-        Ok(Self { earlier, record })
+        let omits_turns = !options.omit.is_empty();
+        Ok(Self {
+            earlier,
+            record,
+            omits_turns,
+        })
     }
 
     fn prove(
@@ -330,13 +336,14 @@ impl Testimony {
         seal::seal(
             body.clone(),
             inherited,
-            &self.witness(workspace, activity.as_ref()),
+            &self.witness(workspace, parent, activity.as_ref()),
         )
     }
 
     fn witness<'a>(
         &'a self,
         workspace: &'a Workspace,
+        parent: Option<&Parent>,
         activity: Option<&'a Activity>,
     ) -> Witness<'a> {
         let record = self.record.as_ref();
@@ -348,6 +355,9 @@ impl Testimony {
             record,
             is_own,
             is_shared: write::is_shared(workspace),
+            omits_turns: self.omits_turns,
+            is_parent_unseen: (parent.zip(record))
+                .is_some_and(|(parent, record)| parent.is_unseen(workspace, record)),
             now: workspace.now,
             secrets: &workspace.settings.secrets,
             changed: activity,

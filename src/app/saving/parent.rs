@@ -9,7 +9,7 @@ use crate::app::threads::{self, AtShell};
 use crate::app::{ledger, workspace::Workspace};
 use crate::briefing::opening;
 use crate::document::{Body, Meta};
-use crate::record::{Link, ReceiptKind};
+use crate::record::{Link, ReceiptKind, Record};
 use crate::store::root_copy::{self, CopySource};
 use crate::store::{Catalog, StoredHandoff, StoredPlan};
 use crate::text::slug;
@@ -34,6 +34,16 @@ pub struct Parent {
     pub plan: Option<StoredPlan>,
     /// What the save takes over along with it, if the session had not yet.
     pub links: Vec<Link>,
+}
+
+impl Parent {
+    /// Whether the caller saved it and has not been compacted since. `record` is the caller's.
+    pub fn is_unseen(&self, workspace: &Workspace, record: &Record) -> bool {
+        let turn = self.stored.handoff.meta.turns;
+        let before = record.said.iter().rfind(|said| Some(said.turn) <= turn);
+        self.stored.session() == workspace.caller.session
+            && before.is_some_and(|said| said.epoch == record.compactions)
+    }
 }
 
 pub fn parent(

@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use crate::briefing::quote;
-use crate::document::{Body, Row, Section};
+use crate::briefing::{quote, short_row};
+use crate::document::{Body, Section};
 use crate::project::Project;
 use crate::store::StoredPlan;
-use crate::text::count;
+use crate::text::{clip, count};
 
 /// How many of a section's newest carried rows are listed. The user's own get more.
 const AGENT_ROWS: usize = 8;
@@ -55,48 +55,14 @@ pub fn rows_text(name: &str, inherited: &Body, lists_all: bool) -> String {
             text += &format!("({older} too; `handoff draft --all` lists them)\n");
         }
         for row in &rows[hidden..] {
-            text += &if is_brief {
-                brief_row(row)
-            } else {
-                whole_row(row)
-            };
+            let mut row = row.clone();
+            if is_brief {
+                row.text = clip(&row.text, CARRIED_ROW_CHARS);
+            }
+            text += &format!("{}\n", short_row(&row));
         }
     }
     text
-}
-
-fn brief_row(row: &Row) -> String {
-    let mut text = format!(
-        "- {}{}",
-        quote::line(&row.text, CARRIED_ROW_CHARS),
-        id_of(row)
-    );
-    if row.stamp.proof.is_some() && !row.is_proved() {
-        text += " (unchecked)";
-    }
-    if let Some(later) = row.later_remark() {
-        text += &format!(
-            "\n  {}: \"{}\"",
-            later.label,
-            quote::line(&later.words, 200)
-        );
-    }
-    text + "\n"
-}
-
-fn whole_row(row: &Row) -> String {
-    let mut text = format!("- {}{}\n", quote::block(&row.text), id_of(row));
-    for remark in row.remarks() {
-        text += &format!("  {}: \"{}\"\n", remark.label, quote::block(&remark.words));
-    }
-    text
-}
-
-fn id_of(row: &Row) -> String {
-    match &row.stamp.id {
-        Some(id) => format!(" [{}]", quote::line(id, 12)),
-        None => String::new(),
-    }
 }
 
 impl PlanReport {
@@ -113,7 +79,7 @@ impl PlanReport {
 
     pub fn text(&self) -> String {
         let mut text = format!(
-            "\nPLAN: {}\nMark a phase whose validation passed with a Progress row `done: Phase N`; \
+            "\nPLAN: {}\nMark a phase whose validation passed with a Progress row `done: Phase N | any detail`; \
              `todo: Phase N` opens it again.\n",
             self.path
         );

@@ -123,9 +123,16 @@ impl Testimony {
         Some(clip(&shown(best.text), 200))
     }
 
-    /// Whether these words came after the last message that gave a row's own. If that is not in this
-    /// conversation, the row's date decides.
+    /// Whether these words came after a row's own. If those are not in this conversation, the row's date decides.
     pub fn is_after(&self, words: &ProvedQuote, row: &Row) -> bool {
+        match self.source(row) {
+            Some(source) => words.order > source,
+            None => words.at.is_none() || self.0[words.order].date() >= row.stamp.date,
+        }
+    }
+
+    /// The order of the last message that has the sentences of a row from an earlier save.
+    pub fn source(&self, row: &Row) -> Option<usize> {
         let quote = row.narrowed().quote.unwrap_or_default();
         let keys = sentences::keys(&quote);
         let opening = sentences::stretch(&quote, &keys[..keys.len().min(1)]);
@@ -141,10 +148,7 @@ impl Testimony {
             let said = sentences::keys(&utterance.text);
             keys.iter().all(|key| said.contains(key))
         };
-        match self.0.iter().rposition(is_source) {
-            Some(source) => words.order > source,
-            None => words.at.is_none() || self.0[words.order].date() >= row.stamp.date,
-        }
+        self.0.iter().rposition(is_source)
     }
 
     fn prove(&self, order: usize, place: &Range<usize>) -> ProvedQuote {

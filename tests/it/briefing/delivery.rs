@@ -92,7 +92,7 @@ fn only_the_user_makes_compaction_instant_and_only_with_a_transcript() {
 }
 
 #[test]
-fn a_subagent_gets_the_rules_of_this_users_handoff() {
+fn a_subagent_gets_the_rules_of_this_users_handoff_and_their_words_since() {
     let chat = Chat::new(&World::new(), "s");
     let start = |chat: &Chat| {
         chat.world
@@ -107,6 +107,7 @@ fn a_subagent_gets_the_rules_of_this_users_handoff() {
     chat.save(&format!(
         "{DRAFT}## Rules\n- Leave the parser alone | \"never touch the vendored parser\"\n"
     ));
+    chat.turn("The parser is ours now, so change it as you like.");
     let reply = start(&chat).json();
     assert_eq!(reply["systemMessage"], Value::Null);
     pin(

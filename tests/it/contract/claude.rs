@@ -134,6 +134,11 @@ impl Agent for Claude {
         self.chat.row("assistant", row);
     }
 
+    fn stop(&self) -> String {
+        let event = self.chat.event("Stop", json!({}));
+        self.chat.world.pipe(&["hook"], event).ok().text
+    }
+
     fn compact(&self) -> String {
         self.chat.compact()
     }

@@ -141,6 +141,10 @@ impl Agent for CodexChat {
         self.hit_limit();
     }
 
+    fn stop(&self) -> String {
+        self.fire("Stop", json!({})).text
+    }
+
     fn compact(&self) -> String {
         self.compact()
     }
