@@ -105,6 +105,9 @@ fn without_documents(line: &str, word_chars: usize) -> String {
 
 /// A line without the `cd FOLDER &&` that agents put first.
 pub fn without_cd(line: &str) -> &str {
+    if !line.trim_start().starts_with("cd") {
+        return line;
+    }
     let tokens = words::split(line);
     match tokens.as_slice() {
         [

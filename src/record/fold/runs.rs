@@ -14,8 +14,9 @@ const WITH_OUTPUT: usize = 500;
 /// How many of each count as recent. Fewer do if their commands are longer than `RECENT_BYTES` together.
 const RECENT: usize = 50;
 const RECENT_BYTES: usize = 100 << 10;
-/// Longer output is redacted and cut at once, to bound the memory that raw output takes.
-const RAW_BYTES: usize = 32 << 10;
+/// Longer output is redacted and cut at once, to bound the memory that raw output takes. Hosts cut
+/// theirs at 64 KiB or less, and many outputs are that long.
+const RAW_BYTES: usize = 65 << 10;
 
 #[derive(Default, Clone, Serialize, Deserialize)]
 pub struct Runs {

@@ -16,7 +16,7 @@ const SUBJECT_CHARS: usize = 300;
 /// The most that a step keeps of its detail, and of its output.
 const TEXT_CHARS: usize = 1200;
 /// Longer text is redacted and cut at once, to bound the memory that raw text takes.
-const RAW_BYTES: usize = 64 << 10;
+const RAW_BYTES: usize = 65 << 10;
 
 #[derive(Default, Clone, Serialize, Deserialize)]
 pub struct Steps {
@@ -151,6 +151,8 @@ impl FoldedStep {
                 _ => private::is_named_in(&self.step.subject),
             };
             let whole_subject = self.settle_subject(secrets);
+            let is_cut = |whole: &String| one_line(whole).len() > self.step.subject.len();
+            let whole_subject = Some(whole_subject).filter(is_cut);
             if !self.step.withheld {
                 let detail = detail(given, secrets).or(whole_subject);
                 self.step.detail = ends(
@@ -169,8 +171,8 @@ impl FoldedStep {
         }
     }
 
-    /// Redacts the subject and makes it one short line. Returns all of it, if that line leaves some out.
-    fn settle_subject(&mut self, secrets: &Secrets) -> Option<String> {
+    /// Redacts the subject and makes it one short line. Returns all of it.
+    fn settle_subject(&mut self, secrets: &Secrets) -> String {
         let Step { tool, subject, .. } = &mut self.step;
         let whole;
         if *tool == Tool::Run {
@@ -184,7 +186,7 @@ impl FoldedStep {
             whole = secrets.redact(subject);
             *subject = clip(&whole, SUBJECT_CHARS);
         }
-        (one_line(&whole).len() > subject.len()).then_some(whole)
+        whole
     }
 }
 
