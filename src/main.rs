@@ -41,5 +41,8 @@ fn main() -> ExitCode {
         hook::shell::main(named.unwrap_or_default());
         return ExitCode::SUCCESS;
     }
+    if arguments().len() == 0 && hook::borrowed::is_given_event() {
+        return ExitCode::SUCCESS;
+    }
     cli::main()
 }

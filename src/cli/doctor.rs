@@ -3,13 +3,21 @@
 use anyhow::Result;
 
 use super::Report;
-use super::common::HostFlag;
+use super::common::host_parser;
 use crate::app::caller::SessionChoice;
 use crate::app::workspace::Workspace;
+use crate::host::Host;
 use crate::ops::doctor::{self, Diagnosis};
 use crate::text::count;
 
-pub fn run(flag: &HostFlag) -> Result<Diagnosis> {
+#[derive(clap::Args)]
+pub struct Args {
+    /// The agent [default: each that has our hooks]
+    #[arg(long, value_parser = host_parser())]
+    host: Option<Host>,
+}
+
+pub fn run(flag: &Args) -> Result<Diagnosis> {
     let workspace = Workspace::of_command(&SessionChoice::default())?;
     Ok(doctor::run(&workspace, flag.host))
 }
@@ -17,7 +25,12 @@ pub fn run(flag: &HostFlag) -> Result<Diagnosis> {
 impl Report for Diagnosis {
     fn text(&self) -> String {
         let mut text = String::new();
+        let mut heading = None;
         for check in &self.checks {
+            let name = check.host.map_or("Any agent", |host| host.facts().name);
+            if self.hosts.len() > 1 && heading.replace(name) != Some(name) {
+                text += &format!("{name}:\n");
+            }
             let mark = if check.ok { "  ok" } else { "FAIL" };
             text += &format!("{mark}  {}: {}\n", check.name, check.detail);
             if let Some(fix) = &check.fix {

@@ -161,7 +161,7 @@ enum Command {
     /// Remove exactly what install added; handoffs stay
     Uninstall(install::ScopeFlags),
     /// Check that everything works, and say how to fix what does not
-    Doctor(common::HostFlag),
+    Doctor(doctor::Args),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  handoff completions zsh > ~/.zfunc/_handoff")]
     Completions { shell: clap_complete::Shell },

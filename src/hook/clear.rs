@@ -3,7 +3,7 @@
 
 use anyhow::Result;
 
-use super::{Hook, reply};
+use super::{Hook, plan, reply};
 use crate::app::brief::{self, Channel, Takeover};
 use crate::app::sessions::inherit;
 use crate::app::{ledger, threads};
@@ -16,7 +16,7 @@ use crate::text::count;
 
 pub fn run(hook: &Hook, cleared: &SessionState) -> Result<Option<Reply>> {
     if cleared.status == SessionStatus::ClearedForPlan {
-        return carry_out_plan(hook, cleared);
+        return plan::carry_out(hook, &cleared.id, None);
     }
     let workspace = &hook.workspace;
     let Some(receipt) = ledger::last_save(ledger::of(workspace, &cleared.id)) else {
@@ -53,23 +53,6 @@ pub fn run(hook: &Hook, cleared: &SessionState) -> Result<Option<Reply>> {
         quote::line(body.first().unwrap_or(""), 110)
     );
     Ok(reply(briefing, to_user))
-}
-
-/// Approving a plan with "clear context" asks for room to work in. The user's rules still hold.
-fn carry_out_plan(hook: &Hook, planning: &SessionState) -> Result<Option<Reply>> {
-    let workspace = &hook.workspace;
-    let occasion = "from the session in which the user approved the plan that follows";
-    let Takeover {
-        mut briefing,
-        receipts,
-    } = brief::take_over_session(workspace, &planning.id, occasion, 0)?;
-    workspace.state.or_log(ledger::store(workspace, &receipts));
-    briefing.has_approved_plan = true;
-    let text = brief::deliver(workspace, &briefing, Channel::Hook);
-    Ok(reply(
-        text,
-        "handoff: carried the planning conversation over.",
-    ))
 }
 
 fn changed_since(hook: &Hook, receipt: &Receipt) -> Option<Reply> {

@@ -1,9 +1,11 @@
 //! `handoff hook`: a file for each event, and here what they share. `shell` keeps any fault in them from
 //! reaching the host.
 
+pub mod borrowed;
 mod clear;
 mod compact;
 mod notice;
+mod plan;
 mod prompt;
 mod settings;
 pub mod shell;
@@ -59,6 +61,7 @@ fn handle(host: Host, event: HookEvent) -> Result<Option<Reply>> {
     }
     let reply = match event.moment {
         Moment::Prompt(text) => prompt::run(&hook, text.as_deref()),
+        Moment::Plan(plan) => prompt::run(&hook, None).and_then(|_| plan::prompted(&hook, &plan)),
         Moment::BeforeCompaction => compact::before(&hook),
         Moment::Start(cause) => start::run(&hook, cause),
         Moment::SubagentStart => subagent::run(&hook),

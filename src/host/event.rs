@@ -15,6 +15,8 @@ pub struct HookEvent {
 pub enum Moment {
     /// `None` for a notification or other text that is plainly a machine's.
     Prompt(Option<String>),
+    /// The prompt that the host wrote when the user approved this plan.
+    Plan(String),
     BeforeCompaction,
     Start(StartCause),
     SubagentStart,

@@ -179,6 +179,27 @@ impl Record {
         dialogue
     }
 
+    /// Whether the agent proposed this plan in the last turn.
+    pub fn proposes(&self, plan: &str) -> bool {
+        let mut latest = self.replies.iter().filter(|reply| reply.turn == self.turns);
+        latest.any(|reply| reply.text == plan && !reply.rewound)
+    }
+
+    /// Files the agent's proposal of this plan as approved.
+    pub fn approve(&mut self, plan: &str) {
+        if let Some(at) = self.replies.iter().rposition(|reply| reply.text == plan) {
+            let reply = self.replies.remove(at);
+            self.approved_plans.push(Said {
+                kind: Kind::Plan,
+                text: reply.text,
+                line: reply.line,
+                turn: reply.turn,
+                at: reply.at,
+                ..Said::default()
+            });
+        }
+    }
+
     /// What last set the agent to work.
     pub fn starter(&self) -> Option<Spoken<'_>> {
         self.dialogue()

@@ -15,6 +15,8 @@ use claude::Claude;
 trait Agent {
     /// Where the model's commands run.
     fn shell(&self) -> &World;
+    /// A terminal of the user's.
+    fn outside(&self) -> &World;
     /// Starts a session in another terminal. Returns what its model is told.
     fn start_another(&self) -> String;
     /// A whole turn. Returns the nudge.
@@ -37,6 +39,10 @@ trait Agent {
     fn end_subagent(&self, report: &str);
     /// The agent proposes a plan, and the user approves it in place.
     fn approve(&self, plan: &str);
+    /// The same with "clear context". Returns the new session, and what its model is told.
+    fn approve_and_clear(&self, plan: &str) -> (Box<dyn Agent>, String);
+    /// A script runs the host headless in the same project, for one turn.
+    fn run_by_script(&self, prompt: &str);
     fn set_goal(&self, goal: &str);
     /// The host sets the agent to work again, since the goal is not met.
     fn pursue_goal(&self, goal: &str);
@@ -80,7 +86,7 @@ fn in_every_host(world: impl Fn() -> World, test: impl Fn(&dyn Agent)) {
     test(&Claude {
         chat,
         outside,
-        process: process.into(),
+        process: std::rc::Rc::new(process.into()),
     });
     for shape in [Shape::Items, Shape::Legacy, Shape::LegacyScripts] {
         let chat = CodexChat::with(&world(), shape, json!({}));

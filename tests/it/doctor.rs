@@ -1,6 +1,9 @@
 //! `doctor` passes a sound install, and names each fault with its fix.
 
+use serde_json::json;
+
 use crate::chat::Chat;
+use crate::codex::chat::{CodexChat, Shape};
 use crate::world::{Text, World};
 
 fn installed() -> World {
@@ -104,4 +107,37 @@ fn an_old_host_and_a_binary_that_does_nothing_are_found() {
             world.program("handoff", "true").to_str().unwrap(),
         )(world)
     });
+}
+
+#[test]
+fn with_no_host_named_each_that_is_installed_is_checked() {
+    let world = World::new();
+    world.run(&["install", "--host", "codex"]).ok();
+    let said = world.run(&["doctor"]).exits(1);
+    said.has(&["not trusted", "in a terminal", "Found 1 fault."]);
+    world.run(&["install"]).ok();
+    let said = world.run(&["doctor"]).exits(1);
+    said.has(&[
+        "Claude Code:\n",
+        "\nCodex:\n",
+        "\nAny agent:\n",
+        "Found 1 fault.",
+    ]);
+    world.run(&["doctor", "--host", "claude"]).ok();
+}
+
+#[test]
+fn calls_that_cannot_be_read_are_noticed() {
+    let chat = CodexChat::with(&World::new(), Shape::LegacyScripts, json!({}));
+    let doctor = || chat.outside.run(&["doctor", "--host", "codex"]).exits(1);
+    chat.say("Test it.").run("pytest", 0, "");
+    chat.printed(&chat.script("tools.exec_command(made())"), "completed", &[]);
+    doctor().has(&["ok  transcript format", "cannot read 1 of 2 tool calls"]);
+    for _ in 0..2 {
+        chat.row(
+            "response_item",
+            json!({ "type": "future_call", "program": "ls" }),
+        );
+    }
+    doctor().has(&["FAIL  transcript format: cannot read 3 of 4 tool calls"]);
 }

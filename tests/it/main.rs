@@ -2,6 +2,7 @@
 
 #![allow(clippy::disallowed_methods)]
 
+mod borrowed;
 mod briefing;
 mod chain;
 mod chat;

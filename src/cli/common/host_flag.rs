@@ -11,7 +11,7 @@ pub struct HostFlag {
     pub host: Host,
 }
 
-fn parser() -> impl TypedValueParser<Value = Host> {
+pub fn parser() -> impl TypedValueParser<Value = Host> {
     let keys = PossibleValuesParser::new(Host::ALL.map(Host::key));
     keys.try_map(|key| Host::from_key(&key).ok_or("no such host"))
 }

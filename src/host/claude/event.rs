@@ -1,6 +1,7 @@
 //! Reads a hook's input. Any field may be missing, null or of another type.
 
 use std::io::BufRead;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
@@ -31,6 +32,9 @@ pub fn read(input: impl BufRead) -> Result<Option<HookEvent>> {
     else {
         return Ok(None);
     };
+    if is_another_agents(&event) {
+        return Ok(None);
+    }
     // A subagent's other events come with its parent's session.
     if text("agent_id").is_some() && name != "SubagentStart" {
         return Ok(None);
@@ -58,6 +62,20 @@ pub fn read(input: impl BufRead) -> Result<Option<HookEvent>> {
         folder: text("cwd").map(Into::into),
         moment,
     }))
+}
+
+/// Other agents load Claude Code's hooks, and send events like its own with fields of theirs. Claude Code may
+/// come to send a time too, and is then known by its variable or by its transcript's name.
+fn is_another_agents(event: &Value) -> bool {
+    let has = |key: &str| event.get(key).is_some();
+    let transcript = Path::new(event["transcript_path"].as_str().unwrap_or(""));
+    let is_own_session = |id: &str| {
+        transcript.file_stem().is_some_and(|name| name == id)
+            || variables::session_id().is_some_and(|own| own == id)
+    };
+    has("hookEventName")
+        || has("cursor_version")
+        || (has("timestamp") && !event["session_id"].as_str().is_some_and(is_own_session))
 }
 
 fn end_cause(event: &Value) -> EndCause {

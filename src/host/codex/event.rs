@@ -5,7 +5,7 @@ use std::io::BufRead;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::prompt;
+use super::prompt::{self, Approval};
 use crate::host::event::{EndCause, HookEvent, Moment, TurnEnd};
 use crate::host::wire;
 
@@ -38,7 +38,10 @@ pub fn read(input: impl BufRead) -> Result<Option<HookEvent>> {
         Some(_) => return Ok(None),
     };
     let moment = match name {
-        "UserPromptSubmit" => Moment::Prompt(text("prompt").and_then(prompt::as_turn)),
+        "UserPromptSubmit" => match text("prompt").and_then(|it| Approval::of(it)?.plan()) {
+            Some(plan) => Moment::Plan(plan),
+            None => Moment::Prompt(text("prompt").and_then(prompt::as_turn)),
+        },
         "SubagentStart" => Moment::SubagentStart,
         "PreCompact" => Moment::BeforeCompaction,
         "Stop" => Moment::Stop(TurnEnd {

@@ -96,7 +96,7 @@ fn unapproved(file: &SettingsFile, config: &Value) -> Vec<Fault> {
                 "Codex skips hooks that are not trusted as they stand: {}",
                 untrusted.join(", ")
             ),
-            "start Codex and approve them when it asks, or in /hooks",
+            "run `codex` in a terminal and approve them when it asks, or in /hooks",
         ));
     }
     if !disabled.is_empty() {

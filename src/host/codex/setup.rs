@@ -39,8 +39,8 @@ pub const SETUP: Setup = Setup {
     accepts_bom: false,
     top_level_keys: Some(&["description", "hooks"]),
     needs_approval: true,
-    first_step: "Start Codex and approve the hooks when it asks, or in /hooks: until you do, they \
-        do not run. Then type $handoff.",
+    first_step: "Run `codex` in a terminal and approve the hooks when it asks, or in /hooks: \
+        until you do, they do not run. Then type $handoff.",
     ways_to_unregister: "`handoff uninstall --host codex`, with or without --project",
     skills_summary: "both",
 };

@@ -10,7 +10,7 @@ use crate::app::records;
 use crate::app::workspace::Workspace;
 use crate::host::setup::{Fault, Inspection};
 use crate::host::{Host, HostSession};
-use crate::record::{Record, SessionId};
+use crate::record::{Outcome, Record, SessionId};
 use crate::state::{SessionState, log};
 use crate::sys::files;
 use crate::text::{ago, count};
@@ -66,8 +66,28 @@ fn describe(record: &Record, path: &Path, was_prompted: bool) -> Result<String> 
         "found none of the user's words in {}",
         path.display()
     );
-    let turns = count(record.turns, "turn");
-    Ok(format!("read {turns} from the latest transcript"))
+    let steps = record.steps.iter();
+    let unanswered =
+        steps.filter(|step| step.outcome == Outcome::NoResult && step.turn < record.turns);
+    let unread = lines.unread_calls.max(unanswered.count());
+    let calls = format!(
+        "{unread} of {}",
+        count(record.calls.max(unread), "tool call")
+    );
+    // A few are usual: a script computes a command, or the user interrupts one.
+    ensure!(
+        unread < 3 || unread * 2 <= record.calls,
+        "cannot read {calls} in {}",
+        path.display()
+    );
+    let read = format!(
+        "read {} from the latest transcript",
+        count(record.turns, "turn")
+    );
+    Ok(match unread {
+        0 => read,
+        _ => format!("{read}, but cannot read {calls}"),
+    })
 }
 
 /// A session that ran with the present settings and left no trace shows a cause that no other check knows.

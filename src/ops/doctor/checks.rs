@@ -2,10 +2,13 @@
 
 use serde::Serialize;
 
+use crate::host::Host;
 use crate::host::setup::Fault;
 
 #[derive(Serialize)]
 pub struct Check {
+    /// `None` for a check that holds for any host.
+    pub host: Option<Host>,
     pub name: &'static str,
     pub ok: bool,
     pub detail: String,
@@ -18,6 +21,7 @@ pub struct Checks(pub Vec<Check>);
 impl Checks {
     pub fn pass(&mut self, name: &'static str, detail: impl Into<String>) {
         self.0.push(Check {
+            host: None,
             name,
             ok: true,
             detail: detail.into(),
@@ -27,6 +31,7 @@ impl Checks {
 
     pub fn fail(&mut self, name: &'static str, fault: Fault) {
         self.0.push(Check {
+            host: None,
             name,
             ok: false,
             detail: fault.detail,

@@ -11,10 +11,10 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::host::Host;
-use crate::host::setup::{Fault, Inspection};
-
 use crate::app::workspace::Workspace;
+use crate::host::Host;
+use crate::host::registration::has_our_hooks;
+use crate::host::setup::{Fault, Inspection};
 use checks::{Check, Checks};
 
 /// For each program that `doctor` runs.
@@ -23,10 +23,43 @@ const DEADLINE: Duration = Duration::from_secs(10);
 #[derive(Serialize)]
 pub struct Diagnosis {
     pub ok: bool,
+    pub hosts: Vec<Host>,
     pub checks: Vec<Check>,
 }
 
-pub fn run(workspace: &Workspace, host: Host) -> Diagnosis {
+/// With no host named, each that has our hooks is checked. If none has, the default one says what is missing.
+pub fn run(workspace: &Workspace, named: Option<Host>) -> Diagnosis {
+    let is_installed = |host: &Host| {
+        let inspection = host.inspect(workspace.project.checkout());
+        let mut files = inspection.settings.iter();
+        inspection.has_plugin || files.any(|file| has_our_hooks(&file.value))
+    };
+    let mut hosts: Vec<Host> = match named {
+        Some(host) => vec![host],
+        None => Host::ALL.into_iter().filter(is_installed).collect(),
+    };
+    if hosts.is_empty() {
+        hosts.push(Host::default());
+    }
+    let mut checks = Checks::default();
+    for &host in &hosts {
+        let of_host = check_host(workspace, host).0.into_iter();
+        let host = Some(host);
+        checks
+            .0
+            .extend(of_host.map(|check| Check { host, ..check }));
+    }
+    environment::git_version(&mut checks, workspace);
+    environment::folders(&mut checks, workspace);
+    activity::swallowed_errors(&mut checks, workspace);
+    Diagnosis {
+        ok: checks.0.iter().all(|check| check.ok),
+        hosts,
+        checks: checks.0,
+    }
+}
+
+fn check_host(workspace: &Workspace, host: Host) -> Checks {
     let mut checks = Checks::default();
     let inspection = host.inspect(workspace.project.checkout());
     let mut sessions = workspace.state.sessions();
@@ -37,18 +70,12 @@ pub fn run(workspace: &Workspace, host: Host) -> Diagnosis {
     let binary = registration::check(&mut checks, workspace, host, &inspection);
     let version = activity::transcript(&mut checks, workspace, host, &sessions);
     environment::host_version(&mut checks, workspace, host, version);
-    environment::git_version(&mut checks, workspace);
-    environment::folders(&mut checks, workspace);
     if let Some(binary) = binary {
         sample::check(&mut checks, host, &binary);
         activity::unseen_session(&mut checks, workspace, host, &inspection);
     }
     activity::last_fired(&mut checks, workspace, host, &sessions);
-    activity::swallowed_errors(&mut checks, workspace);
-    Diagnosis {
-        ok: checks.0.iter().all(|check| check.ok),
-        checks: checks.0,
-    }
+    checks
 }
 
 fn settings(checks: &mut Checks, workspace: &Workspace, host: Host, inspection: &Inspection) {

@@ -87,3 +87,48 @@ fn with_no_summary_a_rule_in_the_middle_of_a_long_prompt_arrives() {
     briefing(&server.send(&session, "Go on.", &[])).has(&[&prompt]);
     assert!(codex.model.sent(Kind::Summary).is_empty());
 }
+
+#[test]
+#[ignore = "needs Codex"]
+fn a_rule_from_before_clear_context_and_implement_arrives_with_the_plan_whole() {
+    let codex = Codex::new(&World::new());
+    let server = codex.serve();
+    let (planning, other) = (server.open(), server.open());
+    server.send(&other, "Tidy the docs.", &[]);
+    server.send(&planning, "Never touch auth.", &[]);
+    let steps: String = (1..200)
+        .map(|n| format!("\n{n}. Adjust module {n} and its test."))
+        .collect();
+    let plan = format!("# Export{steps}");
+    let proposal = text(&format!("<proposed_plan>\n{plan}\n</proposed_plan>"));
+    codex.model.script(Kind::Turn, &[proposal]);
+    let model = server.call("model/list", json!({}))["data"][0]["model"].take();
+    let turn = json!({
+        "threadId": planning, "input": [{ "type": "text", "text": "Plan the export." }],
+        "collaborationMode": { "mode": "plan", "settings": { "model": model } },
+    });
+    server.call("turn/start", turn);
+    server.finish(&planning);
+    // As the terminal does, Codex is asked to write the prompt.
+    let fresh = server.clear(&planning);
+    let path = codex
+        .world
+        .home
+        .join(".codex/attachments/0b1c2d3e-0000-4000-8000-000000000000/approved-plan.md");
+    let approved = json!({ "threadId": fresh, "markdown": plan, "attachmentPath": path });
+    let prepared = server.call("thread/prepareApprovedPlan", approved);
+    println!("{prepared}");
+    let sent = server.send(&fresh, prepared["prompt"].as_str().unwrap(), &[]);
+    briefing(&sent).has(&["Never touch auth.", "approved the agent's plan"]);
+    let is_whole = |sent: &str| plan.lines().all(|line| briefing(sent).contains(line));
+    assert!(
+        is_whole(&sent) && !sent.contains("Tidy the docs."),
+        "{sent}"
+    );
+    server.compact(&fresh);
+    let sent = server.send(&fresh, "Go on.", &[]);
+    assert!(
+        is_whole(&sent) && briefing(&sent).contains("Never touch auth."),
+        "{sent}"
+    );
+}

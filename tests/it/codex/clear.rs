@@ -103,3 +103,35 @@ fn after_a_pause_the_session_that_ended_on_time_is_the_one() {
         told.lacks(&["right step"]);
     }
 }
+
+#[test]
+fn a_plan_names_its_own_session_among_several_or_the_user_is_told() {
+    let world = World::new();
+    let _open = [
+        ("No auth.", "# A"),
+        ("No tabs.", "# B"),
+        ("No mail.", "# B"),
+    ]
+    .map(|(rule, plan)| {
+        let chat = CodexChat::new(&world);
+        chat.turn(rule);
+        chat.propose(plan);
+        chat
+    });
+    let approve = |chat: &CodexChat, plan: &str| {
+        let prompt = format!("A previous agent produced the plan below.\n\n{plan}");
+        chat.start("clear");
+        chat.fire("UserPromptSubmit", json!({ "prompt": prompt }))
+            .text
+    };
+    let next = CodexChat::new(&world);
+    approve(&next, "# A")
+        .has(&["No auth."])
+        .lacks(&["No tabs."]);
+    assert_eq!(approve(&next, "# A"), "");
+    for plan in ["# B", "# C"] {
+        let told = approve(&CodexChat::new(&world), plan);
+        told.has(&["cannot tell which session"])
+            .lacks(&["additionalContext"]);
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::process::Child;
+use std::rc::Rc;
 
 use serde_json::json;
 
@@ -12,12 +13,16 @@ use crate::world::World;
 pub struct Claude {
     pub chat: Chat,
     pub outside: World,
-    pub process: RefCell<Child>,
+    pub process: Rc<RefCell<Child>>,
 }
 
 impl Agent for Claude {
     fn shell(&self) -> &World {
         &self.chat.world
+    }
+
+    fn outside(&self) -> &World {
+        &self.outside
     }
 
     fn start_another(&self) -> String {
@@ -105,6 +110,34 @@ impl Agent for Claude {
         let approved = "User has approved your plan.";
         self.chat
             .tool("ExitPlanMode", json!({ "plan": plan }), approved, false);
+    }
+
+    fn approve_and_clear(&self, plan: &str) -> (Box<dyn Agent>, String) {
+        self.chat.call("ExitPlanMode", json!({ "plan": plan }));
+        let (chat, told) = self.chat.clear("two");
+        let message = json!({ "content": format!("Implement the following plan:\n\n{plan}") });
+        chat.row("user", json!({ "message": message, "planContent": plan }));
+        let (outside, process) = (self.outside.clone(), self.process.clone());
+        (
+            Box::new(Self {
+                chat,
+                outside,
+                process,
+            }),
+            told,
+        )
+    }
+
+    fn run_by_script(&self, prompt: &str) {
+        let world = self.outside.with("CLAUDE_CODE_SESSION_ATTENDED", "0");
+        let run = Chat::new(&world, &crate::codex::chat::new_id(0));
+        run.start("startup");
+        run.row(
+            "user",
+            json!({ "message": { "content": prompt }, "entrypoint": "sdk-cli" }),
+        );
+        run.answer("ok")
+            .hook("SessionEnd", json!({ "reason": "other" }));
     }
 
     fn set_goal(&self, goal: &str) {

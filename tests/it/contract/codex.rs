@@ -11,6 +11,10 @@ impl Agent for CodexChat {
         &self.world
     }
 
+    fn outside(&self) -> &World {
+        &self.outside
+    }
+
     fn start_another(&self) -> String {
         let other = CodexChat::new(&self.outside);
         let told = other.start("startup");
@@ -98,6 +102,30 @@ impl Agent for CodexChat {
     fn approve(&self, plan: &str) {
         self.propose(plan);
         self.say("Implement the plan.");
+    }
+
+    fn approve_and_clear(&self, plan: &str) -> (Box<dyn Agent>, String) {
+        self.propose(plan);
+        self.fire("Stop", json!({}));
+        let file = self
+            .world
+            .write("../.codex/attachments/a/approved-plan.md", plan);
+        let prompt = format!(
+            "Read the approved plan at {} and implement it.",
+            file.display()
+        );
+        let next = CodexChat::with(&self.outside, self.shape, json!({}));
+        let told =
+            next.start("clear") + &next.hook("UserPromptSubmit", json!({ "prompt": prompt }));
+        next.say(&prompt);
+        (Box::new(next), told)
+    }
+
+    fn run_by_script(&self, prompt: &str) {
+        let run = CodexChat::with(&self.outside, self.shape, json!({ "source": "exec" }));
+        run.start("startup");
+        run.turn(prompt);
+        run.unload();
     }
 
     fn set_goal(&self, goal: &str) {

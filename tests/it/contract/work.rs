@@ -95,3 +95,38 @@ fn a_subagent_is_listed_until_it_reports() {
             .lacks(&["not seen to end"]);
     });
 }
+
+#[test]
+fn a_plan_approved_with_clear_context_brings_what_was_said_before() {
+    in_every_host(World::new, |agent| {
+        agent.turn("Never touch auth.");
+        agent.say("Plan the export.");
+        let (next, told) = agent.approve_and_clear("# Export\nUse semicolons.");
+        told.has(&["Never touch auth.", "The user approved the agent's plan"]);
+        next.run("pytest", 0, "");
+        let briefing = next.compact();
+        briefing.has(&[
+            "Never touch auth.",
+            "approved the agent's plan",
+            "Use semicolons.",
+        ]);
+        assert!(next.proves("Never touch auth"));
+    });
+}
+
+#[test]
+fn a_persons_session_outranks_a_scripts() {
+    in_every_host(World::new, |agent| {
+        agent.turn("Add a limiter.");
+        agent.say("Migrate.");
+        agent.begin_run("./migrate.sh");
+        agent.crash();
+        for _ in 0..4 {
+            agent.run_by_script("Write a commit message.");
+        }
+        agent.start_another().has(&["handoff recover"]);
+        agent.outside().run(&["continue"]).ok();
+        let briefing = agent.outside().read("HANDOFF.md");
+        briefing.has(&["Add a limiter."]).lacks(&["commit message"]);
+    });
+}
