@@ -5,6 +5,7 @@ use std::io::BufRead;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use super::history;
 use super::prompt::{self, Approval};
 use crate::host::event::{EndCause, HookEvent, Moment, TurnEnd};
 use crate::host::wire;
@@ -37,8 +38,12 @@ pub fn read(input: impl BufRead) -> Result<Option<HookEvent>> {
         Some(_) if name == "SubagentStart" => None,
         Some(_) => return Ok(None),
     };
+    let plan = |prompt: &str| match Approval::of(prompt)? {
+        Approval::Latest => history::handed_plan(text("transcript_path")?.as_ref()),
+        approval => approval.plan(),
+    };
     let moment = match name {
-        "UserPromptSubmit" => match text("prompt").and_then(|it| Approval::of(it)?.plan()) {
+        "UserPromptSubmit" => match text("prompt").and_then(plan) {
             Some(plan) => Moment::Plan(plan),
             None => Moment::Prompt(text("prompt").and_then(prompt::as_turn)),
         },

@@ -13,7 +13,7 @@ use ruzstd::decoding::StreamingDecoder;
 use serde::Deserialize;
 
 use super::paths::{self, RolloutName};
-use super::rows::RolloutRow;
+use super::rows::{RolloutRow, text_of};
 use crate::host::json::BOM;
 use crate::sys::files;
 
@@ -21,6 +21,9 @@ use crate::sys::files;
 const HEADER_BYTES: u64 = 1 << 20;
 /// Forks of forks deeper than this are taken for a circle.
 const MOST_FORKS: usize = 100;
+
+/// The name on the row with which Codex hands a fresh session its plan, where it can write no file for it.
+pub const HANDED_PLAN: &str = "proposed_plan";
 
 /// What a rollout's first row says about it.
 #[derive(Default, Deserialize)]
@@ -102,6 +105,16 @@ pub fn has_rows(path: &Path) -> bool {
         let line = String::from_utf8_lossy(&line);
         let row = serde_json::from_str::<RolloutRow>(&line);
         row.is_ok_and(|row| ["event_msg", "response_item"].contains(&row.kind))
+    })
+}
+
+/// The plan that a session was opened with.
+pub fn handed_plan(path: &Path) -> Option<String> {
+    let lines = BufReader::new(files::open(path).ok()?.take(HEADER_BYTES)).lines();
+    lines.map_while(Result::ok).find_map(|line| {
+        let row: RolloutRow = serde_json::from_str(&line).ok()?;
+        let is_plan = row.payload.name.text() == HANDED_PLAN;
+        is_plan.then(|| text_of(&row.payload.output).trim().to_owned())
     })
 }
 

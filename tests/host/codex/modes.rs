@@ -91,6 +91,12 @@ fn with_no_summary_a_rule_in_the_middle_of_a_long_prompt_arrives() {
 #[test]
 #[ignore = "needs Codex"]
 fn a_rule_from_before_clear_context_and_implement_arrives_with_the_plan_whole() {
+    for has_file in [true, false] {
+        clear_context_and_implement(has_file);
+    }
+}
+
+fn clear_context_and_implement(has_file: bool) {
     let codex = Codex::new(&World::new());
     let server = codex.serve();
     let (planning, other) = (server.open(), server.open());
@@ -115,10 +121,12 @@ fn a_rule_from_before_clear_context_and_implement_arrives_with_the_plan_whole() 
         .world
         .home
         .join(".codex/attachments/0b1c2d3e-0000-4000-8000-000000000000/approved-plan.md");
+    let path = has_file.then(|| codex.world.write(path, &plan));
     let approved = json!({ "threadId": fresh, "markdown": plan, "attachmentPath": path });
     let prepared = server.call("thread/prepareApprovedPlan", approved);
-    println!("{prepared}");
-    let sent = server.send(&fresh, prepared["prompt"].as_str().unwrap(), &[]);
+    let prompt = prepared["prompt"].as_str().unwrap();
+    assert_eq!(prompt.contains("approved-plan.md"), has_file);
+    let sent = server.send(&fresh, prompt, &[]);
     briefing(&sent).has(&["Never touch auth.", "approved the agent's plan"]);
     let is_whole = |sent: &str| plan.lines().all(|line| briefing(sent).contains(line));
     assert!(

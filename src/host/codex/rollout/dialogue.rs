@@ -132,7 +132,7 @@ impl Reader {
     pub(super) fn propose(&mut self, plan: &str, emit: &mut dyn FnMut(Event)) {
         self.lines.messages += 1;
         if !plan.is_empty() {
-            self.plan = Some(plan.to_owned());
+            (self.plan, self.is_plan_handed) = (Some(plan.to_owned()), false);
             emit(Event::Answer(plan.to_owned()));
         }
     }
@@ -214,9 +214,11 @@ impl Reader {
         match (approval, proposed) {
             (Approval::Latest, None) => return false,
             (Approval::Latest, _) if self.is_planning => return false,
-            (_, Some(proposed)) => emit(Event::PlanApproved(approval.plan().unwrap_or(proposed))),
-            (_, None) => {
-                let plan = approval.plan();
+            (_, Some(proposed)) if !self.is_plan_handed => {
+                emit(Event::PlanApproved(approval.plan().unwrap_or(proposed)));
+            }
+            (_, handed) => {
+                let plan = approval.plan().or(handed);
                 emit(Event::Follows(Predecessor::Plan { session: None }));
                 emit(Event::Said(Input {
                     kind: Kind::Plan,

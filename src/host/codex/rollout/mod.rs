@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::calls::{Calls, ReadOptions};
-use super::history::Header;
+use super::history::{HANDED_PLAN, Header};
 use super::prompt::UserEntry;
 use super::rows::{Payload, Period, RolloutRow, parts, string, text_of};
 use super::subagents;
@@ -44,6 +44,8 @@ pub struct Reader {
     is_planning: bool,
     /// The plan that the agent proposed, until the user replies.
     plan: Option<String>,
+    /// That plan was made in another session, and approved there.
+    is_plan_handed: bool,
     goal: String,
     /// The hashes of the skills' files that this turn has loaded.
     skills: Vec<String>,
@@ -255,6 +257,10 @@ impl Reader {
             }
             "function_call_output" if item.name.text() == "goal_objective" => {
                 self.pursue_goal(Some(&text_of(&item.output)), emit);
+            }
+            "function_call_output" if item.name.text() == HANDED_PLAN => {
+                self.plan = Some(text_of(&item.output).trim().to_owned());
+                self.is_plan_handed = true;
             }
             kind if kind.ends_with("_output") => calls.output(item, reading, emit),
             kind if kind.ends_with("_call") => {
