@@ -130,3 +130,12 @@ fn a_persons_session_outranks_a_scripts() {
         briefing.has(&["Add a limiter."]).lacks(&["commit message"]);
     });
 }
+
+#[test]
+fn a_skill_that_a_compaction_drops_is_named_with_its_file() {
+    in_every_host(World::new, |agent| {
+        agent.use_skill("/skills/deploy");
+        agent.run("ls", 0, "");
+        agent.compact().has(&["/skills/deploy/SKILL.md"]);
+    });
+}
