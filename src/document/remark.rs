@@ -61,7 +61,8 @@ impl Row {
             remarks.push(Remark::new(IN_REPLY, None, asked));
         }
         for rule in &stamp.withdrawn {
-            remarks.push(Remark::new(WITHDRAWN, None, rule));
+            let beyond = if stamp.excerpt { " or its message" } else { "" };
+            remarks.push(Remark::new(&format!("{WITHDRAWN}{beyond}"), None, rule));
         }
         if let Some(later) = &stamp.later {
             let source = if self.is_proved() { TYPED } else { UNCHECKED };

@@ -66,6 +66,7 @@ proptest! {
             row.quote = Some(said.clone());
             row.stamp.id = Some(name.into());
             row.stamp.asked = Some(text.clone());
+            row.stamp.excerpt = text.len() % 2 == 0;
             row.stamp.withdrawn = vec![said.clone()];
             row.stamp.later = Some(LaterWords { quote: format!("{name}{said}"), date: None });
             handoff.body.push(Section::Decided, row);

@@ -150,7 +150,7 @@ impl Server {
     }
 
     /// An approval prompt or a failed hook on the way fails the test.
-    fn until(&self, is_wanted: impl Fn(&Value) -> bool) -> Value {
+    pub fn until(&self, is_wanted: impl Fn(&Value) -> bool) -> Value {
         loop {
             let event = self.events.recv_timeout(PATIENCE).expect("no answer");
             let method = event["method"].as_str().unwrap_or("");

@@ -18,15 +18,19 @@ fn a_sandboxed_save_has_proof_and_evidence_and_arrives_after_clear() {
     let first = server.open();
     let check = shell("grep -c LIMIT limit.py");
     server.send(&first, "Add rate limiting. Never touch auth.", &[check]);
-    let rows =
-        "## Rules\n- No auth | \"never touch auth\"\n## Evidence\n- One limit is set | `grep -c`";
+    let rows = "## Rules\n- No auth | \"never touch auth\"\n- Use tabs | \"unsaid\"\n## Evidence\n- One limit is set | `grep -c`";
     let probe = shell("touch ~/state/probe || echo sandboxed-$?");
     let replies = [
         probe,
         shell(&format!("'{BINARY}' draft")),
         save(&format!("{DRAFT}{rows}")),
     ];
-    let sent = server.send(&first, "$handoff", &replies);
+    server.begin(&first, "$handoff", &replies);
+    server.until(|event| {
+        event["method"] == "hook/completed" && event.to_string().contains("only as a proposal")
+    });
+    server.finish(&first);
+    let sent = codex.model.sent(Kind::Turn).pop().unwrap();
     sent.has(&["sandboxed-1", "1 quote found"]);
     let second = server.clear(&first);
     let sent = server.send(&second, "go on", &[]);
