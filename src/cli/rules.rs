@@ -39,7 +39,7 @@ enum RuleChange {
 pub enum RulesReport {
     Listed(RuleList),
     Dropped(DroppedRule),
-    Pinned(PinnedRule),
+    Pinned(Box<PinnedRule>),
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<RulesReport> {
@@ -49,7 +49,9 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<RulesReport> {
         Some(RuleChange::Drop { id }) => {
             RulesReport::Dropped(rules::drop_row(workspace, id, thread)?)
         }
-        Some(RuleChange::Pin { id }) => RulesReport::Pinned(rules::pin(workspace, id, thread)?),
+        Some(RuleChange::Pin { id }) => {
+            RulesReport::Pinned(Box::new(rules::pin(workspace, id, thread)?))
+        }
     })
 }
 
