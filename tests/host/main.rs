@@ -8,6 +8,7 @@ mod chain;
 mod codex;
 mod delivery;
 mod evidence;
+mod forks;
 mod model;
 mod rig;
 mod screen;
