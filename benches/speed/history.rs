@@ -1,4 +1,4 @@
-//! Whether a start and `wake` grow with the number of old handoffs and sessions.
+//! How a start and the commands that list grow with the number of old handoffs and sessions.
 //!
 //! One session is really run, and saves a handoff. Every file that it leaves is then copied under new names and an
 //! earlier date, as 10,000 real sessions would take too long.
@@ -22,16 +22,23 @@ const DRAFT: &str = "# Seed topic\n## First\n- Fix the parser\n## Next\n- Releas
 const COUNTS: [usize; 2] = [100, 10_000];
 
 pub fn run() {
-    let homes = COUNTS.map(home_with);
+    // A start announces no handoff that is older than 15 days.
+    for newest in [16, 1] {
+        measure(newest);
+    }
+}
+
+fn measure(newest: usize) {
+    let homes = COUNTS.map(|count| home_with(count, newest));
     settle();
     let start = |home: &Scratch, project: &str, round: usize| {
         let session = format!("{project}-{round}");
-        let event = event(home, project, "SessionStart", &session);
+        let event = event(home, project, "SessionStart", "startup", &session);
         timed(&mut command(home, project, &["hook"]), &event)
     };
-    println!("\nWith 100 old handoffs and sessions, and with 10,000");
+    println!("\nWith 100 handoffs and sessions from {newest} to 28 days ago, and with 10,000");
     let compare = |name: &str, rounds: usize, time: &dyn Fn(&Scratch, usize) -> f64| {
-        // The first run builds an index of the store.
+        // The first run fills the file cache.
         for home in &homes {
             time(home, rounds);
         }
@@ -43,28 +50,29 @@ pub fn run() {
     };
     let run =
         |home: &Scratch, arguments: &[&str]| timed(&mut command(home, "project", arguments), "");
-    compare("wake", 11, &|home, _| run(home, &["wake"]));
     compare("SessionStart", 11, &|home, round| {
         start(home, "project", round)
     });
     compare("SessionStart in another project", 11, &|home, round| {
         start(home, "other", round)
     });
-    compare("status", 3, &|home, _| run(home, &["status"]));
-    compare("list", 3, &|home, _| run(home, &["list"]));
-    compare("search", 3, &|home, _| run(home, &["search", "parser"]));
+    if newest == 1 {
+        compare("wake", 3, &|home, _| run(home, &["wake"]));
+        compare("list", 3, &|home, _| run(home, &["list"]));
+        compare("search", 3, &|home, _| run(home, &["search", "parser"]));
+    }
     for home in &homes {
         assert_no_hook_failed(&home.path("HANDOFF_STATE_DIR"));
     }
 }
 
-fn command(home: &Scratch, project: &str, arguments: &[&str]) -> Command {
+pub fn command(home: &Scratch, project: &str, arguments: &[&str]) -> Command {
     let mut command = home.command(binary(), arguments);
     command.current_dir(home.path(project));
     command
 }
 
-fn transcript(home: &Scratch, project: &str, session: &str) -> PathBuf {
+pub fn transcript(home: &Scratch, project: &str, session: &str) -> PathBuf {
     let folder = home.path(project).display().to_string();
     let folder = folder.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     home.path(&format!(
@@ -72,15 +80,16 @@ fn transcript(home: &Scratch, project: &str, session: &str) -> PathBuf {
     ))
 }
 
-fn event(home: &Scratch, project: &str, name: &str, session: &str) -> String {
+pub fn event(home: &Scratch, project: &str, name: &str, source: &str, session: &str) -> String {
     let event = json!({
-        "hook_event_name": name, "source": "startup", "session_id": session,
+        "hook_event_name": name, "source": source, "reason": source, "session_id": session, "prompt": "Go on.",
         "transcript_path": transcript(home, project, session), "cwd": home.path(project),
     });
     event.to_string()
 }
 
-fn home_with(count: usize) -> Scratch {
+/// The copies are from 28 days ago up to `newest` days ago, as a session that has been silent for 30 is not listed.
+fn home_with(count: usize, newest: usize) -> Scratch {
     let home = repository();
     init_git(&home, &home.path("other"));
     run_seed_session(&home);
@@ -94,8 +103,7 @@ fn home_with(count: usize) -> Scratch {
     let today = Timestamp::now().strftime("%F").to_string();
     let mut index = String::new();
     for number in 1..count {
-        // From 28 days ago to 2, as a session that has been silent for 30 is removed.
-        let days = 28 - 27 * number / count;
+        let days = 28 - (29 - newest) * number / count;
         let time = Timestamp::now() - SignedDuration::from_hours(24 * days as i64);
         let rename = |text: &str| {
             text.replace(SESSION, &format!("session-{number}"))
@@ -112,15 +120,17 @@ fn home_with(count: usize) -> Scratch {
     }
     let list = files_under(&home.path("HANDOFF_STATE_DIR/projects"))
         .into_iter()
-        .find(|path| fs::read_to_string(path).is_ok_and(|text| text.trim() == SESSION))
+        .find(|path| path.ends_with("sessions.txt"))
         .expect("the project's list of sessions");
-    fs::write(list, format!("{index}\n{SESSION}")).expect("room");
+    // Its first line holds its length.
+    let lines = format!("{index}\n{SESSION}");
+    fs::write(list, format!("#{:012}{lines}", lines.len() + 13)).expect("room");
     home
 }
 
 fn run_seed_session(home: &Scratch) {
     let hook = |name: &str| {
-        let event = event(home, "project", name, SESSION);
+        let event = event(home, "project", name, "startup", SESSION);
         output(&mut command(home, "project", &["hook"]), &event);
     };
     hook("SessionStart");
@@ -148,7 +158,7 @@ fn seed_files(home: &Path) -> Vec<(String, String)> {
     found
 }
 
-fn files_under(folder: &Path) -> Vec<PathBuf> {
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder).expect("a folder").flatten() {
         if entry.path().is_dir() {

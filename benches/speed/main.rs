@@ -13,6 +13,7 @@ mod every_turn;
 mod first_sight;
 mod history;
 mod kept;
+mod saves;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -21,10 +22,11 @@ use std::time::Instant;
 use common::{Scratch, output};
 
 /// The parts that report peak memory come first, as it is that of all children so far.
-const PARTS: [(&str, fn()); 4] = [
+const PARTS: [(&str, fn()); 5] = [
     ("first-sight", first_sight::run),
     ("kept", kept::run),
     ("every-turn", every_turn::run),
+    ("saves", saves::run),
     ("history", history::run),
 ];
 

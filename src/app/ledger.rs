@@ -150,8 +150,18 @@ pub fn fork(workspace: &Workspace, link: &Link, turn: usize, at: Timestamp) -> V
     receipts
 }
 
+/// The same, as a fork's own transcript shows them.
+pub fn of_fork(workspace: &Workspace, record: &Record) -> Vec<Receipt> {
+    let copied = record.copied.unwrap_or_default();
+    let at = copied.stamp.or(record.started).unwrap_or_default();
+    let link = records::fork_point(workspace, record, Extent::Recent);
+    link.map_or(Vec::new(), |link| {
+        fork(workspace, &link, copied.end.turn, at)
+    })
+}
+
 /// The receipt for the handoff that a session had at a place.
-pub fn handoff_at(workspace: &Workspace, link: &Link) -> Option<Receipt> {
+fn handoff_at(workspace: &Workspace, link: &Link) -> Option<Receipt> {
     let record = records::load(workspace, &link.session, Extent::Recent);
     last_handoff(in_order(
         issued(workspace, &link.session, &record),
@@ -206,15 +216,8 @@ fn implied(workspace: &Workspace, record: &Record, issued: &[Receipt]) -> Vec<Re
     if linked.any(|(known, _)| known == session) || record.is_unvouched {
         return Vec::new();
     }
-    let started = record.started.unwrap_or_default();
-    if let Some(link) = records::fork_point(workspace, record, Extent::Recent) {
-        let copied = record.copied.unwrap_or_default();
-        return fork(
-            workspace,
-            &link,
-            copied.end.turn,
-            copied.stamp.unwrap_or(started),
-        );
+    if matches!(record.predecessor, Some(Predecessor::Fork { .. })) {
+        return of_fork(workspace, record);
     }
     // A prompt can name any session as the one where its plan was made, so that must be one of this project.
     let project = workspace.state.project(&workspace.project).key();
@@ -222,6 +225,7 @@ fn implied(workspace: &Workspace, record: &Record, issued: &[Receipt]) -> Vec<Re
     if planning.is_none_or(|planning| planning.project.is_some_and(|key| key != project)) {
         return Vec::new();
     }
+    let started = record.started.unwrap_or_default();
     let until = records::load(workspace, &session, Extent::Recent).place_at(started);
     let link = Link { session, until };
     let handoff = handoff_at(workspace, &link)

@@ -96,12 +96,12 @@ fn note_root_copy(hook: &Hook) -> Result<()> {
         return Ok(());
     }
     let receipts = match root_copy::source(&workspace.store) {
-        Some(CopySource::Handoff { hash, .. }) => {
-            let mut handoffs = threads::all(workspace).entries.iter();
-            let Some(stored) = handoffs.find(|stored| stored.hash == hash) else {
+        Some(CopySource::Handoff { id, hash }) => {
+            let Some(stored) = threads::by_id(workspace, &id).filter(|found| found.hash == hash)
+            else {
                 return Ok(());
             };
-            ledger::takeover_of(workspace, stored, &inherit::behind(workspace, stored), 0)
+            ledger::takeover_of(workspace, &stored, &inherit::behind(workspace, &stored), 0)
         }
         // A clone can bring a copy that names any session.
         Some(CopySource::Session { id }) if sessions::find(workspace, &id).is_ok() => {

@@ -31,6 +31,15 @@ pub struct Forgotten {
 }
 
 pub fn forget(workspace: &Workspace, name: &str, turns: Option<TurnSet>) -> Result<Forgotten> {
+    erase(workspace, name, turns).map_err(|error| {
+        if !sessions::is_refusal(&error) {
+            return error;
+        }
+        error.context("not all of it was erased; run this again in a terminal, outside the sandbox")
+    })
+}
+
+fn erase(workspace: &Workspace, name: &str, turns: Option<TurnSet>) -> Result<Forgotten> {
     ensure!(
         name.len() >= 2,
         "`{name}` is too short to erase by; give more of the id"

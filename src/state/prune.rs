@@ -33,9 +33,11 @@ impl StateDir {
             ids.extend(self.ids_in(folder));
         }
         for id in ids.iter().filter(|id| self.has_expired(id)) {
-            let record = self.record_files(id);
+            // A session's state has its project, its host and its last answer.
+            let is_lasting =
+                |path: &_| self.record_files(id).contains(path) || *path == self.session_file(id);
             for path in self.files_of(id) {
-                if !(needed.contains(id) && record.contains(&path)) {
+                if !(needed.contains(id) && is_lasting(&path)) {
                     self.or_log(files::remove(&path));
                 }
             }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::{LOCK_PATIENCE, ProjectState, SessionState, StateDir};
+use super::{KEEP, LOCK_PATIENCE, ProjectState, SessionState, StateDir};
 use crate::project::Project;
 use crate::record::SessionId;
 use crate::sys::files;
@@ -21,21 +21,26 @@ const SCRIPT: &str = " script";
 
 impl StateDir {
     /// The project's latest sessions in any of its worktrees: up to `limit` of people's, latest first, and then as
-    /// many of scripts'.
+    /// many of scripts'. Those that are kept past their time, for a handoff's sake, are left out.
     pub fn sessions_of(&self, project: &Project, limit: usize) -> Vec<SessionState> {
         let known = self.project(project);
         let mut sessions = Vec::new();
         let (mut seen, mut people, mut scripts) = (HashSet::new(), 0, 0);
-        for line in self.roster(&known).lines().rev() {
+        let roster = self.roster(&known);
+        for line in roster.lines().rev() {
             let (id, count) = match line.strip_suffix(SCRIPT) {
                 Some(id) => (id, &mut scripts),
                 None => (line, &mut people),
             };
-            if *count < limit
-                && seen.insert(id.to_owned())
-                && let Some(mut session) = SessionId::exact(id).and_then(|id| self.session(&id))
+            // A run from a script can have an earlier line that lacks the mark.
+            if !seen.insert(id) || *count == limit {
+                continue;
+            }
+            *count += 1;
+            if let Some(id) = SessionId::exact(id)
+                && !files::is_older(&self.session_file(&id), KEEP)
+                && let Some(mut session) = self.session(&id)
             {
-                *count += 1;
                 session.root = known.present_path(&session.root);
                 sessions.push(session);
             }

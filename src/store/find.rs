@@ -11,14 +11,20 @@ use crate::document::dialect;
 use crate::host::Host;
 use crate::sys::files;
 
+/// How many handoffs are read where time is short.
+const LATEST: usize = 50;
+
 impl Store {
     pub fn everything(&self) -> Catalog {
         self.catalog_of([self.own_paths(|_| true), self.foreign_paths()].concat())
     }
 
-    /// Our handoffs whose names, which start with their time, sort at or after `start`.
+    /// The latest of our handoffs whose names, which start with their time, sort at or after `start`.
     pub fn since(&self, start: &str) -> Catalog {
-        self.catalog_of(self.paths_since(start))
+        let mut paths = self.paths_since(start);
+        paths.sort_by_cached_key(|path| std::cmp::Reverse(path.file_name().map(OsStr::to_owned)));
+        paths.truncate(LATEST);
+        self.catalog_of(paths)
     }
 
     /// The ids of the handoffs that continue this one.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::model::{Kind, Reply, text};
+use crate::model::{Kind, Reply, bash, text};
 use crate::rig::{Rig, Terminal, wait_until};
 use crate::screen::Screen;
 use crate::world::{DRAFT, Text};
@@ -25,7 +25,11 @@ fn save_rule() -> Reply {
 fn briefing_with<'a>(sent: &'a str, messages: &[&str]) -> &'a str {
     let (_, briefing) = sent.rsplit_once(BRIEFING).expect(sent);
     for message in messages {
-        assert_eq!(briefing.matches(message).count(), 1, "{message}: {briefing}");
+        assert_eq!(
+            briefing.matches(message).count(),
+            1,
+            "{message}: {briefing}"
+        );
     }
     briefing
 }
@@ -48,27 +52,27 @@ fn after_a_clear(rig: &Rig) -> Terminal {
     terminal
 }
 
-fn dump(rig: &Rig, name: &str) {
-    let _ = std::process::Command::new("cp").arg("-r").arg(&rig.world.home).arg(format!("/tmp/w/ph/{name}")).status();
-}
-
 #[test]
 #[ignore = "needs Claude Code"]
 fn fork_session_goes_on_in_the_thread_also_after_its_parent_was_compacted() {
-    for compacts in [false, true] {
+    for compacts_after in [0, 1, 2] {
         let rig = Rig::new();
         let mut parent = after_a_clear(&rig);
-        if compacts {
+        if compacts_after == 1 {
             parent.send("/compact", &[]);
         }
         parent.send("Look at the queue.", &[text("The queue is fine.")]);
         rig.await_transcript("The queue is fine.");
+        // The fork then copies a summary, and no response.
+        if compacts_after == 2 {
+            parent.send("/compact", &[]);
+            rig.await_transcript("Compacted");
+        }
         let mut fork = rig.open(&["--resume", &parent.session, "--fork-session"]);
         fork.send("Try a ring buffer.", &[]);
         parent.send("Only in the parent.", &[]);
         fork.send("/compact", &[]);
         let sent = fork.send("Go on.", &[]);
-        dump(&rig, &format!("fs-{compacts}"));
         let messages = [
             "Look at the cache.",
             "The key has a timestamp.",
@@ -108,7 +112,6 @@ fn a_fork_lacks_what_its_parent_rewound() {
     fork.send("Try a ring buffer.", &[]);
     fork.send("/compact", &[]);
     let sent = fork.send("Go on.", &[]);
-    dump(&rig, "rewound");
     briefing_with(&sent, &["Look at the cache.", "Look at the queue."])
         .has(&["No Friday deploys"])
         .lacks(&["users table", "It is dropped."]);
@@ -119,13 +122,17 @@ struct Background<'a>(&'a Rig);
 
 impl Drop for Background<'_> {
     fn drop(&mut self) {
-        dump(self.0, &format!("bg-{}", self.0.model.port));
         let read = |path: &Path| serde_json::from_slice::<Value>(&fs::read(path).ok()?).ok();
         let config = self.0.world.home.join("claude");
         // The supervisor goes first, or it would start the others again.
         let mut notes = Vec::from_iter(read(&config.join("daemon.lock")));
         let roster = read(&config.join("daemon/roster.json")).unwrap_or_default();
-        notes.extend(roster["workers"].as_object().into_iter().flat_map(|all| all.values().cloned()));
+        notes.extend(
+            roster["workers"]
+                .as_object()
+                .into_iter()
+                .flat_map(|all| all.values().cloned()),
+        );
         let sessions = fs::read_dir(config.join("sessions")).into_iter().flatten();
         notes.extend(sessions.flatten().filter_map(|file| read(&file.path())));
         for pid in notes.iter().filter_map(|note| note["pid"].as_i64()) {
@@ -150,19 +157,17 @@ fn background_and_fork_go_on_in_the_thread() {
         screen.await_text("handoff: loaded");
         screen.send("Look at the cache.", &[text("The key has a timestamp.")]);
         screen.await_text("The key has a timestamp.");
-        let replies = [
-            crate::model::bash("ls"),
-            crate::model::bash("ls").at(180_000),
-            save("", DRAFT),
-        ];
+        let replies = [bash("ls"), bash("ls").at(180_000), save("", DRAFT)];
         screen.send(&format!("{command} Try a ring buffer."), &replies);
-        std::thread::sleep(std::time::Duration::from_secs(5));
-        println!("{}", screen.text());
-        wait_until("the compaction", || !rig.model.sent(Kind::Summary).is_empty());
+        wait_until("the compaction", || {
+            !rig.model.sent(Kind::Summary).is_empty()
+        });
         let sent = rig.await_request("after a compaction");
         briefing_with(&sent, &["Look at the cache.", "The key has a timestamp."])
             .has(&["No Friday deploys", "Try a ring buffer."]);
-        wait_until("the save", || rig.world.run(&["show"]).text.contains("seq: 2"));
+        wait_until("the save", || {
+            rig.world.run(&["show"]).text.contains("seq: 2")
+        });
         assert_second_of_its_thread(&rig);
     }
 }

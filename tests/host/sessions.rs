@@ -180,7 +180,7 @@ fn a_subagents_compaction_gets_nothing() {
     rig.model.sent(Kind::Subagent)[3]
         .has(&["being continued"])
         .lacks(&[BRIEFING, "main agent only"]);
-    assert!(!rig.world.has("../state/snapshots"));
+    assert!(!rig.world.state("snapshots").exists());
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn hit_limit(chat: &Chat, request: &str) {
 }
 
 /// Ends the planning turn as the host does on any answer but a plain approval.
-fn refuse_plan(chat: &Chat) {
+pub fn refuse_plan(chat: &Chat) {
     let id = chat.call("ExitPlanMode", json!({}));
     let result = json!({ "type": "tool_result", "tool_use_id": id, "is_error": true, "content": "The user doesn't want to proceed" });
     chat.row(
@@ -266,7 +266,7 @@ fn only_a_person_who_goes_on_to_type_has_heard_a_notice() {
 fn a_session_of_another_container_is_neither_hidden_nor_called_crashed() {
     let world = World::new();
     crashed(&world);
-    let file = "../state/sessions/crashed.json";
+    let file = &world.session_file("crashed");
     world.write(file, world.read(file).replace("pid:[", "pid:[1"));
     Chat::new(&world, "next")
         .start("startup")

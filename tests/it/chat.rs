@@ -115,6 +115,32 @@ impl Chat {
         self.append(format!("{row}\n"));
     }
 
+    /// Begins with what a fork copies: the rows that lead to its parent's last, from the last compaction on.
+    pub fn copy(&self, parent: &Chat, marks_each: bool) {
+        let (mut wanted, mut copied) = (json!(format!("u{}", parent.parent.get())), String::new());
+        for line in self.world.read(&parent.transcript).lines().rev() {
+            let mut row: Value = serde_json::from_str(line).unwrap();
+            if row["uuid"] != wanted {
+                continue;
+            }
+            row["sessionId"] = json!(self.id);
+            if marks_each {
+                row["forkedFrom"] = json!({ "sessionId": parent.id });
+            }
+            if row["type"] == "assistant" && row["requestSessionId"].is_null() {
+                row["requestSessionId"] = json!(parent.id);
+            }
+            copied.insert_str(0, &format!("{row}\n"));
+            if row["subtype"] == "compact_boundary" {
+                break;
+            }
+            wanted = row["parentUuid"].take();
+        }
+        self.append(copied);
+        self.rows.set(parent.rows.get());
+        self.parent.set(parent.parent.get());
+    }
+
     pub fn say(&self, text: &str) -> &Self {
         self.row(
             "user",
@@ -194,9 +220,13 @@ impl Chat {
         );
         let briefing = self.start("compact");
         self.row("system", json!({ "subtype": "compact_boundary", "compactMetadata": { "trigger": "auto", "preTokens": self.tokens.get() } }));
+        let summary = format!(
+            "The summary says to ship it. Read the full transcript at: {}",
+            self.transcript.display()
+        );
         self.row(
             "user",
-            json!({ "isCompactSummary": true, "message": { "content": "The summary says to ship it." } }),
+            json!({ "isCompactSummary": true, "message": { "content": summary } }),
         );
         briefing
     }

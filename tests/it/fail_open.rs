@@ -47,9 +47,7 @@ fn bad_input_is_swallowed_and_logged() {
     ] {
         assert_eq!(world.pipe(&["hook"], input).ok().text, "");
     }
-    world
-        .read("../state/errors.log")
-        .has(&["the event is not JSON"]);
+    world.errors().has(&["the event is not JSON"]);
 }
 
 #[test]
@@ -128,7 +126,7 @@ fn a_pipe_or_a_device_is_not_read() {
         fire_all(&chat, json!({ "transcript_path": path })).has(&["Branch `main`"]);
     }
     chat.world
-        .read("../state/errors.log")
+        .errors()
         .has(&["not a regular file"])
         .lacks(&["ran out of time"]);
 }
@@ -200,23 +198,21 @@ fn an_unwritable_state_directory_does_not_cost_the_briefing() {
 #[test]
 fn a_held_lock_is_given_up_on() {
     let chat = chat();
-    let lock = File::create(chat.world.write("../state/sessions/s.lock", "")).unwrap();
+    let lock = File::create(chat.world.write(chat.world.state("sessions/s.lock"), "")).unwrap();
     lock.lock().unwrap();
     assert_eq!(chat.hook("SessionEnd", json!({})) + &chat.turn("go"), "");
-    chat.world
-        .read("../state/errors.log")
-        .has(&["holds the lock"]);
+    chat.world.errors().has(&["holds the lock"]);
 }
 
 #[test]
 fn a_corrupt_state_file_is_rebuilt_and_a_newer_one_is_kept() {
     let chat = Chat::new(&World::new().with("HANDOFF_WARN_TURNS", "2"), "s");
     chat.turn("one");
-    chat.world.write("../state/sessions/s.json", "{\"form");
+    chat.world.write(chat.world.session_file("s"), "{\"form");
     chat.turn("two").has(&["turn 2"]);
     let newer = chat
         .world
-        .write("../state/sessions/s.json", "{\"format\":2}");
+        .write(chat.world.session_file("s"), "{\"format\":2}");
     chat.turn("three");
     assert_eq!(chat.world.read(newer), "{\"format\":2}");
 }
@@ -226,5 +222,5 @@ fn a_corrupt_state_file_is_rebuilt_and_a_newer_one_is_kept() {
 fn a_panic_is_logged() {
     let chat = Chat::new(&World::new().with("HANDOFF_TEST_PANIC", "1"), "s");
     assert_eq!(fire_all(&chat, json!({})), "");
-    chat.world.read("../state/errors.log").has(&["panic"]);
+    chat.world.errors().has(&["panic"]);
 }

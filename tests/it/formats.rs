@@ -61,7 +61,7 @@ fn format_1_opens_whole() {
         .text
         .has(&["Keep the token bucket."]);
     assert_eq!(chat.turn("go"), "", "the stored session was already nudged");
-    assert!(!world.has("../state/errors.log"));
+    assert_eq!(world.errors(), "");
 }
 
 #[test]

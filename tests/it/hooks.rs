@@ -32,7 +32,7 @@ fn settings_come_from_the_user_then_the_project_then_variables() {
     for (name, value) in [("HANDOFF_WATCH", "0"), ("HANDOFF_DISABLE", "1")] {
         assert!(nudged_turns(&Chat::new(&world.with(name, value), name), 4).is_empty());
     }
-    assert!(!world.has("../state/sessions/HANDOFF_DISABLE.json"));
+    assert!(!world.session_file("HANDOFF_DISABLE").exists());
     let junk = world.with("HANDOFF_WARN_TURNS", "soon");
     assert_eq!(nudged_turns(&Chat::new(&junk, "junk"), 4), [3, 4]);
     junk.run(&["list"])

@@ -25,6 +25,7 @@ mod hostile;
 mod install;
 mod languages;
 mod layers;
+mod links;
 mod packages;
 mod pinned;
 mod plans;

@@ -65,7 +65,7 @@ fn a_kill_at_any_moment_tears_nothing_and_holds_no_lock() {
             .lacks(&["lock"]);
     }
     world
-        .read("../state/snapshots/killed.json")
+        .read(world.snapshot_file("killed"))
         .has(&["\"tasks\":[]}"]);
     world.stored_record("killed").has(&["Keep the old URLs."]);
     for entry in world.json(&["status", "-n", "99"])["handoffs"]
@@ -95,7 +95,7 @@ fn a_killed_hook_leaves_its_session_whole() {
         std::thread::sleep(span.mul_f64(random.f64()));
         hook.kill().unwrap();
         hook.wait().unwrap();
-        let session = world.read("../state/sessions/killed.json");
+        let session = world.read(world.session_file("killed"));
         let session: serde_json::Value = serde_json::from_str(&session).unwrap();
         assert_eq!(session["meter"]["turns"], 1);
     }
@@ -192,7 +192,7 @@ fn state_is_pruned_and_only_our_own_files_go() {
         "snapshots/notes.json",
         "receipts/a.saved.b",
     ]
-    .map(|name| world.write(format!("../state/{name}"), "{\"format\":1}"));
+    .map(|name| world.write(world.state(name), "{\"format\":1}"));
     for path in tree(&world.state("")).keys() {
         std::fs::File::options()
             .write(true)
@@ -205,13 +205,12 @@ fn state_is_pruned_and_only_our_own_files_go() {
     assert!(strangers.iter().all(|path| path.exists()));
     assert!(
         [
-            "sessions/old.json",
             "sessions/old.lock",
             "sessions/old.spare",
             "snapshots/old.json"
         ]
         .iter()
-        .all(|name| !world.has(&format!("../state/{name}")))
+        .all(|name| !world.state(name).exists())
     );
     world.run(&["resume"]).ok().text.has(&["the user wrote on"]);
 }
@@ -219,7 +218,7 @@ fn state_is_pruned_and_only_our_own_files_go() {
 #[test]
 fn the_log_is_bounded() {
     let world = World::new();
-    let log = world.write("../state/errors.log", "x".repeat(100_000));
+    let log = world.write(world.state("errors.log"), "x".repeat(100_000));
     world.pipe(&["hook"], "{").ok();
     assert!(world.read(log).len() < 500);
 }

@@ -77,7 +77,7 @@ fn threads_plans_and_proofs_open_unchanged() {
     for (path, text) in before {
         assert_eq!(after.get(&path), Some(&text), "{path:?}");
     }
-    assert_eq!(world.read("../state/errors.log").lines().count(), 1);
+    assert_eq!(world.errors().lines().count(), 1);
 }
 
 #[test]

@@ -177,9 +177,26 @@ impl World {
         self.home.join("state").join(path).components().collect()
     }
 
+    pub fn session_file(&self, session: &str) -> PathBuf {
+        self.state(&format!("sessions/{session}.json"))
+    }
+
+    pub fn record_file(&self, session: &str) -> PathBuf {
+        self.state(&format!("records/{session}.json"))
+    }
+
+    pub fn snapshot_file(&self, session: &str) -> PathBuf {
+        self.state(&format!("snapshots/{session}.json"))
+    }
+
     /// A session's record, as it is stored.
     pub fn stored_record(&self, session: &str) -> String {
-        self.read(self.state(&format!("records/{session}.json")))
+        self.read(self.record_file(session))
+    }
+
+    /// The errors that hooks swallowed.
+    pub fn errors(&self) -> String {
+        fs::read_to_string(self.state("errors.log")).unwrap_or_default()
     }
 
     /// The names and contents of all files but the hosts' own.

@@ -102,6 +102,6 @@ fn a_binary_from_npm_is_copied_and_upgraded_while_a_hook_runs_it() {
     fs::remove_dir_all(world.home.join("npm")).unwrap();
     let event = Chat::new(&world, "s").event("UserPromptSubmit", json!({ "prompt": "Go." }));
     Out::of(feed(world.command(&copy).arg("hook"), event)).ok();
-    assert!(world.has("../state/sessions/s.json"));
+    assert!(world.session_file("s").exists());
     assert_no_hook_failed(&world);
 }

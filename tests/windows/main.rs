@@ -29,6 +29,6 @@ fn terminal(world: &World) -> (World, Child) {
 /// Hooks exit 0 whatever happens, so only their log tells.
 #[track_caller]
 fn assert_no_hook_failed(world: &World) {
-    let log = std::fs::read_to_string(world.home.join("state/errors.log"));
+    let log = std::fs::read_to_string(world.state("errors.log"));
     assert_eq!(log.unwrap_or_default(), "");
 }

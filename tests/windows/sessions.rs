@@ -16,7 +16,7 @@ fn every_hook_does_its_part_in_one_conversation() {
     assert_eq!(chat.start("startup"), "");
     chat.turn(RULE);
     chat.hook("Stop", json!({ "last_assistant_message": "Noted." }));
-    world.read("../state/sessions/first.json").has(&["Noted."]);
+    world.read(world.session_file("first")).has(&["Noted."]);
     chat.compact().has(&[RULE]);
     chat.save(&format!(
         "{DRAFT}## Rules\n- Old URLs stay | \"Keep the old URLs\"\n"
@@ -128,5 +128,5 @@ fn a_hook_whose_input_never_comes_exits_0() {
     let mut hook = hook.arg("hook").spawn().unwrap();
     let _open = hook.stdin.take();
     assert_eq!(Out::of(hook).ok().text, "");
-    world.read("../state/errors.log").has(&["ran out of time"]);
+    world.errors().has(&["ran out of time"]);
 }

@@ -99,6 +99,7 @@ fn finish(workspace: &Workspace, id: &SessionId, mut paths: Vec<PathBuf>) -> Res
         paths.extend(rewrite(workspace, heir)?);
     }
     let mut folders = [workspace.state.session_folders(), workspace.store.folders()].concat();
+    folders.extend(workspace.project.checkouts());
     for name in ["locks", "drafts", "snapshots", "briefings", "records"] {
         folders.extend(private_folders(workspace, name));
     }

@@ -23,7 +23,7 @@ use crate::store::StoredHandoff;
 use crate::sys::files;
 pub use erase::{drop_turns, erase, erase_briefings_of};
 pub use fate::{Fate, Unsaved, fate, unsaved, unsaved_after};
-pub use secure::{secure, secure_save};
+pub use secure::{is_refusal, secure, secure_save};
 
 /// How many of a project's sessions are looked at where time is short.
 pub const RECENT: usize = 150;

@@ -52,8 +52,12 @@ pub fn secure_save(workspace: &Workspace, receipts: &[Receipt]) -> Option<String
 pub fn secure(workspace: &Workspace, session: &SessionState) -> Result<()> {
     let mut receipts = workspace.user_receipts().of_session(&session.id);
     let is_fork = matches!(session.meter.predecessor, Some(Predecessor::Fork { .. }));
-    if is_fork && receipts.iter().all(|receipt| receipt.linked().is_none()) {
-        ledger::store(workspace, &ledger::of(workspace, &session.id))?;
+    // A fork that was linked before its copy was written did not know in which of its turns the save lies.
+    let is_unplaced = |receipt: &Receipt| receipt.action == ReceiptKind::Saved && receipt.turn == 0;
+    let is_linked = receipts.iter().any(|receipt| receipt.linked().is_some());
+    if is_fork && (!is_linked || receipts.iter().any(is_unplaced)) {
+        let record = records::load(workspace, &session.id, Extent::Recent);
+        ledger::store(workspace, &ledger::of_fork(workspace, &record))?;
     }
     receipts.retain(|receipt| {
         matches!(receipt.action, ReceiptKind::Saved | ReceiptKind::Planned)
@@ -99,8 +103,8 @@ fn secure_each(workspace: &Workspace, receipts: &[Receipt]) -> Result<()> {
     Ok(())
 }
 
-/// Whether this is how a sandbox refuses a write. Hooks run outside it, so nothing is lost.
-fn is_refusal(error: &anyhow::Error) -> bool {
+/// Whether this is how a sandbox refuses a write. Hooks run outside it.
+pub fn is_refusal(error: &anyhow::Error) -> bool {
     let mut causes = error
         .chain()
         .filter_map(|cause| cause.downcast_ref::<io::Error>());

@@ -22,7 +22,7 @@ pub fn all(workspace: &Workspace) -> &Catalog {
     workspace.catalog.get_or_init(read)
 }
 
-/// Our handoffs from this day on, at a cost that older ones hardly add to.
+/// Our latest handoffs from this day on, at a cost that older ones hardly add to.
 pub fn since(workspace: &Workspace, day: &str) -> Catalog {
     trusting_each(workspace, workspace.store.since(day))
 }

@@ -221,3 +221,9 @@ fn without_pastes(text: &str) -> String {
     }
     typed + rest
 }
+
+/// The session whose transcript the host points to, after a plan or a summary.
+pub fn session_named(text: &str) -> Option<&str> {
+    let (_, rest) = text.rsplit_once("transcript at: ")?;
+    rest.split_once(".jsonl")?.0.rsplit(['/', '\\']).next()
+}

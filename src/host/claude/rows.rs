@@ -131,13 +131,19 @@ impl<'a> TranscriptRow<'a> {
         decode(self.tool_use_result).unwrap_or_default()
     }
 
-    /// The session whose row a fork has copied. `/branch` marks each; other forks leave only the responses' mark.
-    pub fn copied_from(&self) -> Option<&str> {
-        let marked = self.forked_from.as_ref().and_then(|fork| fork.session_id);
-        let own = self.session_id;
-        marked.or(self
+    /// The session whose row a fork has copied. `/branch` marks each. Other forks leave only the mark on a
+    /// response, and the path in a summary, which is all that there is of a parent that was just compacted.
+    pub fn copied_from(&self) -> Option<String> {
+        let summary = self
+            .content_of_message()
+            .filter(|_| self.is_compact_summary == Some(true));
+        let summary = summary.map(Content::text).unwrap_or_default();
+        let written_in = self
             .request_session_id
-            .filter(|id| own.is_some_and(|own| own != *id)))
+            .or(super::prompt::session_named(&summary));
+        let written_in = written_in.filter(|id| self.session_id.is_some_and(|own| own != *id));
+        let marked = self.forked_from.as_ref().and_then(|fork| fork.session_id);
+        marked.or(written_in).map(str::to_owned)
     }
 
     pub fn time(&self) -> Option<Timestamp> {

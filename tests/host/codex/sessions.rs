@@ -42,7 +42,7 @@ fn a_sandboxed_save_has_proof_and_evidence_and_arrives_after_clear() {
         "exit 0; unknown whether it still holds, as something was added to or removed from the top",
     ]);
     assert_eq!(codex.world.git("status --porcelain"), "");
-    assert!(!codex.world.has("../state/errors.log"));
+    assert_eq!(codex.world.errors(), "");
 }
 
 #[test]

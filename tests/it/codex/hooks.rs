@@ -40,7 +40,7 @@ fn codex_inside_claude_code_leaves_the_outer_session_alone() {
     outer.start("startup");
     outer.turn("Outer words.");
     outer.save(DRAFT);
-    let before = world.read("../state/sessions/outer.json");
+    let before = world.read(world.session_file("outer"));
     let inner = CodexChat::new(&outer.world);
     assert_eq!(inner.start("clear"), "");
     inner.turn("Inner words.");
@@ -56,7 +56,7 @@ fn codex_inside_claude_code_leaves_the_outer_session_alone() {
         column(&inner.world.json(&["record"])["said"], "text"),
         ["Inner words."]
     );
-    assert_eq!(world.read("../state/sessions/outer.json"), before);
+    assert_eq!(world.read(world.session_file("outer")), before);
 }
 
 #[test]

@@ -177,6 +177,6 @@ fn a_history_written_out_again_counts_once_however_long() {
         json!([600, ["Done.", "ok", "ok"]])
     );
     let session: Value =
-        serde_json::from_str(&chat.world.read("../state/sessions/s.json")).unwrap();
+        serde_json::from_str(&chat.world.read(chat.world.session_file("s"))).unwrap();
     assert_eq!(session["meter"]["turns"], 3);
 }

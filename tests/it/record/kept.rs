@@ -44,12 +44,7 @@ fn long_session() -> Chat {
 #[test]
 fn a_briefing_loads_only_the_recent_part_and_the_rest_still_proves() {
     let chat = long_session();
-    assert!(
-        !chat
-            .world
-            .read("../state/records/the-session.json")
-            .contains("billing")
-    );
+    assert!(!chat.world.stored_record("the-session").contains("billing"));
     assert_eq!(kept(&chat), chat.record());
     brief(&chat).has(&["older messages. `handoff show the-session` prints all."]);
     let all = chat.world.run(&["show", "the-session"]).ok().text;
@@ -160,12 +155,10 @@ fn a_damaged_file_is_rebuilt_and_a_newer_one_is_left_alone() {
     let chat = Chat::new(&World::without_git(), "s");
     chat.turn("Keep the flag.");
     chat.world
-        .write("../state/records/s.json", "{\"format\":1,");
+        .write(chat.world.record_file("s"), "{\"format\":1,");
     chat.compact().has(&["Keep the flag."]);
-    chat.world
-        .read("../state/records/s.json")
-        .has(&["Keep the flag."]);
-    for file in ["../state/records/s.json", "../state/snapshots/s.json"] {
+    chat.world.stored_record("s").has(&["Keep the flag."]);
+    for file in [&chat.world.record_file("s"), &chat.world.snapshot_file("s")] {
         chat.world.write(file, "{\"format\":99}");
         chat.say("And the tests.")
             .compact()

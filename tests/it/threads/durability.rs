@@ -109,7 +109,7 @@ fn a_save_that_the_state_directory_refuses_says_so_and_a_hook_makes_up_for_it() 
     let chat = Chat::new(&world, "s");
     chat.start("startup");
     chat.turn(RULE);
-    let in_the_way = world.write("../state/receipts", "a file");
+    let in_the_way = world.write(world.state("receipts"), "a file");
     let saved = chat.handoff(&["save"], DRAFT).ok().text;
     saved.has(&[
         "Note: Tell the user: this is saved in the project alone",

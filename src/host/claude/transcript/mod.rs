@@ -181,7 +181,6 @@ impl Reader {
         if content.is_some()
             && let Some(session) = row.copied_from()
         {
-            let session = session.to_owned();
             emit(Event::Follows(Predecessor::Fork { session }));
             emit(Event::Copied {
                 line: position.line,

@@ -254,12 +254,7 @@ fn tell_machine_text(text: &str, mark: Mark, opens_turn: bool, emit: &mut dyn Fn
 /// A plan that was approved with "clear context" is the next session's first prompt.
 fn plan(row: &TranscriptRow, text: &str, emit: &mut dyn FnMut(Event)) {
     let (plan, postscript) = text.rsplit_once(prompt::AFTER_PLAN).unwrap_or((text, ""));
-    let named = postscript
-        .split_once("transcript at: ")
-        .and_then(|(_, rest)| rest.split_once(".jsonl"));
-    let session = named
-        .and_then(|(path, _)| path.rsplit(['/', '\\']).next())
-        .map(str::to_owned);
+    let session = prompt::session_named(postscript).map(str::to_owned);
     emit(Event::Follows(Predecessor::Plan { session }));
     let approved = plan.strip_prefix(prompt::PLAN).unwrap_or(plan).trim();
     emit(Event::Said(Input {

@@ -1,0 +1,8 @@
+//! Words are kept once and linked once: what a session inherits, what erasing reaches, and how long records last.
+
+mod erasing;
+mod forks;
+mod lasting;
+mod model;
+mod seat;
+mod takeovers;
