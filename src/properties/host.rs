@@ -15,13 +15,15 @@ const SETTINGS: &str = "{\n  // A comment long enough that many edits fall insid
 
 /// `check` says whether the damaged sample was still fit to test. A property that few are fit for could not fail.
 fn when_damaged(sample: &'static [&'static str], check: impl Fn(&[u8]) -> bool) {
-    let (mut runner, fit) = (TestRunner::new(config()), Cell::new(0));
+    let mut many = config();
+    many.cases *= 20;
+    let (mut runner, fit) = (TestRunner::new(many), Cell::new(0));
     let outcome = runner.run(&mutated(sample), |bytes| {
         fit.set(fit.get() + u32::from(bytes != sample[0].as_bytes() && check(&bytes)));
         Ok(())
     });
     outcome.unwrap();
-    assert!(fit.get() >= config().cases / 40, "only {}", fit.get());
+    assert!(fit.get() >= config().cases / 5, "only {}", fit.get());
 }
 
 #[test]

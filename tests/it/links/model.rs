@@ -64,7 +64,7 @@ struct Model {
 
 #[test]
 fn briefings_hold_what_was_inherited_and_nothing_else() {
-    let seeds = std::env::var("HANDOFF_TEST_SEEDS").unwrap_or("0..4".into());
+    let seeds = std::env::var("HANDOFF_TEST_SEEDS").unwrap_or("0..6".into());
     let (first, end) = seeds.split_once("..").expect("a range, such as 0..4");
     for seed in first.parse().unwrap()..end.parse().unwrap() {
         println!("seed {seed}");
