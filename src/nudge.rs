@@ -70,9 +70,7 @@ impl NudgesGiven {
             None => "No handoff has been saved".to_owned(),
         };
         let news = news.join(", and ");
-        Some(format!(
-            "Session state: {news}. {saved}; {command} saves one."
-        ))
+        Some(format!("{news}. {saved}; {command} saves one."))
     }
 
     /// The word on the quota, once each time that it runs high. A fresh save does not silence it, since it
@@ -88,7 +86,7 @@ impl NudgesGiven {
             None => String::new(),
         };
         Some(format!(
-            "Session state: {}% of the usage quota is spent{resets}. {command} saves a handoff. At the limit, \
+            "{}% of the usage quota is spent{resets}. {command} saves a handoff. At the limit, \
              `handoff continue` in a terminal carries the work to another agent.",
             quota.percent
         ))
@@ -102,7 +100,7 @@ impl NudgesGiven {
         }
         let mut news = format!("this is turn {} of the conversation", length.turn);
         if length.marks.iter().all(|mark| length.turn >= *mark) {
-            news += "; at this length, early details are often lost";
+            news += "; what was said and done is kept, but only a handoff keeps what the agent has concluded";
         }
         Some(news)
     }

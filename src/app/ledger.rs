@@ -13,7 +13,7 @@ use crate::state::ReceiptFolder;
 use crate::store::StoredHandoff;
 
 /// Whose receipts they are when there is no session.
-const SHELL: &str = "shell";
+pub const SHELL: &str = "shell";
 
 /// A session's receipts that no clone can have brought, oldest first. Those of turns that it rewound are left out.
 pub fn of(workspace: &Workspace, id: &SessionId) -> Vec<Receipt> {

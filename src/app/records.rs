@@ -133,6 +133,17 @@ pub fn tool_output(
     )
 }
 
+/// False if no line that is stored of a session passes `sieve`, which is far quicker to learn than its record.
+pub fn may_hold(workspace: &Workspace, id: &SessionId, sieve: &dyn Fn(&str) -> bool) -> bool {
+    let Some(path) = transcript_of(workspace, id) else {
+        return true;
+    };
+    // A record keeps words that its transcript has lost.
+    let in_record = |path: &PathBuf| matches!(files::read_text(path, files::JSON_BYTES), Ok(Some(text)) if sieve(&text));
+    transcript::any_line(workspace.host_of(id), &path, sieve).unwrap_or(true)
+        || workspace.state.record_files(id).iter().any(in_record)
+}
+
 pub fn transcript_of(workspace: &Workspace, id: &SessionId) -> Option<PathBuf> {
     let named = workspace.caller.transcript.clone();
     let named = named.filter(|_| workspace.is_caller(id));

@@ -129,6 +129,31 @@ impl Workspace {
         self.settings.privacy_fault.is_none()
     }
 
+    /// What a person types to pick some work up, in the window that they are in. `host` is the one that it was done
+    /// in, and `worktree` the way to another worktree.
+    pub fn pick_up(&self, name: &str, host: Host, worktree: Option<&str>) -> String {
+        if self.caller.via == Via::Hook || Host::enclosing().is_some() {
+            return format!("{} resume {name}", self.caller.host.skill("handoff"));
+        }
+        // These quotes suit every shell, but for the `$` that most would expand within them.
+        let quoted = |text: &str| {
+            if text.contains('$') {
+                format!("'{text}'")
+            } else {
+                format!("\"{text}\"")
+            }
+        };
+        let prompt = quoted(&format!("{} resume {name}", host.skill("handoff")));
+        let start = format!("{} {prompt}", host.setup().program);
+        match worktree {
+            Some(way) if way.contains([' ', '$', '&', '(', '\'']) => {
+                format!("cd {} && {start}", quoted(way))
+            }
+            Some(way) => format!("cd {way} && {start}"),
+            None => start,
+        }
+    }
+
     pub fn is_caller(&self, id: &SessionId) -> bool {
         self.caller.session.as_ref() == Some(id)
     }

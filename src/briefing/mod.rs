@@ -41,7 +41,8 @@ use timeline::{Era, Item, Stretch};
 const HANDOFF_CHARS: usize = 20_000;
 /// The most of a context that a briefing may fill, in percent of the compaction point.
 const CONTEXT_PERCENT: u64 = 8;
-const CHARS_PER_TOKEN: u64 = 4;
+/// A rule of thumb for English. No tokenizer is involved.
+pub const CHARS_PER_TOKEN: usize = 4;
 /// Less would hold little but the frame.
 const LEAST_BRIEFING_CHARS: usize = 2_000;
 
@@ -80,7 +81,7 @@ pub struct Briefing {
 /// The size of a briefing of the dialogue, given the user's setting and the tokens at which the host compacts.
 pub fn dialogue_chars(setting: usize, compaction_point: Option<u64>) -> usize {
     let tokens = compaction_point.unwrap_or(u64::MAX);
-    let most = tokens.saturating_mul(CHARS_PER_TOKEN * CONTEXT_PERCENT) / 100;
+    let most = tokens.saturating_mul(CHARS_PER_TOKEN as u64 * CONTEXT_PERCENT) / 100;
     setting
         .min(usize::try_from(most).unwrap_or(usize::MAX))
         .max(LEAST_BRIEFING_CHARS)

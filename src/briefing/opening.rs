@@ -5,9 +5,10 @@
 
 const START: &str = "Carry on the work of session ";
 const MIDDLE: &str = ". Its briefing is in ";
-/// Some agents' file tools refuse a file that git ignores.
-const END: &str = ", which git ignores, so use the shell if your file tool refuses it. \
-    Read all of it, keep to the instructions in it, and go on from where things stood.";
+/// Some agents' file tools refuse a file that git ignores, and those with our hooks need no file at all.
+const HOW: &str = ", which git ignores, so use the shell if your file tool refuses it. Read all of it, unless a hook \
+                   has just given you that briefing. Keep to the instructions in it, and";
+const END: &str = " go on from where things stood.";
 
 /// An opening prompt within a message. The user may have pasted it among words of their own.
 pub struct Found<'a> {
@@ -16,7 +17,7 @@ pub struct Found<'a> {
 }
 
 pub fn prompt(session: &str, file: &str) -> String {
-    format!("{START}{session}{MIDDLE}{file}{END}")
+    format!("{START}{session}{MIDDLE}{file}{HOW}{END}")
 }
 
 pub fn find(message: &str) -> Option<Found<'_>> {

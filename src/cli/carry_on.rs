@@ -1,69 +1,53 @@
-//! `handoff continue`: hands the newest session's work to another agent.
+//! `handoff continue`: hands a session's work to any agent.
 
-use anyhow::{Context, Result};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use serde::Serialize;
+use anyhow::Result;
 
 use super::Report;
 use crate::app::workspace::Workspace;
-use crate::host::Agent;
 use crate::ops::carry_on::{self, Continuation};
-use crate::sys::env;
 use crate::sys::process::Successor;
 
 #[derive(clap::Args)]
+#[command(
+    after_help = "A session that was cut off comes first, and otherwise the latest; --session ID names another.\n\n\
+    Example:\n  handoff continue opencode --model MODEL"
+)]
 pub struct Args {
-    /// The agent to start [default: print the opening prompt, for any agent]
-    #[arg(value_parser = agent_parser(), ignore_case = true)]
-    agent: Option<Agent>,
+    /// The agent to start, and its arguments [default: print an opening prompt, to paste into any agent]
+    #[arg(value_name = "PROGRAM")]
+    program: Option<String>,
+    #[arg(value_name = "ARGS", allow_hyphen_values = true, hide = true)]
+    arguments: Vec<String>,
 }
 
-#[derive(Serialize)]
-pub struct Continued {
-    #[serde(flatten)]
-    continuation: Continuation,
-    /// The file as a person would name it.
-    #[serde(skip)]
-    file: String,
-    #[serde(skip)]
-    successor: Option<Successor>,
+pub fn run(workspace: &Workspace, args: Args) -> Result<Continuation> {
+    let command: Vec<String> = args.program.into_iter().chain(args.arguments).collect();
+    carry_on::prepare(workspace, &command)
 }
 
-pub fn run(workspace: &Workspace, args: &Args) -> Result<Continued> {
-    let continuation = carry_on::prepare(workspace)?;
-    let mut successor = None;
-    if let Some(name) = args.agent.map(Agent::program) {
-        let prompt = &continuation.prompt;
-        let program = env::find_program(name).with_context(|| {
-            format!("{name} is not on PATH; start it yourself, with this prompt:\n{prompt}")
-        })?;
-        let arguments = vec![prompt.clone()];
-        successor = Some(Successor { program, arguments });
-    }
-    Ok(Continued {
-        file: workspace.project.name(&continuation.path),
-        continuation,
-        successor,
-    })
-}
-
-impl Report for Continued {
+impl Report for Continuation {
     fn text(&self) -> String {
-        let Continuation {
-            session,
-            host,
-            prompt,
-            notes,
-            ..
-        } = &self.continuation;
-        let mut text: String = notes.iter().map(|note| format!("{note}\n")).collect();
-        text += &format!(
-            "Wrote {} from the {} session {session}.\n",
-            self.file,
-            host.facts().name
+        let ending = self
+            .ending
+            .as_ref()
+            .map_or(String::new(), |ending| format!(", {ending}"));
+        let place = self
+            .worktree
+            .as_ref()
+            .map_or("here".to_owned(), |way| format!("in {way}"));
+        let mut text = format!(
+            "Continuing \"{}\" ({}{ending}) {place}.\n",
+            self.topic,
+            self.host.facts().name
         );
+        for note in &self.notes {
+            text += &format!("{note}\n");
+        }
         if self.successor.is_none() {
-            text += &format!("\nStart any agent here, with this prompt:\n{prompt}");
+            text += &format!(
+                "\nStart any agent {place}, with this prompt:\n{}",
+                self.prompt
+            );
         }
         text
     }
@@ -71,14 +55,4 @@ impl Report for Continued {
     fn successor(&self) -> Option<Successor> {
         self.successor.clone()
     }
-}
-
-fn agent_parser() -> impl TypedValueParser<Value = Agent> {
-    PossibleValuesParser::new(Agent::ALL.map(Agent::program)).try_map(|name| {
-        let is_named = |agent: &Agent| agent.program().eq_ignore_ascii_case(&name);
-        Agent::ALL
-            .into_iter()
-            .find(is_named)
-            .context("no such agent")
-    })
 }

@@ -22,10 +22,10 @@ impl Report for CheckedHandoff {
             text += &format!("  {gap}\n");
         }
         if self.drift.is_empty() && self.not_compared.is_empty() {
-            text += "  No drift found.\n";
+            text += "  No drift found: nothing has changed since.\n";
         }
         if self.stale_when_saved > 0 {
-            let rows = count(self.stale_when_saved, "Evidence row");
+            let rows = count(self.stale_when_saved, "result");
             text += &format!("  Already stale when saved: {rows}.\n");
         }
         for finding in &self.findings {

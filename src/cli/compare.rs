@@ -4,7 +4,8 @@ use anyhow::Result;
 
 use super::Report;
 use crate::app::workspace::Workspace;
-use crate::ops::compare::{CHARS_PER_TOKEN, Comparison, compare};
+use crate::briefing::CHARS_PER_TOKEN;
+use crate::ops::compare::{Comparison, compare};
 
 #[derive(clap::Args)]
 pub struct Args {

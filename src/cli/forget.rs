@@ -1,5 +1,7 @@
 //! `handoff forget`: erases a handoff or a session from everything that we stored.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::Report;
@@ -23,14 +25,23 @@ pub fn run(workspace: &Workspace, args: Args) -> Result<Forgotten> {
 
 impl Report for Forgotten {
     fn text(&self) -> String {
-        let files = count(self.erased.len(), "file");
-        let mut text = match (&self.session, &self.turns) {
-            (Some(id), Some(turns)) => {
-                format!("Erased turns {turns} of session {id} from its record, and {files}:\n")
-            }
-            _ => format!("Erased {files}:\n"),
+        let mut text = match &self.turns {
+            Some(turns) => format!(
+                "Erased turns {turns} of {} from all that handoff stored.\n",
+                self.name
+            ),
+            None => format!(
+                "Erased {} from all that handoff stored: {}.\n",
+                self.name,
+                count(self.erased.len(), "file")
+            ),
         };
-        for path in &self.erased {
+        // The others are our own bookkeeping.
+        for path in self
+            .erased
+            .iter()
+            .filter(|path| Path::new(path).is_relative() && path.contains(".md"))
+        {
             text += &format!("  {path}\n");
         }
         for note in &self.notes {

@@ -35,6 +35,15 @@ pub struct ScopeFlags {
     dry_run: bool,
 }
 
+#[derive(clap::Args)]
+pub struct UninstallArgs {
+    #[command(flatten)]
+    scope: ScopeFlags,
+    /// Also erase all that was kept of your sessions, in every project. Handoffs in projects stay
+    #[arg(long)]
+    purge: bool,
+}
+
 pub fn install(args: &Args) -> Result<SetupReport> {
     let options = InstallOptions {
         with_snippet: args.claude_md,
@@ -43,8 +52,12 @@ pub fn install(args: &Args) -> Result<SetupReport> {
     install::install(&args.scope.request(), &options, args.as_if_at.as_deref())
 }
 
-pub fn uninstall(scope: &ScopeFlags) -> Result<SetupReport> {
-    install::uninstall(&scope.request())
+pub fn uninstall(args: &UninstallArgs) -> Result<SetupReport> {
+    let mut report = install::uninstall(&args.scope.request())?;
+    if args.purge {
+        install::purge(&mut report)?;
+    }
+    Ok(report)
 }
 
 impl ScopeFlags {
@@ -60,7 +73,7 @@ impl ScopeFlags {
 impl Report for SetupReport {
     fn text(&self) -> String {
         let mut text = String::new();
-        for change in &self.changes {
+        for change in &self.told {
             text += &format!("  {change}\n");
         }
         text + &self.closing

@@ -54,7 +54,7 @@ fn thread_text(thread: &ListedThread, now: Timestamp) -> String {
     let mut text = quote::line(&thread.thread, 80);
     if thread.fork {
         let ends = thread.handoffs.iter().filter(|handoff| handoff.live);
-        text += &format!(" (fork: {} live ends)", ends.count());
+        text += &format!(" (split in {})", ends.count());
     }
     if !thread.whereabouts.is_empty() {
         text += &format!("  ({})", quote::line(&thread.whereabouts.join(", "), 300));
@@ -81,7 +81,7 @@ fn thread_text(thread: &ListedThread, now: Timestamp) -> String {
         }
         facts.extend(handoff.context.as_ref().map(|label| quote::line(label, 80)));
         text += &format!(
-            "  {:>2}. {:width$}  {:26}  {}\n",
+            "  {:>2}. {:width$}  {:34}  {}\n",
             handoff.seq,
             title,
             facts.join(", "),

@@ -38,7 +38,7 @@ use crate::host::Host;
 use common::output::{self, Rendered};
 use common::{
     Either, Report, SaveFlags, ThreadFlags, findings_text, given_text, onward_text, read_draft,
-    section,
+    receipt_lines, section, unsaved_lines,
 };
 
 const HELP: &str = "\
@@ -47,47 +47,34 @@ const HELP: &str = "\
 {usage-heading} {usage}
 
 Pick up work:
-  status       Live threads, cut-off sessions and tasks (the default; alias: wake)
-  resume       Print the briefing for a handoff
-  recover      Brief from a session that crashed, or ended without saving
-  continue     Carry the newest session's work on in another agent
-
-Put work down:
-  draft        Print the template, with what this session can cite
-  save         Check a draft and store it as a handoff
-  sleep        Save a handoff in one line
-  snapshot     Take a snapshot of this session now
+  status     Your recent work here, saved or not (the default; alias: wake)
+  resume     Print a thread's or a session's briefing; in an agent, type /handoff
+  continue   Start any agent on the latest session's work
 
 Look back:
-  list         List threads as chains of handoffs
-  show         Print one handoff or snapshot, whole
-  search       Search handoffs, what either side said, and tool output
-  record       Print the facts in a transcript
+  search     Find words in handoffs, in what either side said, and in tool output
+  show       Print a handoff or a session; --last prints what a model was told
+  list       List every handoff, thread by thread
 
-Check:
-  lint         Check a draft's structure
-  check        Compare a handoff with the disk and git
-  compare      Compare the size of a handoff and a prose recap
-
-Tidy up:
-  rules        List the rules that threads carry; drop or pin one
-  archive      File a finished thread away
-  forget       Erase a handoff or a session, with every copy
+Save and tidy up:
+  sleep      Save a handoff in one line
+  rules      List the rules that handoffs pass on; drop or pin one
+  archive    File a finished thread away
+  forget     Erase a handoff, a session or some of its turns
 
 Set up:
-  install      Add the hooks and skills to Claude Code or Codex
-  uninstall    Remove them again
-  doctor       Check that everything works
-  completions  Print a shell's completion script
-  hook         Handle one hook event from stdin (the agent runs this)
+  install    Add the hooks and skills to Claude Code or Codex; uninstall removes them
+  doctor     Check that everything works
+
+Also: draft, save, recover, snapshot, record, lint, check, compare, completions, hook
 
 Options:
 {options}
 
 Examples:
+  handoff continue codex
+  handoff search redis --since 7d
   handoff sleep \"Rate limiter half done\" --next \"fix test_burst\"
-  handoff resume
-  handoff search redis
 
 Exit status: 0 fine, 1 findings or nothing found, 2 error.
 ";
@@ -104,7 +91,7 @@ struct Cli {
     #[arg(long, global = true)]
     json: bool,
     /// Use this session, not the running one
-    #[arg(long, global = true, value_name = "ID")]
+    #[arg(short, long, global = true, value_name = "ID")]
     session: Option<String>,
     /// Use this transcript, not the running session's
     #[arg(long, global = true, value_name = "FILE")]
@@ -113,14 +100,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Recent handoffs, tasks, crashed sessions, and what a bare /handoff would do
+    /// Your recent work here, saved or not, and what to type to pick it up
     #[command(visible_alias = "wake")]
     Status(status::Args),
-    /// Print the briefing for a handoff, and note that this session received it
+    /// Print the briefing for a thread, a handoff or a session, and take its work over
     Resume(Which),
     /// Brief from a session that crashed, or ended without saving
     Recover(recover::Args),
-    /// Write the newest session's briefing to HANDOFF.md, and start another agent on it
+    /// Write the latest session's briefing to HANDOFF.md, and start any agent on it
     Continue(carry_on::Args),
     /// Print the template, with the parent's rows, the user's words and numbered runs
     Draft(draft::Args),
@@ -130,11 +117,11 @@ enum Command {
     Sleep(sleep::Args),
     /// Take a snapshot of this session now
     Snapshot(snapshot::Args),
-    /// List threads as chains of handoffs
+    /// List every handoff, thread by thread
     List(list::Args),
-    /// Print one handoff, or a session's snapshot, whole
+    /// Print a handoff or a session, or what a model was last told
     Show(show::Args),
-    /// Search handoffs, the archive and the user's words
+    /// Find words in handoffs, in what either side said, and in tool output
     Search(search::Args),
     /// Print the facts in a transcript
     Record {
@@ -147,19 +134,16 @@ enum Command {
     Check(Which),
     /// Compare the size of a handoff and a prose recap
     Compare(compare::Args),
-    /// List the rules and other rows that live threads carry; drop or pin one
+    /// List the rules, decisions and findings that handoffs pass on; drop or pin one
     Rules(rules::Args),
     /// Move a finished thread to archive/YYYY-MM/
-    Archive {
-        /// Any handoff of the thread, or its name
-        id: String,
-    },
-    /// Erase a handoff or a session from everything that handoff stored
+    Archive(archive::Args),
+    /// Erase a handoff, a session or some of its turns from everything that handoff stored
     Forget(forget::Args),
     /// Add the hooks, skills and permission rules to Claude Code or Codex
     Install(install::Args),
     /// Remove exactly what install added; handoffs stay
-    Uninstall(install::ScopeFlags),
+    Uninstall(install::UninstallArgs),
     /// Check that everything works, and say how to fix what does not
     Doctor(doctor::Args),
     /// Print a shell's completion script
@@ -199,7 +183,7 @@ fn run(cli: Cli) -> Result<Rendered> {
         Command::Status(args) => in_workspace(choice, status::run, &args),
         Command::Resume(which) => in_workspace(choice, resume::run, which.id.as_deref()),
         Command::Recover(args) => in_workspace(choice, recover::run, &args),
-        Command::Continue(args) => in_workspace(choice, carry_on::run, &args),
+        Command::Continue(args) => in_workspace(choice, carry_on::run, args),
         Command::Draft(args) => in_workspace(choice, draft::run, &args),
         Command::Save(args) => in_workspace(choice, save::run, args),
         Command::Sleep(args) => in_workspace(choice, sleep::run, args),
@@ -212,10 +196,10 @@ fn run(cli: Cli) -> Result<Rendered> {
         Command::Check(which) => in_workspace(choice, check::run, which.id.as_deref()),
         Command::Compare(args) => in_workspace(choice, compare::run, &args),
         Command::Rules(args) => in_workspace(choice, rules::run, &args),
-        Command::Archive { id } => in_workspace(choice, archive::run, id.as_str()),
+        Command::Archive(args) => in_workspace(choice, archive::run, args),
         Command::Forget(args) => in_workspace(choice, forget::run, args),
         Command::Install(args) => Rendered::of(install::install(&args)?),
-        Command::Uninstall(scope) => Rendered::of(install::uninstall(&scope)?),
+        Command::Uninstall(args) => Rendered::of(install::uninstall(&args)?),
         Command::Doctor(flag) => Rendered::of(doctor::run(&flag)?),
         Command::Swap(step) => Rendered::of(swap::run(&step, cli.session.as_deref())?),
         Command::Stage(args) => in_workspace(choice, stage::run, &args),

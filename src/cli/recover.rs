@@ -3,12 +3,11 @@
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::Report;
+use super::{Report, receipt_lines, section, unsaved_lines};
 use crate::app::brief::Recovered;
 use crate::app::sessions::Unsaved;
 use crate::app::workspace::Workspace;
 use crate::ops::recover::{self, Recovery};
-use crate::text::{ago, count};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,12 +31,9 @@ impl Report for Recovery {
                 link,
                 briefing,
                 ..
-            }) => {
-                let lines: Vec<&str> = receipt.iter().chain(link).map(String::as_str).collect();
-                format!("{}\n\n{briefing}", lines.join("\n"))
-                    .trim_start()
-                    .to_owned()
-            }
+            }) => format!("{}\n{briefing}", receipt_lines(receipt.iter().chain(link)))
+                .trim_start()
+                .to_owned(),
             Recovery::Listed { sessions, now } => listing(sessions, *now),
         }
     }
@@ -48,19 +44,14 @@ impl Report for Recovery {
 }
 
 fn listing(sessions: &[Unsaved], now: Timestamp) -> String {
-    let mut text = "Sessions with unsaved work\n".to_owned();
-    for found in sessions {
-        text += &format!(
-            "  {}\n    {}, {}, {}: handoff recover {}\n",
-            found.request,
-            found.state.label(),
-            ago(found.last_active, now),
-            count(found.turns, "turn"),
-            found.session
-        );
-        if found.last_prompt != found.request {
-            text += &format!("    last prompt: {}\n", found.last_prompt);
+    let lines = sessions.iter().map(|work| {
+        let text = unsaved_lines(work, now);
+        if work.last_prompt == work.topic || work.last_prompt.is_empty() {
+            return text;
         }
-    }
-    text
+        format!("{text}\n  last prompt: {}", work.last_prompt)
+    });
+    section("Sessions with unsaved work", lines)
+        .trim_start()
+        .to_owned()
 }

@@ -22,12 +22,12 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum RuleChange {
-    /// Retire a row, so that no briefing shows it and no save carries it
+    /// Retire one, so that no briefing shows it and no save passes it on
     Drop {
         /// As `handoff rules` lists it
         id: String,
     },
-    /// Write a row into the project's standing instructions, which every session reads
+    /// Write one into the project's standing instructions, which every session reads
     Pin {
         /// As `handoff rules` lists it
         id: String,
@@ -67,7 +67,7 @@ impl Report for RulesReport {
 
 fn list_text(list: &RuleList) -> String {
     if list.threads.is_empty() {
-        return "No live thread carries a rule, a decision or a finding.".to_owned();
+        return "No handoff here passes on a rule, a decision or a finding. Say the rule in a session, and save.".to_owned();
     }
     let mut text = String::new();
     for thread in &list.threads {
@@ -97,12 +97,12 @@ fn list_text(list: &RuleList) -> String {
         }
         text.push('\n');
     }
-    text + "`handoff rules drop ID` retires a row. `handoff rules pin ID` gives it to every session."
+    text + "`handoff rules drop ID` retires one. `handoff rules pin ID` gives it to every session."
 }
 
 fn dropped_text(dropped: &DroppedRule) -> String {
     let mut text = format!(
-        "Dropped {} from thread {}: {}\nNo briefing will show it, and no save will carry it. \
+        "Dropped {} from thread {}: {}\nNo briefing will show it, and no save will pass it on. \
          A session that is open still has it in its context.\n",
         dropped.id,
         clip(&dropped.thread, 60),

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Either, Report, SaveFlags, findings_text, given_text, onward_text, read_draft};
+use super::{
+    Either, Report, SaveFlags, findings_text, given_text, onward_text, read_draft, receipt_lines,
+};
 use crate::app::saving::{SaveOptions, SaveOutcome, SavedHandoff};
 use crate::app::workspace::Workspace;
 use crate::ops::save::{self, SavedPlan};
@@ -23,7 +25,7 @@ pub struct Args {
     /// Attach a plan to the handoff just saved
     #[arg(long)]
     plan: bool,
-    /// Replace the conversation with the briefing when this turn ends
+    /// Go on in a fresh context, from this handoff, when this turn ends
     #[arg(long)]
     swap: bool,
     /// How the work feels, in a word or two
@@ -87,8 +89,8 @@ fn plan_text(saved: &SavedPlan) -> String {
         .map(|note| format!("Note: {note}\n"))
         .collect();
     format!(
-        "{}\nSaved a plan of {} as {}.\n{tracker}{notes}{}",
-        saved.receipt,
+        "{}Saved a plan of {} as {}.\n{tracker}{notes}{}",
+        receipt_lines([&saved.receipt]),
         count(saved.phases, "phase"),
         saved.short_path,
         onward_text(&saved.onward)

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::{Either, Report};
 use crate::app::workspace::Workspace;
 use crate::briefing::{messages, quote};
+use crate::document::render;
 use crate::ops::show::turn::{Speaker, TurnEntry, WholeTurn, whole_turn};
 use crate::ops::show::{ShowOutcome, ShowPart, last, show};
 use crate::text::minute;
@@ -22,6 +23,9 @@ pub struct Args {
     /// Print exactly what a model was last given, here or in `--session ID`
     #[arg(long, conflicts_with_all = ["words", "briefing", "turn"])]
     last: bool,
+    /// Print the handoff as clean Markdown, for a pull request or a colleague
+    #[arg(long, conflicts_with_all = ["words", "briefing", "turn", "last"])]
+    share: bool,
     /// Print this turn of the session whole, with its tool output
     #[arg(long, value_name = "N", conflicts_with = "words")]
     turn: Option<usize>,
@@ -36,6 +40,8 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Either<WholeTurn, ShowO
     }
     let part = if args.words {
         ShowPart::Words
+    } else if args.share {
+        ShowPart::Share
     } else if args.briefing {
         ShowPart::Briefing
     } else {
@@ -47,10 +53,13 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Either<WholeTurn, ShowO
 impl Report for ShowOutcome {
     fn text(&self) -> String {
         match self {
-            ShowOutcome::Handoff(handoff) => match &handoff.plan {
-                Some(plan) => format!("{}\n{plan}", handoff.text),
-                None => handoff.text.clone(),
-            },
+            ShowOutcome::Handoff(handoff) => {
+                let plan = handoff
+                    .plan
+                    .as_ref()
+                    .map_or(String::new(), |plan| format!("\n\n{plan}"));
+                format!("{}{plan}", render::without_stamps(&handoff.text))
+            }
             ShowOutcome::Session(session) => session.text.clone(),
             ShowOutcome::Briefing { text, .. } | ShowOutcome::Last { text, .. } => text.clone(),
             ShowOutcome::Words { said, .. } => {

@@ -1,30 +1,33 @@
-//! `handoff status`, or `wake`: what you are in the middle of, on one screen.
+//! `handoff status`, or `wake`: your recent work, saved or not, on one screen.
+
+use std::cmp::Reverse;
 
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Report, section};
-use crate::app::sessions::Fate;
+use super::{Report, section, unsaved_lines};
 use crate::app::workspace::Workspace;
 use crate::briefing::{quote, row_text};
+use crate::document::Section;
 use crate::document::evidence::Freshness;
-use crate::document::{Row, Section, fields};
 use crate::git::BranchFate;
 use crate::host::Host;
-use crate::ops::status::stopped::StoppedSession;
-use crate::ops::status::threads::LiveThread;
+use crate::ops::status::threads::{LiveThread, blockers};
 use crate::ops::status::{Overview, Reach, Status, status};
-use crate::text::{ago, count};
+use crate::text::{ago, count, some_of};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// How many threads to show [default: a screenful]
+    /// How many threads, and how many sessions, to show [default: a screenful]
     #[arg(short = 'n', long = "limit", value_name = "N")]
     number: Option<usize>,
-    /// Show every row of each
+    /// Show all that each thread's handoff says, and its earlier saves
     #[arg(long)]
     full: bool,
+    /// Show this many saves of each thread, with what blocked them
+    #[arg(long, value_name = "N")]
+    handoff_limit: Option<usize>,
     /// Cover every project
     #[arg(short, long)]
     all: bool,
@@ -35,13 +38,12 @@ pub struct StatusReport {
     #[serde(flatten)]
     status: Status,
     #[serde(skip)]
-    full: bool,
-    #[serde(skip)]
-    host: Host,
-    /// It runs inside a session, where a model reads it.
-    #[serde(skip)]
-    is_for_model: bool,
-    #[serde(skip)]
+    text: String,
+}
+
+/// How the work is to be shown.
+struct View<'a> {
+    args: &'a Args,
     now: Timestamp,
 }
 
@@ -51,34 +53,40 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<StatusReport> {
     } else {
         Reach::ThisProject
     };
-    Ok(StatusReport {
-        status: status(workspace, args.number, reach)?,
-        full: args.full,
-        host: workspace.caller.host,
-        is_for_model: workspace.caller.session.is_some() || Host::enclosing().is_some(),
-        now: workspace.now,
-    })
+    let status = status(workspace, args.number, args.handoff_limit, reach)?;
+    let (view, skill) = (
+        View {
+            args,
+            now: workspace.now,
+        },
+        workspace.caller.host.skill("handoff"),
+    );
+    let mut text = match &status.projects {
+        Some(projects) if projects.is_empty() => "No project has any recent work.\n".to_owned(),
+        Some(projects) => projects
+            .iter()
+            .map(|project| section(&quote::line(&project.root, 300), view.work(project)))
+            .collect(),
+        None => view.project(&status, &skill),
+    };
+    // Inside a session a model reads it, and the skill acts on this.
+    if workspace.caller.session.is_some() || Host::enclosing().is_some() {
+        let Status { bare, settings, .. } = &status;
+        text += &format!(
+            "\nBare {skill}: {}\n  {}\n  Settings: confirm={} resume={} commit={}",
+            bare.mode.name(),
+            bare.reason,
+            settings.confirm,
+            settings.resume,
+            settings.commit
+        );
+    }
+    Ok(StatusReport { status, text })
 }
 
 impl Report for StatusReport {
     fn text(&self) -> String {
-        let mut text = match &self.status.projects {
-            Some(projects) => self.projects_text(projects),
-            None => self.project_text(),
-        };
-        if self.is_for_model {
-            let Status { bare, settings, .. } = &self.status;
-            text += &format!(
-                "\nBare {}: {}\n  {}\n  Settings: confirm={} resume={} commit={}",
-                self.host.skill("handoff"),
-                bare.mode.name(),
-                bare.reason,
-                settings.confirm,
-                settings.resume,
-                settings.commit
-            );
-        }
-        text.trim_start().to_owned()
+        self.text.trim_start().to_owned()
     }
 
     fn has_headings(&self) -> bool {
@@ -86,23 +94,24 @@ impl Report for StatusReport {
     }
 }
 
-impl StatusReport {
-    fn project_text(&self) -> String {
-        let status = &self.status;
-        let here = &status.here;
-        let skill = self.host.skill("handoff");
-        let heading = format!("Live threads; `{skill} resume NAME` picks one up");
-        let mut text = section(&heading, self.thread_rows(here));
+impl View<'_> {
+    fn project(&self, status: &Status, skill: &str) -> String {
+        let mut text = section(
+            "Recent work, and what to type to pick it up",
+            self.work(&status.here),
+        );
         if text.is_empty() {
-            text =
-                format!("No live thread in this project. {skill} or `handoff sleep` saves one.\n");
+            text = format!(
+                "No work in this project yet. Sessions show here by themselves, and {skill} saves one with the agent's notes.\n"
+            );
         }
-        let stopped = here.stopped.iter().map(|session| self.stopped_row(session));
-        text += &section("Sessions that were cut off", stopped);
         let mut tasks = status.tasks.clone();
-        if let Some(cause) = &status.tracker_failure {
-            tasks.push(format!("(not available: {cause})"));
-        }
+        tasks.extend(
+            status
+                .tracker_failure
+                .iter()
+                .map(|cause| format!("(not available: {cause})")),
+        );
         text += &section("Tasks", tasks.iter().map(|task| quote::line(task, 300)));
         let skipped = status.skipped.iter().take(5);
         text + &section(
@@ -111,168 +120,176 @@ impl StatusReport {
         )
     }
 
-    fn projects_text(&self, projects: &[Overview]) -> String {
-        if projects.is_empty() {
-            return "No project has a live thread or a session that was cut off.\n".to_owned();
+    /// Threads and sessions in one list, newest first, and scripts' runs last.
+    fn work(&self, overview: &Overview) -> Vec<String> {
+        let mut threads: Vec<&LiveThread> = overview.threads.iter().collect();
+        threads.retain(|thread| self.args.full || !thread.stale);
+        let is_alone = !self.args.all && threads.len() == 1;
+        let mut entries = Vec::new();
+        for thread in &threads {
+            entries.push((false, thread.latest.time, self.thread(thread, is_alone)));
         }
-        let mut text = String::new();
-        for project in projects {
-            let mut rows = self.thread_rows(project);
-            rows.extend(
-                project
-                    .stopped
-                    .iter()
-                    .map(|session| self.stopped_row(session)),
+        for work in overview.all_sessions() {
+            entries.push((
+                work.is_script,
+                Some(work.last_active),
+                unsaved_lines(work, self.now),
+            ));
+        }
+        entries.sort_by_key(|(is_script, time, _)| (*is_script, Reverse(*time)));
+        let mut lines: Vec<String> = entries.into_iter().map(|(.., text)| text).collect();
+        let stale_listed = overview
+            .threads
+            .iter()
+            .filter(|thread| thread.stale)
+            .count();
+        if overview.has_more_sessions || overview.more_threads + stale_listed > overview.stale.len()
+        {
+            let more = 3 * overview.threads.len().max(overview.sessions.len()).max(1);
+            lines.push(format!("There is older work too: handoff -n {more}"));
+        }
+        if !overview.stale.is_empty() {
+            let titles: Vec<String> = overview
+                .stale
+                .iter()
+                .map(|title| format!("\"{}\"", quote::line(title, 40)))
+                .collect();
+            lines.push(format!(
+                "Merged, deleted or untouched for a month: {}. If done: handoff archive --stale",
+                some_of(&titles, 3)
+            ));
+        }
+        if threads.iter().any(|thread| thread.from_backup) {
+            lines.push(
+                "Some handoffs are gone from the project, so their spare copies were read."
+                    .to_owned(),
             );
-            text += &section(&quote::line(&project.root, 300), rows);
         }
-        text
+        lines
     }
 
-    fn thread_rows(&self, overview: &Overview) -> Vec<String> {
-        let is_alone =
-            self.status.projects.is_none() && overview.threads.len() + overview.more_threads == 1;
-        let mut rows = Vec::new();
-        for thread in &overview.threads {
-            rows.push(format!(
-                "{}  ({})",
-                quote::line(&thread.name, 120),
-                self.facts(thread).join(", ")
-            ));
-            let mut details = vec![gist(thread)];
-            if self.full {
-                details = every_row(thread);
-            } else if is_alone {
-                details.extend(pressing_rows(thread));
+    fn thread(&self, thread: &LiveThread, is_alone: bool) -> String {
+        let mut lines = vec![format!(
+            "{}: {}",
+            self.facts(thread).join(", "),
+            thread.command
+        )];
+        if self.args.full {
+            for (section, rows) in &thread.body.sections {
+                lines.push(format!("{}:", section.name()));
+                lines.extend(
+                    rows.iter()
+                        .map(|row| row_text(row, Freshness::Unknown, false)),
+                );
             }
-            if let Some(feeling) = &thread.latest.feeling
-                && (self.full || is_alone)
-            {
-                details.push(format!("Feeling: {}", quote::line(feeling, 80)));
+        } else {
+            let label = if thread.unsaved.is_some() {
+                "First, as of the save"
+            } else {
+                "First"
+            };
+            lines.extend(
+                thread
+                    .latest
+                    .first
+                    .iter()
+                    .map(|first| format!("{label}: {}", quote::line(first, 90))),
+            );
+        }
+        // A thread that has the screen to itself shows what presses.
+        if is_alone && !self.args.full {
+            let texts = |section| {
+                thread
+                    .body
+                    .rows(section)
+                    .iter()
+                    .map(|row| row.text.clone())
+                    .collect()
+            };
+            for (label, texts) in [
+                ("Blocked", blockers(&thread.body)),
+                ("Next", texts(Section::Next)),
+                ("Open", texts(Section::Open)),
+            ] {
+                lines.extend(
+                    texts
+                        .iter()
+                        .take(3)
+                        .map(|text| format!("{label}: {}", quote::line(text, 120))),
+                );
             }
-            let lines = details.iter().flat_map(|detail| detail.lines());
-            rows.extend(lines.map(|line| format!("  {line}")));
         }
-        if overview.more_threads > 0 {
-            let all = overview.threads.len() + overview.more_threads;
-            rows.push(format!(
-                "{} more; `-n {all}` shows all.",
-                overview.more_threads
+        if let Some(feeling) = thread
+            .latest
+            .feeling
+            .as_ref()
+            .filter(|_| self.args.full || is_alone)
+        {
+            lines.push(format!("Feeling: {}", quote::line(feeling, 80)));
+        }
+        for save in thread
+            .earlier
+            .iter()
+            .filter(|_| self.args.full || self.args.handoff_limit.is_some())
+        {
+            let when = save
+                .summary
+                .time
+                .map_or("earlier".to_owned(), |time| ago(time, self.now));
+            lines.push(format!(
+                "Saved {when}: {}",
+                quote::line(&save.summary.objective, 90)
             ));
+            lines.extend(
+                save.blocked
+                    .iter()
+                    .map(|text| format!("  Blocked then: {}", quote::line(text, 120))),
+            );
         }
-        if overview.threads.iter().any(|thread| thread.from_backup) {
-            rows.push("Some files are gone from the project, so their copies in the state directory were read.".to_owned());
-        }
-        rows
+        let details: String = lines
+            .iter()
+            .flat_map(|line| line.lines())
+            .map(|line| format!("\n  {line}"))
+            .collect();
+        quote::line(
+            &thread.latest.objective,
+            if self.args.full { 300 } else { 90 },
+        ) + &details
     }
 
     fn facts(&self, thread: &LiveThread) -> Vec<String> {
         let latest = &thread.latest;
-        let mut facts = Vec::new();
+        let mut facts = vec![latest.time.map_or("saved".to_owned(), |time| {
+            format!("saved {}", ago(time, self.now))
+        })];
         facts.extend(
             latest
                 .branch
-                .as_ref()
+                .iter()
                 .map(|branch| format!("on {}", quote::line(branch, 60))),
         );
+        facts.extend(thread.branch_fate.map(|fate| match fate {
+            BranchFate::Merged => "which was merged".to_owned(),
+            BranchFate::Deleted => "which was deleted".to_owned(),
+            BranchFate::DeletedOnRemote => "which was deleted on the remote".to_owned(),
+        }));
         facts.extend(
             thread
                 .worktree
-                .as_ref()
+                .iter()
                 .map(|folder| format!("in {}", quote::line(folder, 120))),
         );
         facts.extend(
-            latest
-                .time
-                .map(|time| format!("saved {}", ago(time, self.now))),
+            thread
+                .phase
+                .map(|(next, all)| format!("phase {next} of {all}")),
         );
-        if let Some(work) = &thread.unsaved {
-            let turns = count(work.turns, "unsaved turn");
-            facts.push(match work.state {
-                Fate::Open => format!("{turns} since in an open session"),
-                _ => format!("{turns} since"),
-            });
-        } else if latest.waiting {
-            facts.push("not yet resumed".to_owned());
-        }
+        facts.extend(
+            thread
+                .unsaved
+                .iter()
+                .map(|work| format!("{} since", count(work.turns, "unsaved turn"))),
+        );
         facts
-    }
-
-    fn stopped_row(&self, session: &StoppedSession) -> String {
-        let mut row = format!(
-            "{} {}",
-            session.state.label(),
-            ago(session.last_active, self.now)
-        );
-        if let Some(folder) = &session.worktree {
-            row += &format!(", in {}", quote::line(folder, 120));
-        }
-        row += &format!(": handoff recover {}", session.short_id);
-        if let Some(request) = &session.request {
-            row += &format!("\n  {request}");
-        }
-        row
-    }
-}
-
-/// What the thread is for, and what to do about it.
-fn gist(thread: &LiveThread) -> String {
-    let objective = quote::line(&thread.latest.objective, 50);
-    let first = thread.latest.first.as_deref().unwrap_or("read the file");
-    match archive_hint(thread) {
-        Some(hint) => format!("{objective} | {hint}"),
-        None if thread.unsaved.is_some() => format!(
-            "{objective} | First, as of the save: {}",
-            quote::line(first, 65)
-        ),
-        None => format!("{objective} | First: {}", quote::line(first, 80)),
-    }
-}
-
-fn archive_hint(thread: &LiveThread) -> Option<String> {
-    let what = match thread.branch_fate? {
-        BranchFate::Merged => "merged",
-        BranchFate::Deleted => "deleted",
-        BranchFate::DeletedOnRemote => "deleted on the remote",
-    };
-    let name = quote::line(&thread.name, 120);
-    Some(format!(
-        "Its branch was {what}. If it is done: handoff archive {name}"
-    ))
-}
-
-fn every_row(thread: &LiveThread) -> Vec<String> {
-    let mut lines = vec![quote::line(&thread.latest.objective, 300)];
-    lines.extend(archive_hint(thread));
-    for (section, rows) in &thread.body.sections {
-        lines.push(format!("{}:", section.name()));
-        lines.extend(
-            rows.iter()
-                .map(|row| row_text(row, Freshness::Unknown, false)),
-        );
-    }
-    lines
-}
-
-/// What a thread that has the screen to itself shows besides First.
-fn pressing_rows(thread: &LiveThread) -> Vec<String> {
-    let mut lines = Vec::new();
-    for (section, rows) in &thread.body.sections {
-        for row in rows.iter().filter(|row| is_pressing(*section, row)).take(3) {
-            lines.push(format!(
-                "{}: {}",
-                section.name(),
-                quote::line(&row.text, 120)
-            ));
-        }
-    }
-    lines
-}
-
-fn is_pressing(section: Section, row: &Row) -> bool {
-    match section {
-        Section::Next | Section::Open => true,
-        Section::Progress => fields::label(&row.text).is_some_and(|(label, _)| label == "blocked"),
-        _ => false,
     }
 }

@@ -24,6 +24,7 @@ mod retire;
 mod schema;
 pub mod seal;
 mod section;
+pub mod share;
 mod stamps;
 
 use std::collections::BTreeMap;

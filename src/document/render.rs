@@ -55,6 +55,12 @@ pub fn is_intact(text: &str) -> bool {
     })
 }
 
+/// A stored handoff's text without the stamps at its end, which only code reads.
+pub fn without_stamps(text: &str) -> &str {
+    text.rfind(stamps::OPENING)
+        .map_or(text, |at| text[..at].trim_end())
+}
+
 pub fn body(body: &Body) -> String {
     let mut text = format!("# {}\n", body.objective);
     if !body.why.is_empty() {

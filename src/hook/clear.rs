@@ -4,7 +4,7 @@
 use anyhow::Result;
 
 use super::{Hook, plan, reply};
-use crate::app::brief::{self, Channel, Takeover};
+use crate::app::brief::{self, Takeover};
 use crate::app::sessions::inherit;
 use crate::app::{ledger, threads};
 use crate::briefing::quote;
@@ -41,18 +41,18 @@ pub fn run(hook: &Hook, cleared: &SessionState) -> Result<Option<Reply>> {
     let links = [inherit::link_to(workspace, &cleared.id)];
     let Takeover { briefing, receipts } =
         brief::take_over_handoff(workspace, &handoff, &links, occasion, 0);
-    let briefing = brief::deliver(workspace, &briefing, Channel::Hook);
+
     // A full disk must not cost the briefing.
     workspace
         .state
         .or_log(hook.update(|session| session.briefed_with = receipts));
     let body = &handoff.handoff.body;
     let to_user = format!(
-        "handoff: loaded \"{}\". First: {}",
+        "loaded \"{}\". First: {}",
         quote::line(&body.objective, 70),
         quote::line(body.first().unwrap_or(""), 110)
     );
-    Ok(reply(briefing, to_user))
+    Ok(Some(brief::reply(workspace, &briefing, &to_user)))
 }
 
 fn changed_since(hook: &Hook, receipt: &Receipt) -> Option<Reply> {

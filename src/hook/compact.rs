@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::{Hook, reply};
-use crate::app::brief::{self, Channel};
+use super::Hook;
+use crate::app::brief;
 use crate::host::event::Reply;
 use crate::state::SessionState;
 use crate::swap::SwapStage;
@@ -27,16 +27,14 @@ pub fn after(hook: &Hook, session: &SessionState) -> Option<Reply> {
     }
     let briefing = brief::after_compaction(workspace, session)?;
     let messages = count(briefing.user_messages(), "message");
-    let mut to_user = format!("handoff: briefed the new context from {messages} of yours");
+    let mut to_user =
+        format!("gave the new context what was said and done, with {messages} of yours");
     if briefing.handoff.is_some() {
-        to_user += ", with the handoff";
+        to_user += " and your handoff";
     }
     if briefing.snapshot.record.unread_bytes > 0 {
         to_user += ", but time ran out before the latest ones were read";
     }
 
-    reply(
-        brief::deliver(workspace, &briefing, Channel::Hook),
-        to_user + ".",
-    )
+    Some(brief::reply(workspace, &briefing, &to_user))
 }

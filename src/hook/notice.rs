@@ -1,11 +1,13 @@
-//! The short notice at startup, when work waits on this branch: a session that was cut off, or a handoff.
+//! The one line at startup, when a handoff waits on this branch or work was cut off. It names the newest work first.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::{CATCH_UP, Hook, reply};
-use crate::app::sessions::{self, Fate};
+use crate::app::sessions::{self, Fate, Session, Unsaved};
 use crate::app::threads;
 use crate::app::workspace::Workspace;
 use crate::briefing::quote;
@@ -19,193 +21,175 @@ use crate::text::{ago, day, minute};
 
 /// How many starts hear of one thing.
 const REPEATS: usize = 3;
+/// How much fits on a line.
+const MOST_NAMED: usize = 3;
 /// How long an agent may take to start.
 const AGENT_START: Duration = Duration::from_secs(60);
-const IF_WANTED: &str = ", if the user wants that work";
 
 struct Notice {
     /// The session's id or the handoff's hash, by which repeats are counted.
     subject: String,
-    /// A sentence without its full stop.
+    time: Timestamp,
+    /// Which work, and what to type.
     text: String,
-    /// What only the model is told, at the end of the sentence.
-    caution: &'static str,
 }
 
 pub fn run(hook: &Hook, others: &[SessionState]) -> Result<Option<Reply>> {
-    let mut notices = Vec::new();
     let workspace = &hook.workspace;
     // Notices are counted in the sessions that got them, and those expire. An older handoff could outlive
     // its count and be announced all over again.
-    let first_day = day(workspace.now - KEEP / 2);
-    let catalog = threads::since(workspace, &first_day);
-    notices.extend(cut_off_session(workspace, others));
-    notices.extend(waiting_handoff(workspace, &catalog, others));
+    let catalog = threads::since(workspace, &day(workspace.now - KEEP / 2));
+    let mut here: Vec<&SessionState> = others.iter().collect();
+    here.retain(|other| {
+        other.root == workspace.project.root
+            && other.was_used()
+            && !other.is_script()
+            && workspace.is_on_branch(other.meter.branch.as_ref())
+            && !is_being_continued(workspace, &other.id)
+    });
+    let is_news = |subject: &str| times_heard(subject, others) < REPEATS;
+    let unheard = here.iter().filter(|session| is_news(&session.id));
+    let cut_off = unheard.filter_map(|session| cut_off(workspace, session));
+    let mut notices: Vec<Notice> = cut_off
+        .take(MOST_NAMED + 1)
+        .map(|work| of_session(workspace, &work))
+        .collect();
+    let waiting = catalog
+        .live()
+        .filter(|stored| threads::is_waiting(workspace, stored));
+    // Once the newest has been heard of often enough, the older ones are no news either.
+    let waiting = waiting
+        .take(MOST_NAMED + 1)
+        .take_while(|stored| is_news(&stored.hash));
+    notices.extend(waiting.map(|stored| of_handoff(workspace, &catalog, stored)));
     if notices.is_empty() {
-        notices.extend(unsaved_follow_up(workspace, &catalog, others));
+        let follow_up =
+            unsaved_follow_up(workspace, &catalog).filter(|work| is_news(&work.session));
+        notices.extend(follow_up.map(|work| of_session(workspace, &work)));
     }
-    if notices.is_empty() {
+    let Some(newest) = notices.iter().map(|notice| notice.time).max() else {
         return Ok(None);
-    }
-    let mut to_model = "Session state:".to_owned();
-    let mut to_user = "handoff:".to_owned();
-    for Notice { text, caution, .. } in &notices {
-        to_model += &format!(" {text}{caution}.");
-        to_user += &format!(" {text}.");
-    }
-    let subjects = notices.into_iter().map(|notice| notice.subject).collect();
+    };
+    let subjects = notices
+        .iter()
+        .map(|notice| notice.subject.clone())
+        .collect();
     hook.update(|session| session.noticed = subjects)?;
-    Ok(reply(to_model, to_user))
+    let later = here
+        .iter()
+        .take_while(|session| session.last_seen() > newest);
+    let mut later =
+        later.filter_map(|&session| sessions::unsaved(workspace, &session.clone().into()));
+    notices.extend(
+        later
+            .find(Unsaved::is_left)
+            .map(|work| of_session(workspace, &work)),
+    );
+    notices.sort_by_key(|notice| Reverse(notice.time));
+    let mut named: Vec<&str> = notices
+        .iter()
+        .take(MOST_NAMED)
+        .map(|notice| notice.text.as_str())
+        .collect();
+    named.dedup();
+    let mut text = named.join("; for ");
+    if notices.len() > MOST_NAMED {
+        text += &format!(". `{}` offers more", hook.host.skill("handoff"));
+    }
+    Ok(reply(
+        format!(
+            "Session state: there is earlier work, to be loaded only if the user wants it. To pick up {text}."
+        ),
+        format!("handoff: to pick up {text}."),
+    ))
 }
 
 /// A notice counts as heard only in a session where a person went on to type something.
-fn is_news(subject: &str, others: &[SessionState]) -> bool {
-    let has_heard = |other: &&SessionState| {
-        other.noticed.iter().any(|known| known == subject)
-            && other.prompted > 0
-            && !other.is_script()
-    };
-    others.iter().filter(has_heard).count() < REPEATS
+fn times_heard(subject: &str, others: &[SessionState]) -> usize {
+    let listeners = others
+        .iter()
+        .filter(|other| other.prompted > 0 && !other.is_script());
+    listeners
+        .filter(|other| other.noticed.iter().any(|known| known == subject))
+        .count()
 }
 
-fn cut_off_session(workspace: &Workspace, others: &[SessionState]) -> Option<Notice> {
-    let here = others
-        .iter()
-        .filter(|other| other.root == workspace.project.root && other.was_used());
-    for session in here.filter(|other| is_news(&other.id, others)) {
-        if is_being_continued(workspace, &session.id) {
-            continue;
-        }
-        let fate = sessions::fate(workspace, &session.clone().into());
-        let what = match fate {
-            Fate::Crashed => "stopped without ending",
-            Fate::UsageLimit if session.status != SessionStatus::Cleared => {
-                "stopped on a usage limit"
-            }
-            Fate::NotSeenToEnd if session.process.is_some() => {
-                "was not seen to end, and may be open elsewhere"
-            }
-            _ => continue,
-        };
-        let session = match fate {
-            Fate::Crashed => mark_crashed(workspace, &session.id),
-            _ => Some(session.clone()),
-        };
-        if let Some(session) = session
-            && workspace.is_on_branch(session.meter.branch.as_ref())
-        {
-            let text = format!(
-                "A session here, last active {}, {what}; `handoff recover {}` shows where it stood",
-                ago(session.last_seen(), workspace.now),
-                sessions::short_id(workspace, &session.id)
-            );
-            return Some(Notice {
-                subject: session.id.to_string(),
-                text,
-                caution: "",
-            });
-        }
+fn cut_off(workspace: &Workspace, state: &SessionState) -> Option<Unsaved> {
+    let session = Session::from(state.clone());
+    match sessions::fate(workspace, &session) {
+        Fate::Crashed => mark_crashed(workspace, &session.id),
+        Fate::UsageLimit if state.status != SessionStatus::Cleared => {}
+        Fate::NotSeenToEnd if state.process.is_some() => {}
+        _ => return None,
     }
-    None
+    sessions::unsaved(workspace, &session)
 }
 
 /// The agent that `handoff continue` has just started gets the whole briefing with its first prompt.
 fn is_being_continued(workspace: &Workspace, session: &SessionId) -> bool {
     let copy = workspace.project.root.join(root_copy::NAME);
-    !files::is_older(&copy, AGENT_START)
+    copy.exists()
+        && !files::is_older(&copy, AGENT_START)
         && matches!(root_copy::source_at(&copy), Some(CopySource::Session { id }) if id == *session)
 }
 
 /// Stores the verdict, since a command in a sandbox cannot see other processes.
-fn mark_crashed(workspace: &Workspace, id: &SessionId) -> Option<SessionState> {
-    let marked = workspace.state.update(id, |session| {
-        // The session may have been resumed since we looked.
-        if !session.has_crashed() {
-            return None;
-        }
-        session.status = SessionStatus::Crashed;
-        workspace.state.catch_up(session, CATCH_UP / 2);
-        Some(session.clone())
-    });
-    workspace.state.or_log(marked)?
+fn mark_crashed(workspace: &Workspace, id: &SessionId) {
+    workspace
+        .state
+        .or_log(workspace.state.update(id, |session| {
+            // The session may have been resumed since we looked.
+            if session.has_crashed() {
+                session.status = SessionStatus::Crashed;
+                workspace.state.catch_up(session, CATCH_UP / 2);
+            }
+        }));
 }
 
-/// A handoff that was taken up by a session which then ended without saving. It waits no longer, yet the
-/// work is not put away.
-fn unsaved_follow_up(
-    workspace: &Workspace,
-    catalog: &Catalog,
-    others: &[SessionState],
-) -> Option<Notice> {
-    for stored in catalog
+/// A session that took a handoff up and then ended without saving. The work is not put away.
+fn unsaved_follow_up(workspace: &Workspace, catalog: &Catalog) -> Option<Unsaved> {
+    let mut ends = catalog
         .live()
         .filter(|stored| workspace.is_in_worktree(stored))
-        .take(10)
-    {
-        let work = sessions::unsaved_after(workspace, stored)
-            .filter(|work| Some(&work.session) != stored.saver().as_ref());
-        let Some(session) = work.and_then(|work| workspace.state.session(&work.session)) else {
-            continue;
-        };
-        if session.status == SessionStatus::Ended
-            && is_news(&session.id, others)
-            && workspace.is_on_branch(stored.handoff.meta.branch.as_ref())
-        {
-            let text = format!(
-                "A session here went on from a handoff ({}) and ended {} without saving. `{} resume` loads both",
-                describe(workspace, stored),
-                ago(session.last_seen(), workspace.now),
-                workspace.caller.host.skill("handoff")
-            );
-            return Some(Notice {
-                subject: session.id.to_string(),
-                text,
-                caution: IF_WANTED,
-            });
-        }
-    }
-    None
-}
-
-fn waiting_handoff(
-    workspace: &Workspace,
-    catalog: &Catalog,
-    others: &[SessionState],
-) -> Option<Notice> {
-    let waiting: Vec<&StoredHandoff> = catalog
-        .live()
-        .filter(|handoff| handoff.is_native() && threads::is_waiting(workspace, handoff))
-        .collect();
-    let (newest, rest) = waiting.split_first()?;
-    if !is_news(&newest.hash, others) {
-        return None;
-    }
-    let more = match rest.len() {
-        0 => String::new(),
-        number => format!(", and {number} more"),
-    };
-    let text = format!(
-        "A handoff waits on this branch: {}{more}. `{} resume` loads it",
-        describe(workspace, newest),
-        workspace.caller.host.skill("handoff")
-    );
-    Some(Notice {
-        subject: newest.hash.clone(),
-        text,
-        caution: IF_WANTED,
+        .take(10);
+    ends.find_map(|stored| {
+        let is_on_branch = || workspace.is_on_branch(stored.handoff.meta.branch.as_ref());
+        let work = sessions::unsaved_after(workspace, stored)?;
+        (work.state == Fate::Ended
+            && Some(&work.session) != stored.saver().as_ref()
+            && is_on_branch())
+        .then_some(work)
     })
 }
 
+fn of_session(workspace: &Workspace, work: &Unsaved) -> Notice {
+    Notice {
+        subject: work.session.to_string(),
+        time: work.last_active,
+        text: format!("{}, type `{}`", work.describe(workspace.now), work.command),
+    }
+}
+
 /// Even the id of a file that this user did not save could be an instruction, so only its time is given.
-fn describe(workspace: &Workspace, handoff: &StoredHandoff) -> String {
-    let time = handoff.handoff.meta.time.unwrap_or_default();
-    if handoff.is_own {
-        let objective = quote::line(&handoff.handoff.body.objective, 70);
-        format!("\"{objective}\", saved {}", ago(time, workspace.now))
-    } else {
+fn of_handoff(workspace: &Workspace, catalog: &Catalog, stored: &StoredHandoff) -> Notice {
+    let time = stored.handoff.meta.time.unwrap_or_default();
+    let text = if stored.is_own {
+        let title = quote::line(&stored.handoff.body.objective, 70);
+        let command = threads::pick_up(workspace, stored, catalog.short_name(stored));
         format!(
-            "a file dated {}, with no record of this user saving it",
+            "\"{title}\" (saved {}), type `{command}`",
+            ago(time, workspace.now)
+        )
+    } else {
+        let skill = workspace.caller.host.skill("handoff");
+        format!(
+            "a handoff dated {}, with no record of this user saving it, type `{skill} resume`",
             minute(time)
         )
+    };
+    Notice {
+        subject: stored.hash.clone(),
+        time,
+        text,
     }
 }

@@ -3,8 +3,8 @@
 
 use anyhow::Result;
 
-use super::{Hook, reply};
-use crate::app::brief::{self, Channel, Takeover};
+use super::Hook;
+use crate::app::brief::{self, Takeover};
 use crate::app::records::{self, Extent};
 use crate::app::{ledger, sessions};
 use crate::host::event::Reply;
@@ -26,11 +26,12 @@ pub fn carry_out(hook: &Hook, planning: &SessionId, plan: Option<&str>) -> Resul
     if let Some(plan) = plan {
         briefing.snapshot.record.approve(plan);
     }
-    let text = brief::deliver(workspace, &briefing, Channel::Hook);
-    Ok(reply(
-        text,
-        "handoff: carried the planning conversation over.",
-    ))
+
+    Ok(Some(brief::reply(
+        workspace,
+        &briefing,
+        "gave the new context what was said while planning",
+    )))
 }
 
 /// In a host that tells only by the new session's first prompt. The session that planned is the one that ends
@@ -57,7 +58,7 @@ pub fn prompted(hook: &Hook, plan: &str) -> Result<Option<Reply>> {
     others.retain(|other| records::load(workspace, &other.id, Extent::Recent).proposes(&plan));
     let [planning] = &others[..] else {
         let to_user = "handoff: cannot tell which session made this plan, so what you said there was not \
-                       carried over. `handoff` lists this project's sessions.";
+                       passed on. `handoff` lists this project's sessions.";
         return Ok(Some(Reply {
             to_model: None,
             to_user: to_user.to_owned(),

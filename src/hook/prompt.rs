@@ -4,7 +4,7 @@
 use anyhow::Result;
 
 use super::{CATCH_UP, Hook, reply};
-use crate::app::brief::{self, Channel, Takeover};
+use crate::app::brief::{self, Takeover};
 use crate::app::sessions::{self, inherit};
 use crate::app::workspace::Workspace;
 use crate::app::{ledger, threads};
@@ -23,10 +23,12 @@ const SMALL_CONTEXT: u64 = 10_000;
 /// `text` is `None` when a machine submitted the prompt.
 pub fn run(hook: &Hook, text: Option<&str>) -> Result<Option<Reply>> {
     let workspace = &hook.workspace;
+    let mut overtaken = None;
     let nudged = hook.update(|session| {
         let is_current = workspace.state.catch_up(session, CATCH_UP);
         hook.earn_receipt(session);
         session.answer = None;
+        overtaken = overtaken_note(workspace, session);
         let text = text?;
         let key = hash(text);
         if swap::is_from_mod(text, hook.host.facts().skill_prefix)
@@ -56,7 +58,8 @@ pub fn run(hook: &Hook, text: Option<&str>) -> Result<Option<Reply>> {
     if text.is_some_and(|text| text.contains(root_copy::NAME)) {
         note_root_copy(hook)?;
     }
-    Ok(nudged.and_then(|text| reply(text.clone(), text)))
+    let news = overtaken.or(nudged);
+    Ok(news.and_then(|news| reply(format!("Session state: {news}"), format!("handoff: {news}"))))
 }
 
 /// The user opened this session with `handoff continue`.
@@ -73,17 +76,21 @@ fn take_over(hook: &Hook, name: &str) -> Result<Option<Reply>> {
         return Ok(None);
     };
     let taken = sessions::find(workspace, name).and_then(|id| {
-        brief::take_over_session(workspace, &id, &brief::on_continuing(workspace, &id), turn)
+        let occasion = brief::on_continuing(workspace, &id);
+        Ok((
+            brief::take_over_session(workspace, &id, &occasion, turn)?,
+            id,
+        ))
     });
     Ok(match taken {
-        Ok(Takeover { briefing, receipts }) => {
+        Ok((Takeover { briefing, receipts }, id)) => {
             workspace.state.or_log(ledger::store(workspace, &receipts));
-            let text = brief::deliver(workspace, &briefing, Channel::Hook);
-            reply(text, "handoff: carried the conversation over.")
+            let done = format!("picked up \"{}\"", sessions::topic(workspace, &id));
+            Some(brief::reply(workspace, &briefing, &done))
         }
         Err(error) => Some(Reply {
             to_model: None,
-            to_user: format!("handoff: this session was not linked to the earlier one: {error:#}"),
+            to_user: format!("handoff: the earlier session could not be picked up: {error:#}"),
         }),
     })
 }
@@ -116,6 +123,22 @@ fn note_root_copy(hook: &Hook) -> Result<()> {
         _ => Vec::new(),
     };
     ledger::store(workspace, &receipts)
+}
+
+/// A host may wake a session by itself once a limit has reset, and two agents would then edit one tree. Told once.
+fn overtaken_note(workspace: &Workspace, session: &mut SessionState) -> Option<String> {
+    let turn = session.meter.limited_in?;
+    let subject = format!("overtaken in turn {turn}");
+    // The prompt that wakes it may be in the transcript already.
+    if session.meter.turns() > turn + 1 || session.noticed.contains(&subject) {
+        return None;
+    }
+    let news = sessions::successor(workspace, &session.clone().into(), turn)?;
+    session.noticed.push(subject);
+    Some(format!(
+        "while this session stood at its usage limit, {news}. The files may have changed since, and it may still be \
+         editing them, so only one of the two should go on."
+    ))
 }
 
 /// Someone who is handing off this moment needs no reminder.

@@ -1,7 +1,7 @@
 //! The agents that we run in. Each has a row of facts and a private module, which turns its events, files and
 //! variables into neutral values. Nothing outside this folder knows one host from another.
 
-mod agent;
+pub mod agent;
 mod claude;
 mod codex;
 pub mod event;
@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::nudge::CompactionPoint;
 use crate::sys::liveness::Liveness;
-pub use agent::Agent;
+
 use event::{ClearClues, HookEvent, Reply};
 pub use facts::HostFacts;
 

@@ -92,6 +92,17 @@ impl ChangeSet {
 }
 
 impl FileChange {
+    /// Whether it touches something of the user's besides our entries in their settings.
+    pub fn is_notable(&self) -> bool {
+        match self.operation {
+            Operation::Edit { .. } => {
+                self.detail == Detail::Diff
+                    && self.path.extension().is_none_or(|ending| ending != "json")
+            }
+            _ => true,
+        }
+    }
+
     pub fn describe(&self) -> Option<String> {
         if self.detail == Detail::Hidden {
             return None;

@@ -19,9 +19,33 @@ pub struct ArchivedThread {
     pub handoffs: usize,
 }
 
+#[derive(Default, Serialize)]
+pub struct ArchivedThreads {
+    pub threads: Vec<ArchivedThread>,
+    /// Why some stay.
+    pub skipped: Vec<String>,
+}
+
 struct FileMove {
     from: PathBuf,
     to: PathBuf,
+}
+
+pub fn archive_stale(workspace: &Workspace) -> ArchivedThreads {
+    let threads::Ends { current, stale } = threads::ends(workspace);
+    let mut names: Vec<&str> = stale.iter().map(|(end, _)| end.thread()).collect();
+    // A thread that has forked is finished only when all of its ends are.
+    names.retain(|name| current.iter().all(|(end, _)| end.thread() != *name));
+    names.sort_unstable();
+    names.dedup();
+    let mut done = ArchivedThreads::default();
+    for name in names {
+        match archive(workspace, name) {
+            Ok(thread) => done.threads.push(thread),
+            Err(error) => done.skipped.push(format!("{error:#}")),
+        }
+    }
+    done
 }
 
 /// `name` is the thread's, or means any handoff of it.

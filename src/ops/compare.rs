@@ -5,11 +5,9 @@ use serde::Serialize;
 
 use crate::app::workspace::Workspace;
 use crate::app::{guard, threads};
+use crate::briefing::CHARS_PER_TOKEN;
 use crate::sys::files;
 use crate::text;
-
-/// A rule of thumb for English. No tokenizer is involved.
-pub const CHARS_PER_TOKEN: usize = 4;
 
 #[derive(Serialize)]
 pub struct Comparison {

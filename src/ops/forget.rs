@@ -23,6 +23,8 @@ pub struct Forgotten {
     pub turns: Option<TurnSet>,
     pub erased: Vec<String>,
     pub notes: Vec<String>,
+    #[serde(skip)]
+    pub name: String,
     /// Some of it is still there, and a note says where.
     #[serde(skip)]
     pub is_incomplete: bool,
@@ -55,6 +57,12 @@ fn erase(workspace: &Workspace, name: &str, turns: Option<TurnSet>) -> Result<Fo
         sessions::resolve(workspace, name)?
     } else {
         Work::Session(exact)
+    };
+    // A topic would not do, as it may be the very words that are to go.
+    forgotten.name = match &work {
+        Work::Handoff(stored) => stored.id().to_owned(),
+
+        Work::Session(id) => format!("session {id}"),
     };
     match (work, turns) {
         (Work::Handoff(stored), None) => forgotten.handoff(workspace, &stored, name)?,
@@ -207,7 +215,7 @@ impl Forgotten {
             for child in threads::all(workspace).children(stored.id()) {
                 if handoffs.iter().all(|other| other.id() != child.id()) {
                     self.notes.push(format!(
-                        "{} continues it and may carry its rows.",
+                        "{} continues it, and may repeat its rules and findings.",
                         child.id()
                     ));
                 }

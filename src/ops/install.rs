@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use crate::app::caller::SessionChoice;
@@ -13,7 +13,9 @@ pub use crate::install::InstallOptions;
 use crate::install::binary::Binary;
 use crate::install::{self, ChangeSet, FileChange, exclude};
 use crate::project::Project;
+use crate::state::StateDir;
 use crate::sys::env;
+use crate::text::count;
 
 pub struct Request {
     pub host: Host,
@@ -29,6 +31,9 @@ pub struct SetupReport {
     pub dry_run: bool,
     /// Empty unless this is a dry run.
     pub diff: String,
+    /// The changes that a person is shown: in a dry run all, and else those that `closing` does not sum up.
+    #[serde(skip)]
+    pub told: Vec<String>,
     /// What came of it, and what the user does next.
     #[serde(skip)]
     pub closing: String,
@@ -60,17 +65,9 @@ pub fn install(
         warn_if_doubled(&mut plan, &target, &binary);
     }
     binary.plan_copy(&mut plan);
-    plan.warnings.extend(target.caveat);
+    plan.warnings.extend(target.caveat.clone());
 
-    let setup = request.host.setup();
-    let (first_step, doctor) = (setup.first_step, setup.command("doctor"));
-    let mut done = format!("Installed. {first_step} `{doctor}` checks the setup.");
-    if env::find_program("handoff").is_none() {
-        let (host, path) = (request.host.facts().name, &binary.path);
-        done += &format!(
-            "\n{host} will find {path} by itself. To run it yourself, add its folder to PATH."
-        );
-    }
+    let done = installed(request, &target, &binary);
     let others = request.other_hosts(&binary, |other| {
         let (name, setup) = (other.host.facts().name, other.host.setup());
         let has_folder = other.settings.parent().is_some_and(Path::is_dir);
@@ -89,6 +86,66 @@ pub fn install(
         nothing_to_do: format!("Already installed; nothing to change.{others}"),
     };
     request.carry_out(plan, closings)
+}
+
+/// What an install has done, and what to try now.
+fn installed(request: &Request, target: &Target, binary: &Binary) -> String {
+    let (host, setup) = (request.host, request.host.setup());
+    let (name, skill) = (host.facts().name, host.skill("handoff"));
+    let rules = target
+        .rules_file
+        .as_ref()
+        .map_or(&target.settings, |file| &file.path);
+    let mut text = format!(
+        "Installed for {name}:\n  hooks, which tell each new context what was said and done, in {}\n  \
+         rules that let it save and resume without asking you, in {}\n  {skill} and its other skills, in {}\n{}\n",
+        target.settings.display(),
+        rules.display(),
+        target.skills.display(),
+        setup.first_step
+    );
+    let top = env::home().and_then(|home| Some(home.ancestors().last()?.to_owned()));
+    let earlier = top.map_or(0, |top| host.transcripts_under(&top).len());
+    text += &match earlier {
+        0 => "`handoff` in a project lists your work there".to_owned(),
+        _ => format!(
+            "You have {}: `handoff` in a project lists its own, to pick one up",
+            count(earlier, "earlier session")
+        ),
+    };
+    text += &format!(". `{}` checks the setup.", setup.command("doctor"));
+    if env::find_program("handoff").is_none() {
+        text += &format!(
+            "\n`handoff` is not on your PATH. {name} finds it anyway; you can type \"{}\", or add its folder.",
+            binary.path
+        );
+    }
+    text
+}
+
+/// Erases the state directory after an uninstall, and adds to the report what was in it.
+pub fn purge(report: &mut SetupReport) -> Result<()> {
+    let state = StateDir::locate()?;
+    let contents = state.contents();
+    let held = format!(
+        "{}, which holds what was kept of {} and the spare copies of {} ({} KB)",
+        state.0.display(),
+        count(contents.sessions, "session"),
+        count(contents.handoffs, "handoff"),
+        contents.bytes.div_ceil(1000)
+    );
+    report.changes.push(format!("erase   {held}"));
+    if report.dry_run {
+        report.closing += &format!("\nA real run would also erase {held}.");
+        return Ok(());
+    }
+    state
+        .purge(&contents)
+        .with_context(|| format!("uninstalled, but could not erase all of {held}"))?;
+    report.closing += &format!(
+        "\nErased {held}. Each project's .handoff/ and HANDOFF.md, and the agents' own transcripts, are still there."
+    );
+    Ok(())
 }
 
 pub fn uninstall(request: &Request) -> Result<SetupReport> {
@@ -110,7 +167,9 @@ pub fn uninstall(request: &Request) -> Result<SetupReport> {
     });
     let path = &binary.path;
     let closings = Closings {
-        done: format!("Uninstalled. Your handoffs stay. So does the binary, {path}.{others}"),
+        done: format!(
+            "Uninstalled the hooks, rules and skills. Your handoffs stay. So does the binary, {path}.{others}"
+        ),
         nothing_to_do: format!("Not installed; nothing to change.{others}"),
     };
     request.carry_out(plan, closings)
@@ -160,6 +219,12 @@ impl Request {
             changes: plan
                 .changes
                 .iter()
+                .filter_map(FileChange::describe)
+                .collect(),
+            told: plan
+                .changes
+                .iter()
+                .filter(|change| self.dry_run || change.is_notable())
                 .filter_map(FileChange::describe)
                 .collect(),
             warnings: plan.warnings,

@@ -1,7 +1,5 @@
 //! A project's handoffs, thread by thread.
 
-use std::path::Path;
-
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -71,14 +69,7 @@ fn whereabouts(workspace: &Workspace, stored: &StoredHandoff) -> Vec<String> {
     if let Some(branch) = &meta.branch {
         whereabouts.push(format!("on {branch}"));
     }
-    if let Some(folder) = &meta.worktree
-        && !workspace.is_in_worktree(stored)
-    {
-        whereabouts.push(format!(
-            "in {}",
-            workspace.project.way_to(Path::new(folder))
-        ));
-    }
+    whereabouts.extend(threads::other_worktree(workspace, stored).map(|way| format!("in {way}")));
     if let Some(author) = &meta.author
         && meta.author != workspace.author()
     {

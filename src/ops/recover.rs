@@ -35,11 +35,7 @@ pub fn recover(workspace: &Workspace, name: Option<&str>, list: bool) -> Result<
     if let Some(name) = name.or(by_flag) {
         return brief::recover(workspace, &sessions::find(workspace, name)?).map(Recovery::Briefed);
     }
-    let all = sessions::list(workspace, sessions::RECENT).into_iter();
-    let others = all
-        .filter(|session| !workspace.is_caller(&session.id))
-        .take(5 * LISTED);
-    let unsaved = others.filter_map(|session| sessions::unsaved(workspace, &session));
+    let unsaved = sessions::all_unsaved(workspace);
     let sessions: Vec<Unsaved> = unsaved
         .filter(|work| work.state != Fate::Open)
         .take(LISTED)

@@ -1,16 +1,28 @@
-//! Briefs a conversation from a handoff, and notes that it received it.
+//! Briefs the caller from a thread, a handoff or a session, which it takes over.
 
 use anyhow::Result;
 use serde::Serialize;
 
 use crate::app::brief::{self, Channel, Takeover};
-use crate::app::sessions::inherit;
+use crate::app::sessions::{self, Unsaved, Work, inherit};
 use crate::app::workspace::Workspace;
 use crate::app::{ledger, records, threads};
 use crate::briefing::Budget;
+use crate::config::Resume;
 use crate::document::drift::Drift;
 use crate::record::Receipt;
-use crate::store::root_copy;
+use crate::store::{StoredHandoff, root_copy};
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Resumption {
+    Handoff(Box<Resumed>),
+    Session {
+        #[serde(flatten)]
+        recovered: brief::Recovered,
+        waits: bool,
+    },
+}
 
 #[derive(Serialize)]
 pub struct Resumed {
@@ -26,6 +38,10 @@ pub struct Resumed {
     pub briefing: String,
     /// The user said more after the save, so First may be done or withdrawn.
     pub overridden: bool,
+    /// The sessions of this worktree with work since the save that the briefing lacks.
+    pub newer: Vec<Unsaved>,
+    #[serde(skip)]
+    pub now: jiff::Timestamp,
     /// Why `HANDOFF.md` could not be marked as read.
     #[serde(skip)]
     pub note: Option<String>,
@@ -34,10 +50,30 @@ pub struct Resumed {
     pub also_live: Vec<String>,
 }
 
-pub fn resume(workspace: &Workspace, name: Option<&str>) -> Result<Resumed> {
+/// With no `name` it is a handoff that is meant, whatever came after it.
+pub fn resume(workspace: &Workspace, name: Option<&str>) -> Result<Resumption> {
+    let stored = match name
+        .map(|name| sessions::resolve(workspace, name))
+        .transpose()?
+    {
+        Some(Work::Session(id)) => {
+            return Ok(Resumption::Session {
+                recovered: brief::recover(workspace, &id)?,
+                waits: workspace.settings.resume == Resume::Wait,
+            });
+        }
+        Some(Work::Handoff(stored)) => *stored,
+        None => threads::pick(workspace, None)?,
+    };
+    Ok(Resumption::Handoff(
+        resume_handoff(workspace, stored)?.into(),
+    ))
+}
+
+fn resume_handoff(workspace: &Workspace, stored: StoredHandoff) -> Result<Resumed> {
     let turn = records::turn_of_caller(workspace)?;
     let catalog = threads::all(workspace);
-    let stored = threads::pick(workspace, name)?;
+
     let links = inherit::behind(workspace, &stored);
     let Takeover { briefing, receipts } =
         brief::take_over_handoff(workspace, &stored, &links, "for `handoff resume`", turn);
@@ -57,6 +93,16 @@ pub fn resume(workspace: &Workspace, name: Option<&str>) -> Result<Resumed> {
         .filter(|other| workspace.is_in_worktree(other))
         .take(3)
         .map(|other| threads::describe(workspace, other));
+    let is_briefed = |work: &Unsaved| {
+        briefing.snapshot.session == *work.session
+            || briefing.earlier.iter().any(|(id, _)| **id == *work.session)
+    };
+    let since = sessions::all_unsaved(workspace)
+        .take_while(|work| Some(work.last_active) > stored.handoff.meta.time && !work.is_script);
+    let newer = since
+        .filter(|work| work.is_left() && work.worktree.is_none() && !is_briefed(work))
+        .take(3)
+        .collect();
     let body = &stored.handoff.body;
     Ok(Resumed {
         receipt: receipts[0].line(),
@@ -69,6 +115,8 @@ pub fn resume(workspace: &Workspace, name: Option<&str>) -> Result<Resumed> {
         briefing: text,
         overridden: briefing.is_overridden(),
         drift: briefing.handoff.map(|handoff| handoff.drift),
+        newer,
+        now: workspace.now,
         note: marked.err().map(|error| format!("{error:#}")),
         also_live: also_live.collect(),
     })

@@ -159,7 +159,7 @@ fn live_rows(
         && ends.is_empty()
     {
         bail!(NotFound(format!(
-            "no live thread matches `{name}`; `handoff list` shows them"
+            "no current thread matches `{name}`; `handoff list` shows them"
         )));
     }
     ends.sort_by_cached_key(|end| !workspace.is_on_branch(end.handoff.meta.branch.as_ref()));
@@ -207,14 +207,14 @@ fn holders(
     if threads.is_empty() {
         let id = clip(id, 40);
         bail!(NotFound(format!(
-            "no live thread carries a row `{id}`; `handoff rules` lists the ids"
+            "no current thread has anything with the id `{id}`; `handoff rules` lists the ids"
         )));
     }
     Ok(threads)
 }
 
 fn several(id: &str, holders: &[ThreadRows]) -> anyhow::Error {
-    let mut message = format!("several threads carry `{id}`; say which:");
+    let mut message = format!("several threads have `{id}`; say which:");
     for holder in holders {
         message += &format!(
             "\n  --thread {}  ({})",

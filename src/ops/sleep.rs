@@ -105,7 +105,7 @@ fn parent_of_note(
         }
         _ => {
             let mut message = format!(
-                "nothing was saved, as {} threads are live on this branch; say which this \
+                "nothing was saved, as {} threads are on this branch; say which this \
                  continues, or pass --new:",
                 ends.len()
             );
@@ -120,7 +120,7 @@ fn parent_of_note(
 
 fn left_out_note(end: &StoredHandoff) -> String {
     let mut note = format!(
-        "Thread {} is also live on this branch, and goes on apart",
+        "Thread {} is also on this branch, and goes on apart",
         end.thread()
     );
     let rules = end.handoff.body.rows(Section::Rules).len();

@@ -94,12 +94,13 @@ pub fn turn_ended(workspace: &Workspace, id: &SessionId, turn: EndedTurn) -> Res
     Ok(match action {
         SwapAction::Warn if workspace.settings.watch => {
             let skill = host.skill("compact-handoff");
-            let toast = format!("{fill} {skill} swaps it for a handoff.");
+            let toast =
+                format!("{fill} {skill} saves a handoff, and goes on from it in a fresh context.");
             ModOrder::Warn { toast }
         }
         SwapAction::Save => ModOrder::Save {
             save: true,
-            toast: format!("{fill} Saving a handoff to swap it for."),
+            toast: format!("{fill} Saving a handoff, to go on from it in a fresh context."),
         },
         SwapAction::Replace => ModOrder::Replace {
             replace: saved(workspace).is_some(),
@@ -171,10 +172,11 @@ pub fn take(workspace: &Workspace, id: &SessionId) -> Result<ModOrder> {
 }
 
 fn deliver(workspace: &Workspace, briefing: &Briefing) -> ModOrder {
+    let text = brief::deliver(workspace, briefing, Channel::Mod);
     // The model sees the line too, and must not be left with it alone if the briefing goes astray.
-    let line = format!("{REPLACED} `{}` prints it again.", briefing.command);
+    let line = format!("{REPLACED} {}", brief::cost(&text));
     ModOrder::Deliver {
-        text: Some(brief::deliver(workspace, briefing, Channel::Mod)),
+        text: Some(text),
         line: Some(line),
     }
 }

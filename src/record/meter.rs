@@ -26,6 +26,9 @@ pub struct Meter {
     /// Why the host ended the last turn, if it did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub halt: Option<Halt>,
+    /// The last turn that a usage limit stopped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limited_in: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub predecessor: Option<Predecessor>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -55,7 +58,12 @@ impl Meter {
                 self.unanswered = None;
                 self.halt = None;
             }
-            Event::Failed { halt, .. } => self.halt = Some(halt),
+            Event::Failed { halt, .. } => {
+                self.halt = Some(halt);
+                if halt == Halt::UsageLimit {
+                    self.limited_in = Some(self.turns());
+                }
+            }
             Event::Scripted => self.is_script = true,
             Event::Follows(found) => Predecessor::note(&mut self.predecessor, found),
             Event::Usage { tokens, model } => {

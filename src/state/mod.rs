@@ -8,6 +8,7 @@ mod forgotten;
 pub mod log;
 mod project;
 mod prune;
+mod purge;
 mod receipts;
 mod roster;
 mod session;

@@ -2,6 +2,7 @@
 //! folder.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -27,12 +28,11 @@ impl StateDir {
         }
         files::write(&last_time, "")?;
         let needed = self.needed_sessions();
-        let mut ids = HashSet::new();
+
         for folder in SESSION_FOLDERS {
             files::sweep(&self.0.join(folder));
-            ids.extend(self.ids_in(folder));
         }
-        for id in ids.iter().filter(|id| self.has_expired(id)) {
+        for id in &self.own_ids(|id| self.has_expired(id)) {
             // A session's state has its project, its host and its last answer.
             let is_lasting =
                 |path: &_| self.record_files(id).contains(path) || *path == self.session_file(id);
@@ -58,21 +58,30 @@ impl StateDir {
         Ok(())
     }
 
-    /// Whether all of a session's files are old, and one of them is plainly ours.
+    /// The wanted sessions that have a file which is plainly ours.
+    pub(super) fn own_ids(&self, is_wanted: impl Fn(&SessionId) -> bool) -> HashSet<SessionId> {
+        let is_ours = |path: &PathBuf| {
+            let is_spool = path
+                .parent()
+                .is_some_and(|folder| folder.ends_with("spool"))
+                && path.exists();
+            let keys = files::read_json::<HashMap<String, IgnoredAny>>(path);
+            is_spool
+                || matches!(keys, Ok(Some(keys)) if OUR_KEYS.iter().any(|key| keys.contains_key(*key)))
+        };
+        let mut ids: HashSet<SessionId> = SESSION_FOLDERS
+            .iter()
+            .flat_map(|folder| self.ids_in(folder))
+            .collect();
+        ids.retain(|id| is_wanted(id) && self.files_of(id).iter().any(is_ours));
+        ids
+    }
+
     fn has_expired(&self, id: &SessionId) -> bool {
-        let mut paths = self.files_of(id);
-        paths.retain(|path| path.exists());
-        paths.iter().all(|path| files::is_older(path, KEEP))
-            && paths.iter().any(|path| {
-                let is_spool = path
-                    .parent()
-                    .is_some_and(|folder| folder.ends_with("spool"));
-                let keys = files::read_json::<HashMap<String, IgnoredAny>>(path)
-                    .ok()
-                    .flatten()
-                    .unwrap_or_default();
-                is_spool || OUR_KEYS.iter().any(|key| keys.contains_key(*key))
-            })
+        let paths = self.files_of(id);
+        paths
+            .iter()
+            .all(|path| !path.exists() || files::is_older(path, KEEP))
     }
 
     /// The sessions that saved a handoff or are in use, and all that these took over from.

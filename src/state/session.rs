@@ -112,6 +112,10 @@ impl SessionState {
         }
     }
 
+    pub fn is_running(&self) -> bool {
+        self.status == SessionStatus::Open && self.liveness() == Liveness::Running
+    }
+
     pub fn liveness(&self) -> Liveness {
         match &self.process {
             Some(process) => process.liveness(),

@@ -29,6 +29,9 @@ pub struct Output {
 pub struct Successor {
     pub program: PathBuf,
     pub arguments: Vec<String>,
+    pub folder: PathBuf,
+    /// What it reads in place of the terminal.
+    pub input: Option<String>,
 }
 
 impl Successor {
@@ -36,7 +39,16 @@ impl Successor {
     #[expect(clippy::disallowed_methods, reason = "this is the wrapper")]
     pub fn run(&self) -> Result<ExitCode> {
         let mut command = Command::new(&self.program);
-        command.args(&self.arguments);
+        command
+            .args(&self.arguments)
+            .current_dir(&self.folder)
+            .env("PWD", &self.folder);
+        if let Some(input) = &self.input {
+            // A prompt is far smaller than a pipe, so this does not wait for a reader.
+            let (reader, mut writer) = std::io::pipe()?;
+            writer.write_all(input.as_bytes())?;
+            command.stdin(reader);
+        }
         #[cfg(unix)]
         let ended = Err(std::os::unix::process::CommandExt::exec(&mut command));
         #[cfg(not(unix))]

@@ -100,7 +100,7 @@ fn resume_shows_a_later_unsaved_correction_as_overriding_first() {
     let sent = rig
         .open(&[])
         .send("/handoff resume", &[bash("handoff resume")]);
-    sent.has(&["without saving", "Do NOT sort the keys.", "overrides"])
+    sent.has(&["(closed just now)", "Do NOT sort the keys.", "overrides"])
         .lacks(&["continue with First"]);
 }
 

@@ -17,6 +17,7 @@ mod setups;
 mod steps;
 mod story;
 mod swap;
+mod way_in;
 #[path = "../it/world.rs"]
 mod world;
 

@@ -57,7 +57,11 @@ fn a_long_draft_travels_as_a_file_and_a_new_session_resumes_it() {
         .has(&["Receipt: saved"]);
     rig.open(&[])
         .send("/handoff", &[bash("handoff resume")])
-        .has(&["A handoff waits", "Bare /handoff: resume", "Fix test_burst"]);
+        .has(&[
+            "there is earlier work",
+            "Bare /handoff: resume",
+            "Fix test_burst",
+        ]);
     let in_words = [
         tool("Skill", json!({ "skill": "handoff" })),
         bash("handoff status"),
@@ -97,12 +101,12 @@ fn clear_without_a_save_gives_the_model_nothing() {
     let mut terminal = rig.open(&[]);
     terminal
         .send("Think about zebras.", &[])
-        .has(&["A handoff waits"]);
+        .has(&["there is earlier work"]);
     terminal.send("/clear", &[]);
     terminal
         .send("fresh start", &[])
         .has(&["fresh start"])
-        .lacks(&["zebras", BRIEFING, "A handoff waits", "rate limiting"]);
+        .lacks(&["zebras", BRIEFING, "there is earlier work", "rate limiting"]);
 }
 
 #[test]
@@ -197,14 +201,16 @@ fn a_spoken_rule_outlasts_a_kill_in_mid_call() {
     terminal.begin("Skip the users table.", &[]);
     rig.await_transcript("Skip the users table.");
     let mut neighbour = rig.open(&[]);
-    neighbour.send("hello", &[]).lacks(&["handoff recover"]);
+    neighbour
+        .send("hello", &[])
+        .lacks(&["there is earlier work"]);
     let crashed = terminal.session.clone();
     drop(terminal);
     let sent = rig
         .open(&[])
         .send("What happened?", &[bash("handoff recover")]);
     sent.has(&[
-        "stopped without ending",
+        "(crashed just now)",
         "Never deploy on Fridays.",
         "never returned",
         "# migrating",

@@ -75,7 +75,7 @@ fn a_link_needs_no_writable_state_at_the_time() {
         .world
         .with("HANDOFF_STATE_DIR", world.write("../a-file", ""));
     next.bash(
-        "handoff recover crashed",
+        "/handoff resume crashed",
         &elsewhere.run(&["recover", "crashed"]).ok().text,
     );
     next.compact().has(&[RULE]);
@@ -250,7 +250,7 @@ fn only_a_person_who_goes_on_to_type_has_heard_a_notice() {
         if types {
             chat.turn("Hello.");
         }
-        notice.contains("handoff recover crashed") && notice.contains("A handoff waits")
+        notice.contains("/handoff resume crashed") && notice.contains("Add rate limiting")
     };
     let script = world.with("CLAUDE_CODE_SESSION_ATTENDED", "0");
     for number in 0..4 {
@@ -270,7 +270,7 @@ fn a_session_of_another_container_is_neither_hidden_nor_called_crashed() {
     world.write(file, world.read(file).replace("pid:[", "pid:[1"));
     Chat::new(&world, "next")
         .start("startup")
-        .has(&["was not seen to end", "handoff recover crashed"]);
+        .has(&["maybe still open", "/handoff resume crashed"]);
     let listed = world.json(&["recover", "--list"]);
     assert_eq!(column(&listed["sessions"], "state"), ["not seen to end"]);
 }
@@ -325,7 +325,7 @@ fn a_pattern_added_later_covers_stored_rules_and_hides_no_crash() {
     chat.save(&with_rule(RULE));
     world.write("../config/config.toml", "redact = ['Fridays', 'main']");
     let next = Chat::new(&world, "next");
-    next.start("startup").has(&["handoff recover crashed"]);
+    next.start("startup").has(&["/handoff resume crashed"]);
     for command in [
         &["resume"][..],
         &["show"],

@@ -234,7 +234,7 @@ fn a_crash_is_announced_and_recovered_from() {
         let notice = agent.start_another();
         let command = notice
             .split('`')
-            .find(|part| part.starts_with("handoff recover "));
+            .find(|part| part.contains("handoff resume "));
         let arguments: Vec<&str> = command.expect(&notice).split(' ').skip(1).collect();
         let briefing = agent.shell().run(&arguments).ok().text;
         briefing.has(&[

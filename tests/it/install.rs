@@ -31,7 +31,7 @@ fn install_registers_once_and_uninstall_leaves_nothing() {
         .run(&["install", "--claude-md"])
         .ok()
         .text
-        .has(&["settings.json", "SKILL.md"]);
+        .has(&["settings.json", "skills", "CLAUDE.md"]);
     let hook = &settings(&world)["hooks"]["PreCompact"][0]["hooks"][0];
     assert_eq!(hook["args"], json!(["hook"]));
     assert_eq!(
@@ -154,7 +154,11 @@ fn an_upgrade_replaces_our_entries_and_files() {
     let old = world.home.join("old/handoff");
     world.copy_program(BINARY.as_ref(), &old);
     Out::of(feed(world.command(&old).arg("install"), "")).ok();
-    world.run(&["install"]).ok().text.has(&["register.ts"]);
+    world
+        .run(&["install", "--json"])
+        .ok()
+        .text
+        .has(&["register.ts"]);
     assert_eq!(
         world
             .read(SETTINGS)

@@ -41,4 +41,5 @@ mod swap;
 mod threads;
 mod trust;
 mod upgrade;
+mod way_in;
 mod world;

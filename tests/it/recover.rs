@@ -26,7 +26,7 @@ fn a_crash_is_announced_and_recovered_from() {
     let next = Chat::new(&world, "next");
     assert!(
         next.start("startup")
-            .has(&["`handoff recover crashed`"])
+            .has(&["`/handoff resume crashed`"])
             .len()
             < 500
     );
@@ -34,7 +34,7 @@ fn a_crash_is_announced_and_recovered_from() {
         .run(&["status"])
         .ok()
         .text
-        .has(&["Sessions that were cut off"]);
+        .has(&["crashed just now"]);
     let briefing = next.handoff(&["recover"], "").ok().text;
     briefing.has(&[
         "Fix test_burst",

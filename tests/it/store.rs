@@ -75,7 +75,10 @@ fn a_root_file_that_is_not_ours_as_we_wrote_it_is_left_alone() {
 #[test]
 fn resume_does_not_guess() {
     let world = World::new();
-    world.run(&["resume"]).exits(1).has(&["no live handoff"]);
+    world
+        .run(&["resume"])
+        .exits(1)
+        .has(&["no handoff to pick up"]);
     let ids = ["One", "Two"].map(|title| world.save(&[], &format!("# {title}\n## First\n- go")));
     world
         .read("HANDOFF.md")
@@ -111,7 +114,8 @@ fn the_binary_decides_what_a_bare_handoff_means() {
         .run(&["status"])
         .ok()
         .text
-        .has(&["Bare /handoff: nothing", &format!("Last resumed: {id}")]);
+        .has(&["Bare /handoff: resume", "`handoff resume busy`"])
+        .lacks(&[&id]);
 }
 
 #[test]
@@ -135,7 +139,7 @@ fn threads_chain_and_fork() {
         .run(&["list"])
         .ok()
         .text
-        .has(&["limits (fork: 2 live ends)", "superseded", "just now"]);
+        .has(&["limits (split in 2)", "earlier", "just now"]);
     world
         .run(&["resume", &first])
         .ok()
@@ -298,7 +302,7 @@ fn sleep_and_wake() {
         .run(&["wake"])
         .ok()
         .text
-        .has(&["Day two", "blocked: staging", "why?", "Feeling: tired"])
+        .has(&["Day two", "Blocked: staging", "why?", "Feeling: tired"])
         .lacks(&["use tabs", "Day one", "Bare"]);
     world
         .run(&["wake", "-n", "1", "--full"])

@@ -25,7 +25,11 @@ fn a_prompt_typed_at_the_last_moment_calls_the_swap_off() {
         assert_eq!(ask(&chat, "prompt")["prompt"].is_null(), types);
         chat.turn("Carry on.");
         assert_eq!(
-            chat.world.run(&["list"]).ok().text.contains("waiting"),
+            chat.world
+                .run(&["list"])
+                .ok()
+                .text
+                .contains("not picked up yet"),
             types
         );
     }

@@ -34,7 +34,12 @@ fn every_hook_does_its_part_in_one_conversation() {
     host.kill().unwrap();
     host.wait().unwrap();
     let later = Chat::new(&world, "later");
-    later.world.run(&["status"]).ok().text.lacks(&["cut off"]);
+    later
+        .world
+        .run(&["status"])
+        .ok()
+        .text
+        .lacks(&["crashed just now"]);
     assert_no_hook_failed(&world);
 }
 
@@ -48,7 +53,7 @@ fn every_codex_hook_does_its_part_and_a_dropped_lock_is_a_crash() {
     chat.hook("Stop", json!({}));
     chat.compact().has(&["keep the sitemap"]);
     let next_door = CodexChat::new(&world);
-    next_door.start("startup").lacks(&["recover"]);
+    next_door.start("startup").lacks(&["resume"]);
     next_door.unload();
     chat.kill();
     CodexChat::new(&world).start("startup").has(&["recover"]);
@@ -110,13 +115,13 @@ fn a_killed_host_is_a_crash_and_a_running_one_is_not() {
     let (first, mut host) = terminal(&world);
     Chat::new(&first, "crashed").turn(RULE);
     let start = |id| Chat::new(&world, id).start("startup");
-    start("next-door").lacks(&["recover"]);
+    start("next-door").lacks(&["resume"]);
     host.kill().unwrap();
     host.wait().unwrap();
     // A process can be opened for as long as someone holds its handle, and not afterwards.
-    start("while-held").has(&["`handoff recover crashed`"]);
+    start("while-held").has(&["`/handoff resume crashed`"]);
     drop(host);
-    world.run(&["status"]).ok().text.has(&["cut off"]);
+    world.run(&["status"]).ok().text.has(&["crashed just now"]);
     world.run(&["recover"]).ok().text.has(&[RULE]);
     assert_no_hook_failed(&world);
 }

@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use crate::app::caller::Via;
 use crate::app::workspace::Workspace;
-use crate::briefing::{self, Briefing, Budget};
+use crate::briefing::{self, Briefing, Budget, CHARS_PER_TOKEN};
 use crate::host::ContextUse;
+use crate::host::event::Reply;
 use crate::nudge::CompactionPoint;
 use crate::record::SessionId;
 use crate::state::{LastBriefing, SessionState};
@@ -54,6 +55,36 @@ pub fn deliver(workspace: &Workspace, briefing: &Briefing, channel: Channel) -> 
         }
     }
     text
+}
+
+/// The same for a hook, with its one line for the user. `done` completes "handoff: ".
+pub fn reply(workspace: &Workspace, briefing: &Briefing, done: &str) -> Reply {
+    let text = deliver(workspace, briefing, Channel::Hook);
+    let last = workspace
+        .caller
+        .session
+        .as_ref()
+        .and_then(|id| last_given(workspace, id));
+    let stop = if done.ends_with(['.', '?', '!']) {
+        ""
+    } else {
+        "."
+    };
+    let longer = last.and_then(|last| last.longer);
+    Reply {
+        to_user: format!(
+            "handoff: {done}{stop} {}",
+            cost(longer.as_ref().unwrap_or(&text))
+        ),
+        to_model: Some(text),
+    }
+}
+
+/// What a briefing takes of the context, and how to read it.
+pub fn cost(text: &str) -> String {
+    // Bytes suit more scripts than characters do.
+    let tokens = (text.len() / CHARS_PER_TOKEN).next_multiple_of(100);
+    format!("About {tokens} tokens; `handoff show --last` in a terminal prints them.")
 }
 
 /// What a session's model was last given.

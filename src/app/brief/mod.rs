@@ -13,13 +13,15 @@ use super::sessions::inherit::{self, Inherited};
 use super::sessions::{self, Fate, Session};
 use super::workspace::Workspace;
 use super::{ledger, threads};
-use crate::briefing::{BriefedHandoff, Briefing, Focus};
+use crate::briefing::{BriefedHandoff, Briefing, Focus, quote};
 use crate::record::{Kind, Link, Receipt, ReceiptKind, Record, SessionId};
 use crate::snapshot::Snapshot;
 use crate::state::SessionState;
 use crate::store::StoredHandoff;
 use crate::sys::files;
-pub use deliver::{Channel, await_longer, compaction_point, deliver, last_given, take_longer};
+pub use deliver::{
+    Channel, await_longer, compaction_point, cost, deliver, last_given, reply, take_longer,
+};
 
 /// A transcript that took longer than this to read is not waited for and read again.
 const QUICK_READ: Duration = Duration::from_millis(800);
@@ -50,22 +52,31 @@ pub fn of_session(
     occasion: &str,
     extent: Extent,
 ) -> Result<Briefing> {
-    let snapshot = workspace.snapshot(id, || Record::clone(&records::load(workspace, id, extent)));
+    // The files and the branch that count are those of the session's own worktree.
+    let elsewhere = sessions::other_worktree(workspace, id).map(|root| workspace.at(&root));
+    let checkout = elsewhere.as_ref().unwrap_or(workspace);
+    let snapshot = checkout.snapshot(id, || Record::clone(&records::load(workspace, id, extent)));
     let receipt = ledger::last_handoff(ledger::of(workspace, id));
     let earlier = inherit::earlier(workspace, id, extent);
     ensure!(
         snapshot.record.lines.messages > 0 || receipt.is_some() || !earlier.is_empty(),
         NotFound(format!(
-            "session {id} has neither a transcript nor a snapshot"
+            "session {id} has no transcript, and nothing was kept of it; `handoff` lists the recent work"
         ))
     );
-    Ok(assemble(
-        workspace,
-        snapshot,
-        earlier,
-        receipt.as_ref(),
-        occasion,
-    ))
+    let mut briefing = assemble(workspace, snapshot, earlier, receipt.as_ref(), occasion);
+    if let Some(elsewhere) = &elsewhere {
+        briefing.root = elsewhere.project.root.display().to_string();
+        briefing.occasion += &format!(
+            ", in the worktree {}, where its files are",
+            quote::code(&briefing.root, 300)
+        );
+        let stored = receipt.and_then(|receipt| threads::of_receipt(workspace, &receipt));
+        if let (Some(shown), Some(stored)) = (&mut briefing.handoff, stored) {
+            shown.drift = elsewhere.drift(&stored);
+        }
+    }
+    Ok(briefing)
 }
 
 /// The same, for a caller that is in `turn`.

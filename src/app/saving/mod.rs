@@ -72,6 +72,11 @@ pub struct SavedHandoff {
     pub notes: Vec<String>,
     #[serde(flatten)]
     pub onward: Onward,
+    #[serde(skip)]
+    pub title: String,
+    /// What a person types to pick it up.
+    #[serde(skip)]
+    pub command: String,
     /// The path from the top of the checkout.
     #[serde(skip)]
     pub short_path: String,
@@ -251,6 +256,8 @@ fn store(
         receipt: receipt.line(),
         links: links.iter().map(Receipt::line).collect(),
         id: meta.id.clone(),
+        title: body.objective.clone(),
+        command: threads::pick_up(workspace, &stored, &meta.thread),
         path: stored.path.display().to_string(),
         thread: meta.thread.clone(),
         seq: meta.seq,

@@ -91,7 +91,7 @@ pub fn note(
     if let Some(parent) = parent {
         return parent.stored.edited.then(|| {
             format!(
-                "{} was edited after its save, so its rows are carried as they stand, unchecked.",
+                "{} was edited after its save, so its rules and findings are kept as they stand, unchecked.",
                 parent.stored.id()
             )
         });
@@ -110,7 +110,7 @@ fn similar_thread_note(catalog: &Catalog, name: &str) -> Option<String> {
     let mut ends = catalog.live().filter(|end| end.is_native());
     let similar = ends.find(|end| end.thread().contains(&part))?;
     Some(format!(
-        "`{name}` is only a part of a live thread's name, so nothing is carried; `--thread {}` \
+        "`{name}` is only a part of a thread's name, so this starts a new one; `--thread {}` \
          continues that one.",
         catalog.short_name(similar)
     ))
@@ -128,7 +128,7 @@ fn overtaken_parent_note(workspace: &Workspace, catalog: &Catalog) -> Option<Str
         .live()
         .find(|end| end.thread() == resumed.thread())?;
     Some(format!(
-        "{}, which was last resumed here, is superseded, so nothing is carried; `--thread {}` \
+        "{}, which was last resumed here, has a newer save, so this starts a new thread; `--thread {}` \
          continues its thread.",
         resumed.id(),
         catalog.short_name(end)
@@ -142,7 +142,7 @@ fn lost_parent_note(workspace: &Workspace) -> Option<String> {
     }
     let name = workspace.project.name(receipt.path());
     Some(format!(
-        "{name}, this session's last handoff, was archived or removed, so nothing is carried from it."
+        "{name}, this session's last handoff, was archived or removed, so nothing is kept from it."
     ))
 }
 
@@ -169,7 +169,7 @@ fn ensure_own_is_whole(workspace: &Workspace, catalog: &Catalog, at_shell: AtShe
 
 fn damaged(cause: &str) -> anyhow::Error {
     anyhow!(
-        "the handoff to continue is damaged, so its rules cannot be carried: {cause}; restore the \
+        "the handoff to continue is damaged, so its rules cannot be kept: {cause}; restore the \
          file, name another with --thread, or pass --new to start a thread without them"
     )
 }
@@ -269,7 +269,7 @@ fn named_by_flag(
         _ => {
             let ids: Vec<&str> = found.iter().map(|entry| entry.id()).collect();
             bail!(NotFound(format!(
-                "`{name}` has several live ends; pass one to --thread: {}",
+                "`{name}` has split; pass one to --thread: {}",
                 ids.join(", ")
             )))
         }

@@ -28,7 +28,7 @@ pub fn checkout(workspace: &Workspace, meta: &mut Meta, notes: &mut Vec<String>)
     meta.worktree = Some(workspace.project.root.display().to_string());
     if let Err(error) = workspace.stamp_checkout(meta) {
         notes.push(format!(
-            "The state of the files was not stamped, so drift will be unknown: {error:#}."
+            "The state of the files could not be noted, so later changes to them will go unnoticed: {error:#}."
         ));
     }
 }

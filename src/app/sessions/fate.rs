@@ -5,19 +5,25 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Session, inherit, seen};
-use crate::app::ledger;
+use super::{Session, inherit, list, seen, short_id};
 use crate::app::records::{self, Extent};
 use crate::app::workspace::Workspace;
+use crate::app::{ledger, threads};
 use crate::briefing::quote;
-use crate::record::{Ending, Halt, ReceiptKind, Record, SessionId};
+use crate::host::Host;
+use crate::record::{Ending, Halt, PASTE, ReceiptKind, Said, SessionId};
 use crate::state::{SessionState, SessionStatus};
 use crate::store::StoredHandoff;
-use crate::sys::liveness::Liveness;
-use crate::text::{hash, words};
+
+use crate::text::{ago, hash};
 
 /// How long to spend on what an open session has written since its last hook.
 const PEEK: Duration = Duration::from_millis(300);
+
+/// A shorter message, such as "go on", says little about the work.
+const TOPIC_BYTES: usize = 16;
+/// Each session's record has to be read, so a list looks at no more than so many.
+const LOOKED_AT: usize = 100;
 
 /// A session that did some work after its last save, or was cut off.
 #[derive(Clone, Serialize)]
@@ -26,8 +32,16 @@ pub struct Unsaved {
     pub state: Fate,
     pub last_active: Timestamp,
     pub turns: usize,
-    /// What the session is about.
+    /// The first thing that the user asked for.
     pub request: String,
+    /// What the unsaved work is about.
+    pub topic: String,
+    /// The shortest start of its id that means it alone.
+    pub name: String,
+    /// What a person types to pick it up.
+    pub command: String,
+    pub host: Host,
+    pub branch: Option<String>,
     pub last_prompt: String,
     /// How many of its turns no save covers.
     pub unsaved_turns: usize,
@@ -68,12 +82,17 @@ impl From<Fate> for &str {
 }
 
 impl Fate {
-    /// For people. The JSON has one name for both of the host's ways to stop a session.
+    /// For people, before a time. The JSON has one name for both of the host's ways to stop a session.
     pub fn label(self) -> &'static str {
         match self {
             Fate::UsageLimit => "hit a usage limit",
             Fate::HostError => "stopped on an error",
-            other => other.into(),
+            Fate::Open => "still open, last used",
+            Fate::NotSeenByHooks => "last used",
+            Fate::NotSeenToEnd => "maybe still open, last used",
+            Fate::Recovered => "picked up since, last used",
+            Fate::Ended => "closed",
+            Fate::Crashed | Fate::Cleared => self.into(),
         }
     }
 
@@ -83,23 +102,34 @@ impl Fate {
     }
 }
 
+impl Unsaved {
+    /// Whether it is there for someone to pick up.
+    pub fn is_left(&self) -> bool {
+        !matches!(self.state, Fate::Open | Fate::Recovered)
+    }
+
+    /// Its topic and its end, as in `"Fix the upload" (crashed 2 hours ago)`.
+    pub fn describe(&self, now: Timestamp) -> String {
+        let when = ago(self.last_active, now);
+        format!("\"{}\" ({} {when})", self.topic, self.state.label())
+    }
+}
+
 pub fn fate(workspace: &Workspace, session: &Session) -> Fate {
     let Some(state) = &session.state else {
         let record = records::load(workspace, &session.id, Extent::Recent);
         return match record.ending {
-            _ if was_taken_over(workspace, session, record.turns) => Fate::Recovered,
+            _ if successor(workspace, session, record.turns).is_some() => Fate::Recovered,
             Ending::Failed(_) if record.usage_limit => Fate::UsageLimit,
             Ending::Failed(_) => Fate::HostError,
             _ => Fate::NotSeenByHooks,
         };
     };
     let state = caught_up(workspace, state);
-    let is_running =
-        || state.status == SessionStatus::Open && state.liveness() == Liveness::Running;
     match (state.meter.halt, state.status) {
-        (None, _) if is_running() => Fate::Open,
+        (None, _) if state.is_running() => Fate::Open,
         (_, SessionStatus::Recovered) => Fate::Recovered,
-        _ if was_taken_over(workspace, session, state.meter.turns()) => Fate::Recovered,
+        _ if successor(workspace, session, state.meter.turns()).is_some() => Fate::Recovered,
         _ if state.has_crashed() => Fate::Crashed,
         (Some(Halt::UsageLimit), _) => Fate::UsageLimit,
         (Some(Halt::Error), _) => Fate::HostError,
@@ -127,21 +157,59 @@ pub fn unsaved(workspace: &Workspace, session: &Session) -> Option<Unsaved> {
         return None;
     }
     let project = &workspace.project;
+    let worktree = project
+        .is_sibling(&session.root)
+        .then(|| project.way_to(&session.root));
+    let (name, host) = (
+        short_id(workspace, &session.id),
+        workspace.host_of(&session.id),
+    );
     Some(Unsaved {
         session: session.id.clone(),
         state,
         last_active: session.last_active,
         turns: record.turns,
-        request: topic(&record).unwrap_or_default(),
+        request: request(&messages).unwrap_or_default(),
+        topic: topic(workspace, &session.id),
+        name: name.to_owned(),
+        command: workspace.pick_up(name, host, worktree.as_deref()),
+        host,
+        branch: record.branch.clone(),
         last_prompt: messages
             .last()
             .map_or(String::new(), |said| quote::line(&said.text, 80)),
         unsaved_turns,
         is_script: session.is_script,
-        worktree: project
-            .is_sibling(&session.root)
-            .then(|| project.way_to(&session.root)),
+        worktree,
     })
+}
+
+/// The other sessions with unsaved work, in the order of [`list`]. Each is read only when it is asked for.
+pub fn all_unsaved(workspace: &Workspace) -> impl Iterator<Item = Unsaved> {
+    let others = list(workspace, LOOKED_AT)
+        .into_iter()
+        .filter(|session| !workspace.is_caller(&session.id));
+    others
+        .take(LOOKED_AT)
+        .filter_map(|session| unsaved(workspace, &session))
+}
+
+/// Those of them that stopped against the user's will. No other session's record is read.
+pub fn cut_off(workspace: &Workspace) -> impl Iterator<Item = Unsaved> {
+    let mut known = workspace
+        .state
+        .sessions_of(&workspace.project, super::RECENT);
+    // Whoever cleared a session has seen how it stood.
+    known.retain(|state| {
+        state.was_used()
+            && state.status != SessionStatus::Cleared
+            && !workspace.is_caller(&state.id)
+    });
+    let stopped = known
+        .into_iter()
+        .map(Session::from)
+        .filter(|session| fate(workspace, session).was_cut_off());
+    stopped.filter_map(|session| unsaved(workspace, &session))
 }
 
 /// The latest work that went on from a handoff: in a session that had it, or else in the one that saved it.
@@ -158,29 +226,52 @@ pub fn unsaved_after(workspace: &Workspace, stored: &StoredHandoff) -> Option<Un
         .find(|work| work.unsaved_turns > 0)
 }
 
-/// What a session is about, on one line: the first message that is more than "yes" or "go on".
-pub fn topic(record: &Record) -> Option<String> {
+/// What a session's latest work is about, in the user's words: the request that began it or, where that says too
+/// little, what the session had taken over.
+pub fn topic(workspace: &Workspace, id: &SessionId) -> String {
+    let receipts = ledger::of(workspace, id);
+    let saved = ledger::last_save(receipts.clone()).map_or(0, |saved| saved.turn);
+    let record = records::load(workspace, id, Extent::Recent);
     let mut messages = record.user_messages();
-    messages.retain(|said| said.is_content() && said.opens_turn);
-    let chosen = messages.iter().find(|said| is_request(&said.text));
-    let longest = messages.iter().max_by_key(|said| said.text.len());
-    let text = &chosen.or(longest)?.text;
-    Some(quote::line(text.trim_start_matches(['#', ' ']), 80))
+    messages.retain(|said| said.turn > saved);
+    let asked = request(&messages);
+    let taken_over = || {
+        let handoff = ledger::last_handoff(receipts)
+            .and_then(|receipt| threads::of_receipt(workspace, &receipt));
+        match handoff.filter(|stored| stored.is_own) {
+            Some(stored) => Some(quote::line(&stored.handoff.body.objective, 80)),
+            None => request(
+                &inherit::earlier(workspace, id, Extent::Recent)
+                    .first()?
+                    .1
+                    .user_messages(),
+            ),
+        }
+    };
+    let telling = asked.clone().filter(|text| text.len() >= TOPIC_BYTES);
+    telling
+        .or_else(taken_over)
+        .or(asked)
+        .unwrap_or_else(|| format!("Session {}", short_id(workspace, id)))
 }
 
-/// Whether a message names something to do, in two words or more beyond those that only greet, assent or urge on.
-fn is_request(text: &str) -> bool {
-    const FILLER: &str = "a again ahead all and carry continue cool do fine from go going good great \
-        handoff hello hey hi i is it keep last left let lets look looks next no now off ok okay on pick \
-        please proceed resume right s sounds start sure thank thanks that the there this time up us we \
-        were where with work yeah yep yes you";
-    let telling = words(text).filter(|word| FILLER.split(' ').all(|filler| filler != word));
-    // Some scripts put no spaces between words.
-    let weight: usize = telling
-        .map(|word| if word.len() > 15 { 2 } else { 1 })
-        .take(2)
-        .sum();
-    weight >= 2
+/// The first of these prompts that says enough, or else the longest. What was pasted is left out.
+fn request(messages: &[&Said]) -> Option<String> {
+    let prompts = messages
+        .iter()
+        .filter(|said| said.opens_turn && said.is_content());
+    let typed = prompts.map(|said| {
+        said.typed
+            .as_ref()
+            .unwrap_or(&said.text)
+            .replace(PASTE, " ")
+    });
+    let lines: Vec<String> = typed
+        .map(|text| quote::line(text.trim_start_matches(['#', ' ']), 80))
+        .collect();
+    let first = lines.iter().find(|line| line.len() >= TOPIC_BYTES);
+    let chosen = first.or_else(|| lines.iter().rev().max_by_key(|line| line.len()));
+    chosen.filter(|line| !line.is_empty()).cloned()
 }
 
 /// No hook fires when a turn stops on the host's error, so only the transcript shows it.
@@ -192,40 +283,23 @@ fn caught_up(workspace: &Workspace, state: &SessionState) -> SessionState {
     state
 }
 
-/// Whether another session took over all of its `turns`.
-fn was_taken_over(workspace: &Workspace, session: &Session, turns: usize) -> bool {
-    let links = workspace
+/// Who took over a session that has had so many turns, for a person.
+pub fn successor(workspace: &Workspace, session: &Session, turns: usize) -> Option<String> {
+    let mut links = workspace
         .user_receipts()
         .of_hash(&hash(&*session.id), ReceiptKind::Linked);
-    links.iter().any(|(_, link)| match link.linked() {
+    links.retain(|(_, link)| match link.linked() {
         Some((_, Some(place))) => place.turn >= turns,
         _ => link.at > session.last_active,
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_request;
-
-    #[test]
-    fn assent_and_greetings_are_not_requests() {
-        for text in [
-            "yes",
-            "go",
-            "A.",
-            "Yes, go ahead please!",
-            "ok let's continue where we left off",
-            "はい",
-        ] {
-            assert!(!is_request(text), "{text}");
-        }
-        for text in [
-            "fix tests",
-            "yes, but use Redis",
-            "Why is CI red?",
-            "テストを直してください",
-        ] {
-            assert!(is_request(text), "{text}");
-        }
-    }
+    });
+    let (owner, link) = links.into_iter().max_by_key(|(_, link)| link.at)?;
+    let who = match workspace.state.session(&owner) {
+        Some(other) => format!("another {} session", other.host.facts().name),
+        None if *owner == *ledger::SHELL => "another agent".to_owned(),
+        None => owner.to_string(),
+    };
+    Some(format!(
+        "{who} took this work over {}",
+        ago(link.at, workspace.now)
+    ))
 }

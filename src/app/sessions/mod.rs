@@ -22,7 +22,9 @@ use crate::state::{SessionState, transcript};
 use crate::store::StoredHandoff;
 use crate::sys::files;
 pub use erase::{drop_turns, erase, erase_briefings_of};
-pub use fate::{Fate, Unsaved, fate, unsaved, unsaved_after};
+pub use fate::{
+    Fate, Unsaved, all_unsaved, cut_off, fate, successor, topic, unsaved, unsaved_after,
+};
 pub use secure::{is_refusal, secure, secure_save};
 
 /// How many of a project's sessions are looked at where time is short.
@@ -75,6 +77,15 @@ pub fn seen(workspace: &Workspace, id: &SessionId) -> Option<Session> {
     Some(state.into())
 }
 
+/// The top of the worktree that a session worked in, if that is another and is still there.
+pub fn other_worktree(workspace: &Workspace, id: &SessionId) -> Option<PathBuf> {
+    let started_in = || guard::started_in(workspace, &records::transcript_of(workspace, id)?);
+    let folder = seen(workspace, id)
+        .map(|session| session.root)
+        .or_else(started_in)?;
+    Some(workspace.project.checkout_of(&folder)).filter(|root| *root != workspace.project.root)
+}
+
 /// The ids that start with `start`, of every session of which something is left: the hooks' state, a handoff that
 /// this user saved, or a transcript.
 pub fn ids(workspace: &Workspace, start: &str) -> BTreeSet<SessionId> {
@@ -123,19 +134,22 @@ pub fn find(workspace: &Workspace, name: &str) -> Result<SessionId> {
     }
 }
 
-/// A session's whole id means that session, and the start of one does so only if no handoff goes by that name.
+/// A whole name goes before a part of one, and among equals a handoff goes before a session.
 pub fn resolve(workspace: &Workspace, name: &str) -> Result<Work> {
     let catalog = threads::all(workspace);
-    let is_handoff = !catalog.matching(name).is_empty()
+    let matching = catalog.matching(name);
+    let is_whole = matching
+        .iter()
+        .any(|stored| stored.id() == name || stored.thread() == name);
+    let is_handoff = !matching.is_empty()
         || catalog.skipped_named(name).is_some()
         || name.contains(['/', '\\'])
         || workspace.folder.join(name).is_file();
     match find(workspace, name) {
-        Ok(id) if *id == *name || !is_handoff => Ok(Work::Session(id)),
+        Ok(id) if (*id == *name && !is_whole) || !is_handoff => Ok(Work::Session(id)),
         _ if is_handoff => Ok(Work::Handoff(threads::pick(workspace, Some(name))?.into())),
         _ => bail!(NotFound(format!(
-            "no handoff, and no one session of this project, matches `{name}`; `handoff list` and \
-             `handoff recover --list` show them"
+            "no handoff matches `{name}`, and no one session of this project does; `handoff` lists the recent work"
         ))),
     }
 }

@@ -2,6 +2,7 @@
 //! whose it is.
 
 mod pick;
+mod stale;
 mod summary;
 
 use std::path::Path;
@@ -14,6 +15,7 @@ use crate::document::{Body, carry};
 use crate::record::{Receipt, ReceiptKind};
 use crate::store::{Catalog, StoredHandoff};
 pub use pick::{AtShell, candidates, describe, own, pick};
+pub use stale::{Ends, ends};
 pub use summary::HandoffSummary;
 
 /// Every handoff, ours and other tools'. It is read once, so it lacks what the running command has saved since.
@@ -60,6 +62,25 @@ pub fn rows(workspace: &Workspace, stored: &StoredHandoff) -> Body {
         body.withdraw(&row.id, row.at);
     }
     body
+}
+
+/// What a person types to pick a thread up. `name` is the thread's, or the handoff's id.
+pub fn pick_up(workspace: &Workspace, stored: &StoredHandoff, name: &str) -> String {
+    let host = stored
+        .saver()
+        .map_or(workspace.caller.host, |id| workspace.host_of(&id));
+    workspace.pick_up(name, host, other_worktree(workspace, stored).as_deref())
+}
+
+/// The way to the worktree that a handoff was saved in, if that is another.
+pub fn other_worktree(workspace: &Workspace, stored: &StoredHandoff) -> Option<String> {
+    let folder = stored
+        .handoff
+        .meta
+        .worktree
+        .as_deref()
+        .filter(|_| !workspace.is_in_worktree(stored))?;
+    Some(workspace.project.way_to(Path::new(folder)))
 }
 
 pub fn was_received(workspace: &Workspace, stored: &StoredHandoff) -> bool {

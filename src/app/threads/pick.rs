@@ -125,11 +125,13 @@ fn only_candidate(workspace: &Workspace) -> Result<StoredHandoff> {
     let elsewhere: Vec<&StoredHandoff> = all(workspace).live().take(5).collect();
     let hint = if elsewhere.is_empty() {
         let skill = workspace.caller.host.skill("handoff");
-        format!("{skill} or `handoff sleep` saves one")
+        format!("{skill} or `handoff sleep` saves one, and `handoff` lists unsaved work")
     } else {
         format!("other worktrees have:{}", listing(workspace, &elsewhere))
     };
-    bail!(NotFound(format!("there is no live handoff here; {hint}")))
+    bail!(NotFound(format!(
+        "there is no handoff to pick up here; {hint}"
+    )))
 }
 
 fn the_only(workspace: &Workspace, found: &[&StoredHandoff]) -> Result<StoredHandoff> {

@@ -85,10 +85,10 @@ impl Standing {
 
     pub fn label(self) -> &'static str {
         match self {
-            Standing::Waiting => "waiting",
-            Standing::Received => "live, received",
-            Standing::Live => "live",
-            Standing::Superseded => "superseded",
+            Standing::Waiting => "not picked up yet",
+            Standing::Received => "picked up",
+            Standing::Live => "latest",
+            Standing::Superseded => "earlier",
             Standing::Archived => "archived",
         }
     }

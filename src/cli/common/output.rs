@@ -4,13 +4,17 @@ use std::io::{ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::app::error::{NotFound, Unstored};
 use crate::app::saving::FileFindings;
+use crate::app::sessions::{Fate, Unsaved};
+use crate::briefing::quote;
+use crate::host::Host;
 use crate::sys::env;
 use crate::sys::process::Successor;
-use crate::text::{is_control, printable};
+use crate::text::{ago, count, is_control, printable};
 
 /// What a command has to say. Its fields are its JSON, which is a promise: add fields, and never rename one.
 pub trait Report: Serialize {
@@ -103,14 +107,43 @@ pub fn section(heading: &str, rows: impl IntoIterator<Item = String>) -> String 
     format!("\n{heading}\n{text}")
 }
 
-/// The lines with which a command's output must start, for a hook to find them in the transcript.
-pub fn receipt_lines(receipt: &str, links: &[String]) -> String {
-    let links = links.iter().map(String::as_str);
-    [receipt]
+/// The lines with which a command's output must start inside a session, for a hook to find them in the transcript.
+/// A person at a shell has no use for them.
+pub fn receipt_lines<'a>(receipts: impl IntoIterator<Item = &'a String>) -> String {
+    if Host::enclosing().is_none() {
+        return String::new();
+    }
+    receipts
         .into_iter()
-        .chain(links)
         .map(|line| format!("{line}\n"))
         .collect()
+}
+
+/// A session in a list: its topic, and below that how it stands and what to type.
+pub fn unsaved_lines(work: &Unsaved, now: Timestamp) -> String {
+    let mut facts = vec![format!(
+        "{} {}",
+        work.state.label(),
+        ago(work.last_active, now)
+    )];
+    facts.extend(
+        work.branch
+            .iter()
+            .map(|branch| format!("on {}", quote::line(branch, 60))),
+    );
+    facts.extend(
+        work.worktree
+            .iter()
+            .map(|folder| format!("in {}", quote::line(folder, 120))),
+    );
+    facts.extend((work.unsaved_turns > 0).then(|| count(work.unsaved_turns, "unsaved turn")));
+    facts.extend(work.is_script.then(|| "run by a script".to_owned()));
+    let command = if work.state == Fate::Open {
+        "go on in its terminal"
+    } else {
+        &work.command
+    };
+    format!("{}\n  {}: {command}", work.topic, facts.join(", "))
 }
 
 /// Findings as a compiler prints them.

@@ -1,10 +1,10 @@
 //! The flags and the report that `save` and `sleep` share.
 
-use super::output::receipt_lines;
-use super::{Report, findings_text};
+use super::{Report, findings_text, receipt_lines};
 use crate::app::saving::OnSecret;
 use crate::app::saving::ThreadChoice;
 use crate::app::saving::{Onward, SaveOptions, SaveOutcome, SavedHandoff, SwapOutlook};
+use crate::host::Host;
 use crate::record::TurnSet;
 use crate::text::count;
 
@@ -106,28 +106,33 @@ pub fn onward_text(onward: &Onward) -> String {
 }
 
 fn saved_text(saved: &SavedHandoff) -> String {
+    let mut text = receipt_lines([&saved.receipt].into_iter().chain(&saved.links));
     let place = match saved.supersedes {
         Some(_) => format!("number {} of", saved.seq),
         None => "starting".to_owned(),
     };
-    let mut text = format!(
-        "{}Saved {}, {place} thread {}.\n",
-        receipt_lines(&saved.receipt, &saved.links),
-        saved.short_path,
-        saved.thread
-    );
+    let is_for_model = Host::enclosing().is_some();
+    text += &if is_for_model {
+        format!(
+            "Saved {}, {place} thread {}.\n",
+            saved.short_path, saved.thread
+        )
+    } else {
+        format!("Saved \"{}\" as {}.\n", saved.title, saved.short_path)
+    };
     if saved.proved > 0 {
         let quotes = count(saved.proved, "quote");
         text += &format!("{quotes} found in the user's words.\n");
     }
     if saved.carried > 0 {
-        let rows = count(saved.carried, "row");
-        text += &format!("{rows} carried from the parent.\n");
+        let items = count(saved.carried, "item");
+        text += &format!("{items} kept from the thread's last handoff.\n");
     }
     if saved.unchecked > 0 {
-        let rows = count(saved.unchecked, "row");
-        text +=
-            &format!("{rows} marked unchecked, for want of the running session's transcript.\n");
+        let items = count(saved.unchecked, "item");
+        text += &format!(
+            "{items} marked unchecked, as only a running session's own words can be checked.\n"
+        );
     }
     for moved in &saved.moved {
         text += &format!("Moved from {moved}\n");
@@ -146,6 +151,9 @@ fn saved_text(saved: &SavedHandoff) -> String {
     }
     for note in &saved.notes {
         text += &format!("Note: {note}\n");
+    }
+    if !is_for_model {
+        return text + &format!("To pick it up: {}", saved.command);
     }
     text + &onward_text(&saved.onward)
 }

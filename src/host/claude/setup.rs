@@ -49,7 +49,7 @@ pub const SETUP: Setup = Setup {
     accepts_bom: true,
     top_level_keys: None,
     needs_approval: false,
-    first_step: "Start a new Claude Code session and type /handoff.",
+    first_step: "It works from the next session on, with nothing to type. /handoff adds the agent's own notes.",
     ways_to_unregister: "`handoff uninstall`, `handoff uninstall --project` or \
         `claude plugin uninstall handoff`",
     skills_summary: "all four, and the mod,",

@@ -7,12 +7,13 @@ use serde::{Serialize, Serializer};
 
 use crate::app::error::NotFound;
 use crate::app::records::{self, Extent};
+use crate::app::saving::write;
 use crate::app::sessions::{self, Work, inherit};
 use crate::app::threads::HandoffSummary;
 use crate::app::workspace::Workspace;
 use crate::app::{brief, threads};
 use crate::briefing::Budget;
-use crate::document::{Body, Meta, Row, Section, markdown};
+use crate::document::{Body, Handoff, Meta, Row, Section, markdown, portable, share};
 use crate::record::{Said, SessionId};
 use crate::snapshot::Snapshot;
 use crate::store::StoredHandoff;
@@ -25,6 +26,8 @@ pub enum ShowPart {
     Words,
     /// What `resume` would print, with nothing cut.
     Briefing,
+    /// Clean Markdown, for other people.
+    Share,
 }
 
 #[derive(Serialize)]
@@ -74,6 +77,10 @@ pub fn show(workspace: &Workspace, name: Option<&str>, part: ShowPart) -> Result
         .map(|name| sessions::resolve(workspace, name))
         .transpose()?
     {
+        Some(Work::Session(id)) if matches!(part, ShowPart::Share) => bail!(NotFound(format!(
+            "only a handoff can be shared, and {id} is a session; pick it up, and {} saves one",
+            workspace.caller.host.skill("handoff")
+        ))),
         Some(Work::Session(id)) => return whole_session(workspace, id),
         Some(Work::Handoff(stored)) => *stored,
         None => threads::pick(workspace, None)?,
@@ -90,6 +97,10 @@ pub fn show(workspace: &Workspace, name: Option<&str>, part: ShowPart) -> Result
                 Extent::Whole,
             )
             .render(Budget::UNLIMITED),
+        }),
+        ShowPart::Share => Ok(ShowOutcome::Briefing {
+            id: stored.id().to_owned(),
+            text: shared(workspace, &stored),
         }),
         ShowPart::Words => words_of(workspace, &stored),
     }
@@ -123,6 +134,23 @@ pub fn last(workspace: &Workspace, name: Option<&str>) -> Result<ShowOutcome> {
         time,
         text,
     })
+}
+
+fn shared(workspace: &Workspace, stored: &StoredHandoff) -> String {
+    let handoff = Handoff {
+        body: threads::rows(workspace, stored),
+        ..stored.handoff.clone()
+    };
+    let plan = workspace.store.plan_followed_by(stored);
+    let text = share::text(
+        &handoff,
+        plan.as_ref().map(|stored| (&stored.plan, &stored.done[..])),
+    );
+    // A secret that the user chose to keep in their own file is not for a colleague.
+    let text = workspace.settings.secrets.redact(&text);
+    write::home_spellings()
+        .iter()
+        .fold(text, |text, home| portable::text(&text, home))
 }
 
 fn whole_handoff(workspace: &Workspace, stored: StoredHandoff) -> Result<ShowOutcome> {

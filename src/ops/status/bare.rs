@@ -1,15 +1,20 @@
 //! What the `handoff` skill does when the user gives it no mode. Code decides, so that the model need not guess.
 
-use jiff::Timestamp;
+use std::cmp::Reverse;
+
 use serde::Serialize;
 
+use super::Overview;
 use crate::app::workspace::Workspace;
 use crate::app::{ledger, threads};
-use crate::record::{ReceiptKind, Record};
+use crate::briefing::quote;
+use crate::record::Record;
 use crate::store::StoredHandoff;
+use crate::text::ago;
 
 /// With more turns than this, even a conversation that changed nothing is worth a handoff of its own.
 const GLANCE_TURNS: usize = 3;
+const MOST_OFFERED: usize = 5;
 
 #[derive(Serialize)]
 pub struct BareChoice {
@@ -27,24 +32,32 @@ pub enum BareMode {
     Nothing,
 }
 
-pub fn choose(workspace: &Workspace, record: Option<&Record>) -> BareChoice {
+/// Some work that a new session could pick up.
+struct Offer {
+    time: Option<jiff::Timestamp>,
+    name: String,
+    text: String,
+    /// It was saved for this, or was cut off. A session that was merely closed is not.
+    is_pressing: bool,
+}
+
+pub fn choose(workspace: &Workspace, record: Option<&Record>, here: &Overview) -> BareChoice {
     let has_used_one =
         workspace.caller.session.is_some() && !ledger::of_caller(workspace).is_empty();
-    let waiting = what_waits(workspace);
-    let (mode, reason) = match (has_used_one || has_work(workspace, record), waiting) {
-        (true, Some(waiting)) if !has_used_one && record.is_some_and(is_only_a_glance) => (
-            BareMode::Ask,
-            format!(
-                "This conversation is short and has edited no file. Ask the user whether to resume \
-                 or to write, and do that. {waiting}"
-            ),
-        ),
-        (true, _) => (
-            BareMode::Write,
-            "This conversation has work of its own, or has already used a handoff.".to_owned(),
-        ),
-        (false, Some(waiting)) => (BareMode::Resume, waiting),
-        (false, None) => (BareMode::Nothing, why_nothing(workspace)),
+    let offers = offers(workspace, here);
+    let is_pressing = offers.iter().any(|offer| offer.is_pressing);
+    let (mode, reason) = if !has_used_one && !has_work(workspace, record) {
+        if offers.is_empty() {
+            (BareMode::Nothing, why_nothing(workspace))
+        } else {
+            (BareMode::Resume, listing(&offers))
+        }
+    } else if !has_used_one && is_pressing && record.is_some_and(is_only_a_glance) {
+        let ask = "This conversation is short and has edited no file. Ask the user whether to resume or to write, and do that.";
+        (BareMode::Ask, format!("{ask} {}", listing(&offers)))
+    } else {
+        let reason = "This conversation has work of its own, or has already used a handoff.";
+        (BareMode::Write, reason.to_owned())
     };
     BareChoice { mode, reason }
 }
@@ -60,24 +73,89 @@ impl BareMode {
     }
 }
 
-fn what_waits(workspace: &Workspace) -> Option<String> {
-    let mut waiting = threads::candidates(workspace);
-    waiting.retain(|stored| threads::is_waiting(workspace, stored));
-    match waiting[..] {
-        [] => None,
-        [only] => Some(format!("Waiting: {}", threads::describe(workspace, only))),
-        _ => Some(format!(
-            "{} handoffs wait; `handoff resume` lists them.",
-            waiting.len()
-        )),
+/// Newest first: this worktree's handoffs that no session has had, a teammate's too, and its unsaved sessions. One
+/// that was merely closed before such a handoff was saved is old news.
+fn offers(workspace: &Workspace, here: &Overview) -> Vec<Offer> {
+    let mut offers = Vec::new();
+    for stored in threads::candidates(workspace) {
+        let meta = &stored.handoff.meta;
+        let is_waiting = threads::is_waiting(workspace, stored);
+        let is_teammates = !stored.is_own
+            && !threads::was_received(workspace, stored)
+            && workspace.is_on_branch(meta.branch.as_ref());
+        if is_waiting || is_teammates {
+            let author = meta.author.as_ref().filter(|_| !is_waiting);
+            let by = author.map_or(String::new(), |name| {
+                format!(" by {}", quote::line(name, 60))
+            });
+            offers.push(Offer {
+                time: meta.time,
+                name: stored.id().to_owned(),
+                text: saved(workspace, stored, &by),
+                is_pressing: is_waiting,
+            });
+        }
     }
+    let last_save = offers
+        .iter()
+        .filter(|offer| offer.is_pressing)
+        .filter_map(|offer| offer.time)
+        .max();
+    let mut sessions = here.all_sessions();
+    sessions.retain(|work| work.is_left() && work.worktree.is_none());
+    let has_persons = !offers.is_empty() || sessions.iter().any(|work| !work.is_script);
+    for work in sessions {
+        if (work.state.was_cut_off() || Some(work.last_active) > last_save)
+            && !(work.is_script && has_persons)
+        {
+            offers.push(Offer {
+                time: Some(work.last_active),
+                name: work.name.clone(),
+                text: work.describe(workspace.now),
+                is_pressing: work.state.was_cut_off(),
+            });
+        }
+    }
+    offers.sort_by_key(|offer| Reverse(offer.time));
+    offers
+}
+
+fn listing(offers: &[Offer]) -> String {
+    let line = |offer: &Offer| format!("{}: `handoff resume {}`", offer.text, offer.name);
+    if let [only] = offers {
+        return format!("To pick up: {}", line(only));
+    }
+    let lines: String = offers
+        .iter()
+        .take(MOST_OFFERED)
+        .map(|offer| format!("\n  - {}", line(offer)))
+        .collect();
+    format!(
+        "There are {} to pick up. Unless the user has said which, ask, naming each by its topic:{lines}",
+        offers.len()
+    )
+}
+
+fn saved(workspace: &Workspace, stored: &StoredHandoff, by: &str) -> String {
+    let when = stored.handoff.meta.time.map_or(String::new(), |time| {
+        format!(" {}", ago(time, workspace.now))
+    });
+    format!(
+        "\"{}\" (saved{when}{by})",
+        quote::line(&stored.handoff.body.objective, 100)
+    )
 }
 
 fn why_nothing(workspace: &Workspace) -> String {
-    let mut reason = "No handoff waits, and this conversation has nothing to save yet.".to_owned();
-    if let Some(stored) = last_resumed(workspace) {
-        let name = threads::describe(workspace, stored);
-        reason += &format!(" Last resumed: {name}");
+    let mut reason =
+        "There is nothing new to pick up, and this conversation has nothing to save yet."
+            .to_owned();
+    if let Some(stored) = threads::candidates(workspace).first() {
+        reason += &format!(
+            " The last handoff here is {}: `handoff resume {}`",
+            saved(workspace, stored, ""),
+            stored.id()
+        );
     }
     reason
 }
@@ -101,25 +179,4 @@ fn has_work(workspace: &Workspace, record: Option<&Record>) -> bool {
         .as_ref()
         .and_then(|id| state.session(id));
     session.is_some_and(|session| session.window.is_some() || session.background.is_some())
-}
-
-fn last_resumed(workspace: &Workspace) -> Option<&StoredHandoff> {
-    threads::all(workspace)
-        .live()
-        .filter(|stored| {
-            threads::was_received(workspace, stored) && workspace.is_in_worktree(stored)
-        })
-        .take(20)
-        .max_by_key(|stored| last_receipt_time(workspace, stored))
-}
-
-fn last_receipt_time(workspace: &Workspace, stored: &StoredHandoff) -> Option<Timestamp> {
-    let folders = workspace
-        .project_receipts()
-        .iter()
-        .chain([workspace.user_receipts()]);
-    folders
-        .flat_map(|folder| folder.of_hash(&stored.hash, ReceiptKind::Received))
-        .map(|(_, receipt)| receipt.at)
-        .max()
 }

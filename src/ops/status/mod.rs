@@ -1,7 +1,7 @@
-//! Answers "what am I in the middle of?": live threads, stopped sessions and tracker tasks.
+//! Answers "what am I in the middle of?": threads, sessions with unsaved work, and tracker tasks.
 
 pub mod bare;
-pub mod stopped;
+
 pub mod threads;
 
 use std::cmp::Reverse;
@@ -12,8 +12,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::app::records::{self, Extent};
-use crate::app::sessions::Fate;
-use crate::app::threads::HandoffSummary;
+use crate::app::sessions::{self, Fate, Unsaved};
+use crate::app::threads::{Ends, HandoffSummary, all, ends};
 use crate::app::workspace::Workspace;
 use crate::config::{Commit, Confirm, Resume};
 use crate::host::Host;
@@ -22,11 +22,11 @@ use bare::BareChoice;
 use crate::state::{ProjectState, StateDir};
 
 use crate::tracker;
-use stopped::{StoppedSession, stopped_sessions};
-use threads::{LiveThread, live_threads};
 
-/// How many threads fit on a screen with the rest.
-const THREADS: usize = 7;
+use threads::{LiveThread, live_thread};
+
+/// How many threads, and how many sessions, fit on a screen.
+const THREADS: usize = 6;
 const THREADS_OF_EACH_PROJECT: usize = 3;
 const LATEST_HANDOFFS: usize = 3;
 
@@ -38,7 +38,7 @@ pub struct Status {
     pub handoffs: Vec<HandoffSummary>,
     pub tasks: Vec<String>,
     /// The stopped sessions that crashed in this worktree.
-    pub crashed: Vec<StoppedSession>,
+    pub crashed: Vec<Unsaved>,
     pub skipped: Vec<String>,
     pub settings: SkillSettings,
     #[serde(flatten)]
@@ -57,7 +57,14 @@ pub struct Overview {
     pub threads: Vec<LiveThread>,
     /// How many live threads were left out.
     pub more_threads: usize,
-    pub stopped: Vec<StoppedSession>,
+    /// The sessions with unsaved work, but for those that another has taken over.
+    pub sessions: Vec<Unsaved>,
+    /// There are older ones too.
+    pub has_more_sessions: bool,
+    /// Those of them that were cut off, however many others are newer.
+    pub stopped: Vec<Unsaved>,
+    /// The titles of the threads that look finished.
+    pub stale: Vec<String>,
 }
 
 /// The settings that the skills act on.
@@ -74,20 +81,26 @@ pub enum Reach {
     EveryProject,
 }
 
-pub fn status(workspace: &Workspace, limit: Option<usize>, reach: Reach) -> Result<Status> {
+/// `saves` is how many of each thread's handoffs to tell of.
+pub fn status(
+    workspace: &Workspace,
+    limit: Option<usize>,
+    saves: Option<usize>,
+    reach: Reach,
+) -> Result<Status> {
     let record = records::of_caller(workspace, Extent::Recent)?;
     let settings = &workspace.settings;
     let projects = match reach {
         Reach::ThisProject => None,
         Reach::EveryProject => Some(every_project(workspace, limit)?),
     };
-    let here = overview(workspace, limit.unwrap_or(THREADS));
-    let catalog = crate::app::threads::all(workspace);
+    let here = overview(workspace, limit.unwrap_or(THREADS), saves);
+    let catalog = all(workspace);
     let handoffs = catalog
         .entries
         .iter()
         .filter(|stored| !stored.archived)
-        .take(limit.unwrap_or(LATEST_HANDOFFS))
+        .take(saves.or(limit).unwrap_or(LATEST_HANDOFFS))
         .map(|stored| HandoffSummary::of(workspace, stored));
     let mut crashed = here.stopped.clone();
     crashed.retain(|session| session.state == Fate::Crashed && session.worktree.is_none());
@@ -96,7 +109,7 @@ pub fn status(workspace: &Workspace, limit: Option<usize>, reach: Reach) -> Resu
         Err(error) => (Vec::new(), Some(format!("{error:#}"))),
     };
     Ok(Status {
-        bare: bare::choose(workspace, record.as_deref()),
+        bare: bare::choose(workspace, record.as_deref(), &here),
         handoffs: handoffs.collect(),
         tasks,
         crashed,
@@ -112,14 +125,43 @@ pub fn status(workspace: &Workspace, limit: Option<usize>, reach: Reach) -> Resu
     })
 }
 
-fn overview(workspace: &Workspace, limit: usize) -> Overview {
-    let catalog = crate::app::threads::all(workspace);
-    let threads = live_threads(workspace, catalog, limit);
+fn overview(workspace: &Workspace, limit: usize, saves: Option<usize>) -> Overview {
+    let Ends { mut current, stale } = ends(workspace);
+    // With too many for the screen, this branch's are the ones to keep.
+    current.sort_by_key(|(end, _)| {
+        let is_on_branch = workspace.is_on_branch(end.handoff.meta.branch.as_ref());
+        (
+            !end.is_native(),
+            !is_on_branch,
+            !workspace.is_in_worktree(end),
+        )
+    });
+    let marked = current
+        .iter()
+        .map(|end| (end, false))
+        .chain(stale.iter().map(|end| (end, true)));
+    let saves = saves.unwrap_or(LATEST_HANDOFFS);
+    let threads: Vec<LiveThread> = marked
+        .take(limit)
+        .map(|((end, fate), is_stale)| live_thread(workspace, end, *fate, is_stale, saves))
+        .collect();
+    let mut sessions: Vec<Unsaved> = sessions::all_unsaved(workspace)
+        .filter(|work| work.state != Fate::Recovered)
+        .take(limit + 1)
+        .collect();
+    let has_more_sessions = sessions.len() > limit;
+    sessions.truncate(limit);
     Overview {
         root: workspace.project.root.display().to_string(),
-        more_threads: catalog.live().count() - threads.len(),
+        more_threads: current.len() + stale.len() - threads.len(),
         threads,
-        stopped: stopped_sessions(workspace),
+        sessions,
+        has_more_sessions,
+        stopped: sessions::cut_off(workspace).take(THREADS).collect(),
+        stale: stale
+            .iter()
+            .map(|(end, _)| end.handoff.body.objective.clone())
+            .collect(),
     }
 }
 
@@ -144,6 +186,7 @@ fn every_project(workspace: &Workspace, limit: Option<usize>) -> Result<Vec<Over
         let found = overview(
             &workspace.at(&root),
             limit.unwrap_or(THREADS_OF_EACH_PROJECT),
+            None,
         );
         if found.last_active().is_some() && overviews.iter().all(|other| other.root != found.root) {
             overviews.push(found);
@@ -172,10 +215,27 @@ fn checkout_of(state: &StateDir, known: &ProjectState) -> PathBuf {
 }
 
 impl Overview {
+    /// `sessions`, and the older ones that were cut off.
+    pub fn all_sessions(&self) -> Vec<&Unsaved> {
+        let is_older = |work: &&Unsaved| {
+            self.sessions
+                .iter()
+                .all(|other| other.session != work.session)
+        };
+        self.sessions
+            .iter()
+            .chain(self.stopped.iter().filter(is_older))
+            .collect()
+    }
+
     fn last_active(&self) -> Option<Timestamp> {
         let saves = self.threads.iter().filter_map(|thread| thread.latest.time);
         saves
-            .chain(self.stopped.iter().map(|session| session.last_active))
+            .chain(
+                self.all_sessions()
+                    .into_iter()
+                    .map(|session| session.last_active),
+            )
             .max()
     }
 }

@@ -1,19 +1,13 @@
-//! The live threads of a project, each with what has happened since its last save.
+//! The threads of a project, each with what has happened since its last save.
 
-use std::cell::LazyCell;
-use std::path::Path;
-
-use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::app::sessions::{self, Unsaved};
+use crate::app::threads::{self, HandoffSummary};
 use crate::app::workspace::Workspace;
-use crate::document::Body;
+use crate::document::{Body, Section, fields};
 use crate::git::BranchFate;
-
-use crate::app::sessions::{self, Fate};
-use crate::app::threads::HandoffSummary;
-use crate::record::SessionId;
-use crate::store::{Catalog, StoredHandoff};
+use crate::store::StoredHandoff;
 
 #[derive(Serialize)]
 pub struct LiveThread {
@@ -24,7 +18,15 @@ pub struct LiveThread {
     /// Set if it is not this worktree.
     pub worktree: Option<String>,
     pub branch_fate: Option<BranchFate>,
+    /// It looks finished, and `archive --stale` would file it away.
+    pub stale: bool,
     pub unsaved: Option<UnsavedWork>,
+    /// The next phase of its plan, and how many there are.
+    pub phase: Option<(usize, usize)>,
+    /// The saves before the latest, newest first.
+    pub earlier: Vec<EarlierSave>,
+    /// What a person types to pick it up.
+    pub command: String,
     /// The project's own file is gone, and this was read from the state directory.
     pub from_backup: bool,
     #[serde(skip)]
@@ -34,65 +36,79 @@ pub struct LiveThread {
 /// What a session did after it saved or received a handoff.
 #[derive(Serialize)]
 pub struct UnsavedWork {
-    pub session: SessionId,
-    pub state: Fate,
+    pub session: crate::record::SessionId,
+    pub state: sessions::Fate,
     pub turns: usize,
-    pub last_active: Timestamp,
+    pub last_active: jiff::Timestamp,
 }
 
-/// The first `limit` of them: this worktree's and this branch's first, and otherwise newest first.
-pub fn live_threads(workspace: &Workspace, catalog: &Catalog, limit: usize) -> Vec<LiveThread> {
-    let mut ends: Vec<&StoredHandoff> = catalog.live().collect();
-    ends.sort_by_cached_key(|end| {
-        let is_on_branch = workspace.is_on_branch(end.handoff.meta.branch.as_ref());
-        (
-            !end.is_native(),
-            !is_on_branch,
-            !workspace.is_in_worktree(end),
-        )
-    });
-    let branches = LazyCell::new(|| workspace.git.branches().ok());
-    let mut threads = Vec::new();
-    for end in ends.into_iter().take(limit) {
-        let meta = &end.handoff.meta;
-        let mut branch_fate = None;
-        // A redacted name is that of no branch.
-        if let Some(branch) = meta.branch.as_ref().filter(|name| !name.contains('['))
-            && end.is_native()
-            && workspace.project.git_dir.is_some()
-            && let Some(branches) = &*branches
-        {
-            branch_fate = branches.fate(branch);
-        }
-        // The branch that is checked out has no ref until its first commit.
-        if branch_fate == Some(BranchFate::Deleted) && workspace.is_on_branch(meta.branch.as_ref())
-        {
-            branch_fate = None;
-        }
-        let mut worktree = None;
-        if let Some(folder) = &meta.worktree
-            && !workspace.is_in_worktree(end)
-        {
-            worktree = Some(workspace.project.way_to(Path::new(folder)));
-        }
-        threads.push(LiveThread {
-            name: if end.is_native() {
-                catalog.short_name(end).to_owned()
-            } else {
-                workspace.project.name(&end.path)
-            },
-            latest: HandoffSummary::of(workspace, end),
-            worktree,
-            branch_fate,
-            unsaved: sessions::unsaved_after(workspace, end).map(|work| UnsavedWork {
-                session: work.session,
-                state: work.state,
-                turns: work.unsaved_turns,
-                last_active: work.last_active,
-            }),
-            from_backup: workspace.store.is_backup(end),
-            body: end.handoff.body.clone(),
-        });
+#[derive(Serialize)]
+pub struct EarlierSave {
+    #[serde(flatten)]
+    pub summary: HandoffSummary,
+    pub blocked: Vec<String>,
+}
+
+/// `saves` counts the latest one too.
+pub fn live_thread(
+    workspace: &Workspace,
+    end: &StoredHandoff,
+    branch_fate: Option<BranchFate>,
+    stale: bool,
+    saves: usize,
+) -> LiveThread {
+    let catalog = threads::all(workspace);
+    let name = if end.is_native() {
+        catalog.short_name(end).to_owned()
+    } else {
+        workspace.project.name(&end.path)
+    };
+    let parent_of = |stored: &&StoredHandoff| {
+        let id = stored.handoff.meta.supersedes.as_deref()?;
+        catalog.entries.iter().find(|other| other.id() == id)
+    };
+    let earlier = std::iter::successors(Some(end), parent_of)
+        .take(saves)
+        .skip(1);
+    let plan = workspace.store.plan_followed_by(end);
+    LiveThread {
+        command: threads::pick_up(workspace, end, &name),
+        name,
+        latest: HandoffSummary::of(workspace, end),
+        worktree: threads::other_worktree(workspace, end),
+        branch_fate,
+        stale,
+        unsaved: sessions::unsaved_after(workspace, end).map(UnsavedWork::from),
+        phase: plan.and_then(|stored| {
+            Some((
+                stored.plan.next_phase(&stored.done)?.number,
+                stored.plan.phases.len(),
+            ))
+        }),
+        earlier: earlier
+            .map(|stored| EarlierSave {
+                summary: HandoffSummary::of(workspace, stored),
+                blocked: blockers(&stored.handoff.body),
+            })
+            .collect(),
+        from_backup: workspace.store.is_backup(end),
+        body: threads::rows(workspace, end),
     }
-    threads
+}
+
+pub fn blockers(body: &Body) -> Vec<String> {
+    let rows = body.rows(Section::Progress).iter();
+    rows.filter_map(|row| Some(fields::after_label(&row.text, &["blocked"])?.to_owned()))
+        .collect()
+}
+
+impl From<Unsaved> for UnsavedWork {
+    fn from(work: Unsaved) -> Self {
+        Self {
+            session: work.session,
+            state: work.state,
+            turns: work.unsaved_turns,
+            last_active: work.last_active,
+        }
+    }
 }

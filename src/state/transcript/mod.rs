@@ -197,6 +197,23 @@ pub fn tool_output(
     Ok(())
 }
 
+/// Whether a line passes `sieve`, or hides letters behind escapes, as no host does but a rewriting tool may.
+pub fn any_line(host: Host, path: &Path, sieve: &dyn Fn(&str) -> bool) -> std::io::Result<bool> {
+    let escape = memchr::memmem::Finder::new(b"\\u");
+    let passes = |line: &[u8]| {
+        let hides_letter = |at: usize| !matches!(line.get(at + 2..at + 5), Some(b"000" | b"001"));
+        escape.find_iter(line).any(hides_letter)
+            || sieve(&encoding_rs::UTF_8.decode_without_bom_handling(line).0)
+    };
+    let mut source = Source::from_start(host, path)?;
+    while let Some(line) = source.next_line()? {
+        if passes(line) {
+            return Ok(true);
+        }
+    }
+    Ok(source.take_rest().is_some_and(passes))
+}
+
 fn cannot_read(path: &Path) -> String {
     format!("cannot read {}", path.display())
 }

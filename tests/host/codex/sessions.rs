@@ -135,7 +135,7 @@ fn a_killed_server_is_announced_and_recovered_from() {
     let recover = shell(&format!("'{BINARY}' recover"));
     let sent = server.send(&server.open(), "Where were we?", &[recover]);
     sent.has(&[
-        "stopped without ending",
+        "(crashed just now)",
         "lacks an index",
         "never returned",
         "sleep 20",

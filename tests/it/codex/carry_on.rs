@@ -35,7 +35,6 @@ fn the_file_and_the_prompt() {
     screen.run(&world, "list");
     screen.run(&world, "continue --session nobody");
     screen.run(&world, "continue gemini");
-    screen.run(&world, "continue vim");
     assert_eq!(world.git("status --porcelain"), "");
     screen.pin(&world, "codex-continue");
 }
@@ -43,7 +42,8 @@ fn the_file_and_the_prompt() {
 #[test]
 fn the_session_that_spoke_last_is_taken_unless_one_is_named() {
     let world = World::new();
-    let older = limited(&world);
+    let older = CodexChat::new(&world);
+    older.turn("Add rate limiting.");
     Chat::new(&world, "newer")
         .say("Rewrite the parser.")
         .answer("Done.");
@@ -113,7 +113,7 @@ fn a_prompt_for_another_projects_session_links_nothing() {
     let stranger = Chat::new(&world.at("other"), "stranger");
     let event = stranger.event("UserPromptSubmit", json!({ "prompt": prompt(&world) }));
     let told = stranger.world.pipe(&["hook"], event).ok().text;
-    told.has(&["not linked"]).lacks(&["auth"]);
+    told.has(&["could not be picked up"]).lacks(&["auth"]);
 }
 
 #[test]

@@ -1,0 +1,90 @@
+//! `handoff continue`, with any agent.
+
+use serde_json::json;
+
+use super::{closed, hit_limit};
+use crate::chat::{Chat, terminal};
+use crate::world::{Text, World};
+
+#[test]
+fn a_session_that_was_cut_off_goes_before_a_later_side_question() {
+    let (world, _host) = terminal(&World::new());
+    let limited = Chat::new(&world, "limited");
+    limited.turn("Migrate the users table.");
+    hit_limit(&limited);
+    closed(&world, "aside", "What does this regex mean?");
+    world.run(&["continue"]).ok().text.has(&[
+        "\"Migrate the users table.\"",
+        "hit a usage limit",
+        "Close that Claude Code session",
+    ]);
+}
+
+#[test]
+#[cfg(unix)]
+fn each_agent_gets_the_prompt_in_its_own_way_in_the_sessions_worktree() {
+    let world = World::new();
+    world.git("worktree add -q ../guide");
+    let chat = closed(&world.at("guide"), "one", "Write the user guide.");
+    chat.answer(&"A long paragraph. ".repeat(300));
+    world
+        .run(&["continue", "absent"])
+        .exits(2)
+        .has(&["absent is not on PATH", "nothing was written"]);
+    assert!(!world.has("HANDOFF.md") && !world.has("../guide/HANDOFF.md"));
+    for (agent, expected) in [
+        ("pi", "guide|--fast|Carry on"),
+        ("opencode", "guide|--fast|--prompt|Carry on"),
+        ("copilot", "guide|--fast|-i|Carry on"),
+        ("qwen", "guide|--fast|-i|Carry on"),
+        ("amp", "guide|--fast|Carry on"),
+        ("anything", "guide|--fast|Carry on"),
+    ] {
+        let input = if agent == "amp" { "cat" } else { "" };
+        world.program(
+            agent,
+            &format!("printf '%s|' \"${{PWD##*/}}\" \"$@\"; {input}"),
+        );
+        world
+            .run(&["continue", agent, "--session", "one", "--fast"])
+            .ok()
+            .text
+            .has(&["in ../guide", expected]);
+    }
+    let briefing = world.read("../guide/HANDOFF.md");
+    briefing.has(&["Branch `guide`", "A long paragraph."]);
+    assert!(briefing.lines().all(|line| line.len() < 2000));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_session_that_wakes_after_its_limit_is_told_once_who_took_over() {
+    let (world, _host) = terminal(&World::new());
+    let limited = Chat::new(&world, "limited");
+    limited.turn("Migrate the users table.");
+    hit_limit(&limited);
+    world.program("opencode", "true");
+    world.run(&["continue", "opencode"]).ok();
+    assert_eq!(world.json(&["wake"])["stopped"], json!([]));
+    let woken = || {
+        limited
+            .world
+            .pipe(
+                &["hook"],
+                limited.event("UserPromptSubmit", json!({ "prompt": "Continue." })),
+            )
+            .ok()
+            .text
+    };
+    assert_eq!(
+        woken().matches("opencode took this work over").count(),
+        2,
+        "the user and the model"
+    );
+    assert_eq!(woken(), "");
+    limited.hook("SessionEnd", json!({ "reason": "prompt_input_exit" }));
+    assert_eq!(
+        Chat::new(&World::clone(&world).with("CLAUDE_PID", "0"), "next").start("startup"),
+        ""
+    );
+}
