@@ -232,6 +232,14 @@ impl Reader {
         }
     }
 
+    /// Drops the one text that a reader holds from turn to turn, which may be a dropped turn's.
+    pub fn forget_goal(&mut self) {
+        match self {
+            Reader::Claude(_) => {}
+            Reader::Codex(reader) => reader.goal.clear(),
+        }
+    }
+
     /// Drops the text that the reader holds, so that it can be stored on every prompt. It can still feed a meter.
     pub fn forget_text(&mut self) {
         match self {

@@ -92,6 +92,7 @@ impl Reading {
     pub fn settle(&mut self, secrets: &Secrets, dropped: &TurnSet) {
         if !dropped.is_empty() {
             self.fold.drop_turns(|turn| dropped.contains(turn));
+            self.reader.forget_goal();
         }
         if dropped.contains(self.fold.turn()) {
             self.reader.forget_text();

@@ -139,3 +139,23 @@ fn a_skill_that_a_compaction_drops_is_named_with_its_file() {
         agent.compact().has(&["/skills/deploy/SKILL.md"]);
     });
 }
+
+#[test]
+fn a_goal_is_erased_with_its_turn() {
+    in_every_host(World::new, |agent| {
+        agent.set_goal("Feed the zebra");
+        agent.answer("It is fed.");
+        agent.turn("Now the docs.");
+        agent.compact().has(&["zebra"]);
+        let snapshot = agent.shell().json(&["snapshot"]);
+        let session = snapshot["session"].as_str().unwrap();
+        agent
+            .outside()
+            .run(&["forget", session, "--turns", "1"])
+            .ok();
+        agent.compact().has(&["Now the docs."]).lacks(&["zebra"]);
+        let stored = crate::world::tree(&agent.outside().home.join("state"));
+        let stored: String = stored.into_values().collect();
+        stored.has(&["Now the docs."]).lacks(&["zebra"]);
+    });
+}

@@ -46,7 +46,7 @@ pub struct Reader {
     plan: Option<String>,
     /// That plan was made in another session, and approved there.
     is_plan_handed: bool,
-    goal: String,
+    pub goal: String,
     /// The hashes of the skills' files that this turn has loaded.
     skills: Vec<String>,
     /// The last report of each of the user's quotas. A row has only one.
