@@ -6,6 +6,8 @@ import { registerSkills } from './skills'
 
 const BINARY = 'handoff'
 const MARK = 'handoff-swap'
+// Alone at the end of its line: a pipe or a file gets the text as it is printed.
+const BRIEFS = /\bhandoff(?:\.exe)?['"]? (?:resume|recover)\b(?!.*--json)[^|>\n]*(?:>&1)?\s*$/
 // If more than this must be kept, it may be what filled the context, and only a summary can shrink it.
 const KEPT_CHARS = 100_000
 // A context that is full again within so few responses needs more room than we leave, and the host soon gives up on it.
@@ -118,6 +120,31 @@ export const register: Register = on => {
     const given = result.additionalContext ?? []
     const whole = given.map(context => (text && replaces && context.startsWith(replaces) ? text : context))
     return text || held.length ? { ...result, additionalContext: [...whole, ...held] } : result
+  })
+
+  // The host cuts a command's output too, so the whole briefing takes its place in the row that the model reads.
+  const longer = new Map<unknown, Answer>()
+
+  on('tool.call', { tool: /^(?:Bash|PowerShell)$/ }, async ($, e, next) => {
+    if (e.agentId || !('command' in e) || typeof e.command !== 'string' || !BRIEFS.test(e.command)) return next(e)
+    await ask($, ['open'])
+    const result = await next(e)
+    longer.set(e.tool_use_id, await ask($, ['take']))
+    return result
+  })
+
+  on('session.append', { door: 'tool-result' }, (_, e, next) => {
+    if (!longer.size) return next(e)
+    const content = e.message.content.map(block => {
+      const { text, replaces } = longer.get(block.tool_use_id) ?? {}
+      longer.delete(block.tool_use_id)
+      if (!text || !replaces || typeof block.content !== 'string') return block
+      const last = text.slice(text.lastIndexOf('\n'))
+      const [start, end] = [block.content.indexOf(replaces), block.content.lastIndexOf(last)]
+      if (start < 0 || end < start) return block
+      return { ...block, content: block.content.slice(0, start) + text + block.content.slice(end + last.length) }
+    })
+    return next({ ...e, message: { ...e.message, content } })
   })
 
   on('turn.complete', async ($, e, next) => {

@@ -87,15 +87,17 @@ pub fn dialogue_chars(setting: usize, compaction_point: Option<u64>) -> usize {
         .max(LEAST_BRIEFING_CHARS)
 }
 
-impl Briefing {
+impl Focus {
     /// The size that suits the occasion, whatever the channel could carry. `dialogue` is from [`dialogue_chars`].
-    pub fn wanted_chars(&self, dialogue: usize) -> usize {
-        match self.focus {
+    pub fn wanted_chars(self, dialogue: usize) -> usize {
+        match self {
             Focus::Dialogue => dialogue,
             Focus::Handoff => dialogue.max(HANDOFF_CHARS),
         }
     }
+}
 
+impl Briefing {
     /// How many messages of the user's there are to show.
     pub fn user_messages(&self) -> usize {
         let said = self

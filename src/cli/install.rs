@@ -18,6 +18,9 @@ pub struct Args {
     /// Move aside a skill of the same name that is someone else's or was edited
     #[arg(long)]
     force: bool,
+    /// Who compacts a full context: handoff, at once and with no model call, or the host's summariser
+    #[arg(long, value_parser = ["instant", "host"], value_name = "WHO")]
+    compaction: Option<String>,
     /// For the installers' dry run: where a real run would have put this binary
     #[arg(long, hide = true, requires = "dry_run", value_name = "FILE")]
     as_if_at: Option<PathBuf>,
@@ -48,6 +51,7 @@ pub fn install(args: &Args) -> Result<SetupReport> {
     let options = InstallOptions {
         with_snippet: args.claude_md,
         force: args.force,
+        compaction: args.compaction.clone(),
     };
     install::install(&args.scope.request(), &options, args.as_if_at.as_deref())
 }

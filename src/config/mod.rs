@@ -1,5 +1,6 @@
 //! Settings: the user's `config.toml`, then the project's `.handoff.toml`, then `HANDOFF_*` variables.
 
+mod edit;
 mod table;
 mod value;
 
@@ -11,6 +12,7 @@ use crate::host::Host;
 use crate::project::Project;
 use crate::sys::{env, files};
 use crate::text::clip;
+pub use edit::with_choice;
 pub use table::{Commit, Compaction, Confirm, Resume, Settings};
 use table::{KEYS, Key, ProjectMay};
 

@@ -21,6 +21,8 @@ pub struct HostFacts {
     pub hook_budget: Budget,
     /// How much of a briefing that a command prints reaches the model whole.
     pub command_budget: Budget,
+    /// Whether it can run our mod, which replaces the conversation.
+    pub runs_mods: bool,
     /// How far a transcript can trail the conversation.
     pub transcript_lag: Duration,
     /// How long a hook may take.

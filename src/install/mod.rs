@@ -10,10 +10,12 @@ pub mod skills;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
+use crate::config::with_choice;
 use crate::host::setup::Target;
-use crate::host::{json, registration};
+use crate::host::{Host, json, registration};
+use crate::sys::{env, files};
 use crate::text::Markers;
 use crate::text::hash;
 use change::Detail;
@@ -27,6 +29,8 @@ pub struct InstallOptions {
     pub with_snippet: bool,
     /// Move aside skills of the same names that are not ours.
     pub force: bool,
+    /// A new value for the user's setting of this name.
+    pub compaction: Option<String>,
 }
 
 pub fn plan_install(target: &Target, options: &InstallOptions) -> Result<ChangeSet> {
@@ -66,6 +70,31 @@ pub fn plan_install(target: &Target, options: &InstallOptions) -> Result<ChangeS
     set_manifest(&mut plan, target, Some(manifest.to_text()?))?;
     plan.changes.extend(users_files.changes);
     Ok(plan)
+}
+
+/// Only the user's own settings file can make this choice, so it holds for every project.
+pub fn choose_compaction(plan: &mut ChangeSet, host: Host, choice: &str) -> Result<()> {
+    let name = host.facts().name;
+    ensure!(
+        host.facts().runs_mods,
+        "{name} always compacts by itself; leave out --compaction"
+    );
+    let path = env::config_file()
+        .context("there is no home folder for config.toml; set HANDOFF_CONFIG_DIR")?;
+    let old = files::read(&path, files::DRAFT_BYTES)?
+        .map(String::from_utf8)
+        .transpose();
+    let unusable = || {
+        format!(
+            "cannot set `compaction` in {}; mend the file, as TOML in UTF-8",
+            path.display()
+        )
+    };
+    let old = old.with_context(unusable)?;
+    let new =
+        with_choice(old.as_deref().unwrap_or(""), "compaction", choice).with_context(unusable)?;
+    plan.edit(&path, old, Some(new), Detail::Diff);
+    Ok(())
 }
 
 pub fn plan_uninstall(target: &Target) -> Result<ChangeSet> {

@@ -64,10 +64,16 @@ pub fn install(
         warn_if_tracked(&mut plan, &target, workspace);
         warn_if_doubled(&mut plan, &target, &binary);
     }
+    if let Some(choice) = &options.compaction {
+        install::choose_compaction(&mut plan, request.host, choice)?;
+    }
     binary.plan_copy(&mut plan);
     plan.warnings.extend(target.caveat.clone());
 
-    let done = installed(request, &target, &binary);
+    let mut done = installed(request, &target, &binary);
+    if let Some(choice) = &options.compaction {
+        done += &format!("\nCompaction is set to `{choice}`, in every project.");
+    }
     let others = request.other_hosts(&binary, |other| {
         let (name, setup) = (other.host.facts().name, other.host.setup());
         let has_folder = other.settings.parent().is_some_and(Path::is_dir);

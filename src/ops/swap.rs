@@ -160,8 +160,16 @@ pub fn instant(workspace: &Workspace, id: &SessionId) -> Result<ModOrder> {
     Ok(deliver(workspace, &briefing))
 }
 
-/// The whole of the briefing that a SessionStart hook has just given within its cap, if it gave one.
+/// The whole of the briefing that a hook or a command has just given within its cap, if it gave one.
 pub fn take(workspace: &Workspace, id: &SessionId) -> Result<ModOrder> {
+    let state = &workspace.state;
+    // A save in the first turn must know of the mod too.
+    if state
+        .session(id)
+        .is_some_and(|session| !session.swap.has_mod)
+    {
+        state.or_log(state.update(id, |session| session.swap.has_mod = true));
+    }
     Ok(match brief::take_longer(workspace, id)? {
         Some(text) => ModOrder::Extend {
             text,

@@ -20,7 +20,7 @@ fn read(rig: &Rig, name: &str) -> Reply {
 fn furnished() -> Rig {
     let rig = Rig::new();
     let world = &rig.world;
-    world.write("../config/config.toml", "compaction = 'instant'");
+    world.run(&["install", "--compaction", "instant"]).ok();
     world.write(
         ".claude/skills/deploy/SKILL.md",
         format!("---\nname: deploy\ndescription: Deploys\n---\n{SKILL}\n"),
@@ -57,6 +57,7 @@ fn after_a_kill_recover_has_each_edit_the_last_test_and_a_file_edited_through_th
         bash("sleep 1; sleep 30 # waiting"),
     ]);
     let mut terminal = rig.open(&["--allowedTools=Bash,Edit"]);
+    terminal.send("Hello.", &[]);
     terminal.begin("Set every size.", &replies);
     rig.await_transcript("# waiting");
     drop(terminal);
@@ -195,4 +196,28 @@ fn the_summariser_takes_over_for_a_skill_from_before_a_restart_and_for_a_quick_r
     assert_eq!(summaries(), 1);
     fill_after(0);
     assert_eq!(summaries(), 2);
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn recover_and_resume_bring_more_than_a_commands_output_can() {
+    let rig = Rig::new();
+    let mut terminal = rig.open(&[]);
+    let answer = format!(
+        "{}The clock is read twice. {}",
+        "Analysis. ".repeat(2300),
+        "More. ".repeat(4000)
+    );
+    terminal.send("Why does it flake?", &[text(answer.trim_end())]);
+    terminal.send("/handoff", &[save("", DRAFT)]);
+    let session = terminal.session.clone();
+    terminal.exit();
+    for command in [
+        format!("handoff recover {session}"),
+        "handoff resume".to_owned(),
+    ] {
+        let sent = rig.open(&[]).send("Carry on.", &[bash(&command)]);
+        sent.has(&["Receipt: received", answer.trim_end()]);
+        assert_eq!(sent.matches(BRIEFING).count(), 1);
+    }
 }

@@ -344,3 +344,43 @@ fn install_ps1() {
         "install.ps1",
     );
 }
+
+#[test]
+fn the_choice_of_compaction_is_one_line_of_the_users_settings() {
+    const CONFIG: &str = "../config/config.toml";
+    let world = World::new();
+    let choose = |who| world.run(&["install", "--compaction", who]);
+    choose("instant")
+        .ok()
+        .text
+        .has(&["Compaction is set to `instant`"]);
+    assert_eq!(world.read(CONFIG), "compaction = \"instant\"\n");
+    world.run(&["install"]).ok();
+    world
+        .run(&["doctor"])
+        .text
+        .has(&["instant, with no model call"]);
+    for (old, new) in [
+        (
+            "\u{FEFF}# mine\r\nwatch = false\r\n",
+            "\u{FEFF}compaction = \"host\"\r\n# mine\r\nwatch = false\r\n",
+        ),
+        (
+            "Compaction = 'instant' # fast",
+            "Compaction = \"host\" # fast",
+        ),
+    ] {
+        world.write(CONFIG, old);
+        choose("host").ok();
+        assert_eq!(world.read(CONFIG), new);
+    }
+    world.write(CONFIG, "watch =");
+    choose("host")
+        .exits(2)
+        .has(&["cannot set `compaction` in", "config.toml"]);
+    assert_eq!(world.read(CONFIG), "watch =");
+    world
+        .run(&["install", "--host", "codex", "--compaction", "instant"])
+        .exits(2)
+        .has(&["leave out --compaction"]);
+}

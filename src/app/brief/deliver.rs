@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::app::caller::Via;
 use crate::app::workspace::Workspace;
-use crate::briefing::{self, Briefing, Budget, CHARS_PER_TOKEN};
+use crate::briefing::{self, Briefing, Budget, CHARS_PER_TOKEN, Focus};
 use crate::host::ContextUse;
 use crate::host::event::Reply;
 use crate::nudge::CompactionPoint;
@@ -89,17 +89,14 @@ pub fn cost(text: &str) -> String {
 
 /// What a session's model was last given.
 pub fn last_given(workspace: &Workspace, id: &SessionId) -> Option<LastBriefing> {
-    let mut paths: Vec<PathBuf> = workspace
-        .store
-        .private_paths(&format!("briefings/{id}.json"));
-    paths.push(workspace.state.briefing_file(id));
+    let paths = places(workspace, id);
     let found = paths.iter().filter_map(|path| LastBriefing::read(path));
     found
         .filter(|last| !last.text.is_empty())
         .max_by_key(|last| last.time)
 }
 
-/// The mod is about to let a hook run, and can pass on more than the hook can.
+/// The mod is about to let a hook or a command run, and can pass on more than that can.
 pub fn await_longer(workspace: &Workspace, id: &SessionId) -> Result<()> {
     let path = workspace.state.briefing_file(id);
     let last = LastBriefing {
@@ -112,13 +109,45 @@ pub fn await_longer(workspace: &Workspace, id: &SessionId) -> Result<()> {
 
 /// The longer text, once, if a briefing was given since [`await_longer`].
 pub fn take_longer(workspace: &Workspace, id: &SessionId) -> Result<Option<String>> {
-    let path = workspace.state.briefing_file(id);
-    let mut last = LastBriefing::read(&path).unwrap_or_default();
-    let longer = last.longer.take();
-    last.text = longer.clone().unwrap_or(last.text);
-    last.is_awaited = false;
-    last.write(&path)?;
-    Ok(longer)
+    let mut taken = None;
+    for path in places(workspace, id) {
+        if let Some(mut last) = LastBriefing::read(&path)
+            && (last.is_awaited || last.longer.is_some())
+        {
+            if let Some(longer) = last.longer.take() {
+                last.text.clone_from(&longer);
+                taken = Some(longer);
+            }
+            last.is_awaited = false;
+            last.write(&path)?;
+        }
+    }
+    Ok(taken)
+}
+
+/// How large the briefing of a handoff that the caller saves can be.
+pub fn room_after_save(workspace: &Workspace) -> usize {
+    let host = workspace.caller.host;
+    let session = workspace
+        .caller
+        .session
+        .as_ref()
+        .and_then(|id| workspace.state.session(id));
+    if session.is_some_and(|session| session.swap.has_mod)
+        || host.lifts_hook_cap(&workspace.project.main)
+    {
+        return Focus::Handoff.wanted_chars(dialogue_chars(workspace));
+    }
+    host.facts().hook_budget.limit
+}
+
+/// Where a session's last briefing can be: in the project if a sandbox was in the way, and else in the state directory.
+fn places(workspace: &Workspace, id: &SessionId) -> Vec<PathBuf> {
+    let mut paths = workspace
+        .store
+        .private_paths(&format!("briefings/{id}.json"));
+    paths.push(workspace.state.briefing_file(id));
+    paths
 }
 
 /// The context size at which the host will compact a session. `None` if it never will.
@@ -153,19 +182,23 @@ fn render(workspace: &Workspace, briefing: &Briefing, channel: Channel) -> Strin
             return briefing.render(Budget::utf16(chars - chars / 40));
         }
     };
+    let wanted = briefing.focus.wanted_chars(dialogue_chars(workspace));
+    briefing.render(Budget {
+        limit: cap.limit.min(wanted),
+        ..cap
+    })
+}
+
+fn dialogue_chars(workspace: &Workspace) -> usize {
+    let settings = &workspace.settings;
     let session = workspace
         .caller
         .session
         .as_ref()
         .and_then(|id| workspace.state.session(id));
     let point = session.and_then(|session| compaction_point(workspace, &session));
-    let point = workspace
-        .settings
-        .compact_at
-        .or(point.map(|point| point.tokens));
-    let dialogue = briefing::dialogue_chars(setting, point);
-    briefing.render(Budget {
-        limit: cap.limit.min(briefing.wanted_chars(dialogue)),
-        ..cap
-    })
+    briefing::dialogue_chars(
+        settings.briefing_chars,
+        settings.compact_at.or(point.map(|point| point.tokens)),
+    )
 }

@@ -20,7 +20,8 @@ use crate::state::SessionState;
 use crate::store::StoredHandoff;
 use crate::sys::files;
 pub use deliver::{
-    Channel, await_longer, compaction_point, cost, deliver, last_given, reply, take_longer,
+    Channel, await_longer, compaction_point, cost, deliver, last_given, reply, room_after_save,
+    take_longer,
 };
 
 /// A transcript that took longer than this to read is not waited for and read again.

@@ -180,8 +180,10 @@ fn store(
     if !report.retired.is_empty() {
         notes.extend(still_pinned(workspace, &body));
     }
-    let budget = workspace.caller.host.facts().hook_budget;
-    notes.extend(crowding::warning(&body, budget.limit));
+    notes.extend(crowding::warning(
+        &body,
+        super::brief::room_after_save(workspace),
+    ));
     stamps::session(workspace, &mut meta, testimony.record.as_ref());
     stamps::dropped(&mut meta, testimony.record.as_ref(), options);
     notes.extend(dropped_note(workspace));

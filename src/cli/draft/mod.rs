@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{Either, Report, ThreadFlags};
+use crate::app::brief;
 use crate::app::threads;
 use crate::app::workspace::Workspace;
 use crate::briefing::{Budget, messages, quote};
@@ -103,8 +104,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Either<PlanTemplate, Dr
     if let Some(parent) = parent {
         let name = threads::describe(workspace, &parent.stored);
         report.parent = Some(parent.stored.id().to_owned());
-        let budget = workspace.caller.host.facts().hook_budget;
-        report.crowding = crowding::warning(&parent.inherited, budget.limit);
+        report.crowding = crowding::warning(&parent.inherited, brief::room_after_save(workspace));
         let mut text = parent::rows_text(&name, &parent.inherited, args.all);
         if let Some(warning) = &report.crowding {
             text += &format!("{warning}\n");

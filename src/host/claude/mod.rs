@@ -29,6 +29,7 @@ pub const FACTS: HostFacts = HostFacts {
     hook_budget: Budget::utf16(9_500),
     // The host shows the model 30,000 characters of a command's output.
     command_budget: Budget::utf16(29_000),
+    runs_mods: true,
     transcript_lag: Duration::from_millis(450),
     hook_deadline: Duration::from_millis(4600),
     // The host kills SessionEnd at 1.5 s.

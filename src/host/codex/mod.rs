@@ -30,6 +30,7 @@ pub const FACTS: HostFacts = HostFacts {
     // Codex shows the model 40,000 bytes of a command's output, in which a script escapes quotes and line ends.
     command_budget: Budget::bytes(29_000),
     // All but the prompt itself is written before a hook fires.
+    runs_mods: false,
     transcript_lag: Duration::ZERO,
     hook_deadline: Duration::from_millis(4600),
     // Codex kills SessionEnd at 1 s, unless the registration asks for more.

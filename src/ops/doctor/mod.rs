@@ -12,6 +12,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use crate::app::workspace::Workspace;
+use crate::config::Compaction;
 use crate::host::Host;
 use crate::host::registration::has_our_hooks;
 use crate::host::setup::{Fault, Inspection};
@@ -95,4 +96,16 @@ fn settings(checks: &mut Checks, workspace: &Workspace, host: Host, inspection: 
         ));
     }
     checks.add("hooks enabled", blockers, "nothing switches them off");
+
+    if host.facts().runs_mods {
+        let detail = match ours.compaction {
+            Compaction::Instant => {
+                "instant, with no model call; `handoff install --compaction host` undoes that"
+            }
+            Compaction::Host => {
+                "host, by its summariser; `handoff install --compaction instant` spares the wait"
+            }
+        };
+        checks.pass("compaction", detail);
+    }
 }

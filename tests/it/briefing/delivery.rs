@@ -119,3 +119,24 @@ fn a_subagent_gets_the_rules_of_this_users_handoff_and_their_words_since() {
     );
     assert_eq!(start(&Chat::new(&chat.world, "another")).text, "");
 }
+
+#[test]
+fn rows_crowd_a_plain_hooks_briefing_and_not_the_mods() {
+    for has_mod in [false, true] {
+        let chat = Chat::new(&World::new(), "s");
+        chat.start("startup");
+        if has_mod {
+            ask(&chat, "take");
+        }
+        let finding = |number| format!("- Finding {number} is {}long\n", "rather ".repeat(50));
+        let draft = format!(
+            "{DRAFT}## Findings\n{}",
+            (0..10).map(finding).collect::<String>()
+        );
+        let out = chat.say("Look into it.").handoff(&["save"], &draft).ok();
+        assert_eq!(
+            (out.text + &out.error).contains("crowd the briefing"),
+            !has_mod
+        );
+    }
+}
