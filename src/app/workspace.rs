@@ -186,6 +186,11 @@ impl Workspace {
             .clone()
     }
 
+    /// A receipt tells even if the user went by another name then.
+    pub fn is_by_user(&self, stored: &StoredHandoff) -> bool {
+        stored.is_own || stored.handoff.meta.author == self.author()
+    }
+
     /// Whether a handoff belongs to no other worktree of this repository.
     pub fn is_in_worktree(&self, entry: &StoredHandoff) -> bool {
         entry

@@ -68,6 +68,8 @@ impl Git {
     pub(super) fn ask(&self, arguments: &[&str]) -> Result<Option<String>> {
         let output = self.run(arguments, "")?;
         if output.code == Some(1) {
+            // A git that cannot run at all, such as Apple's stub, ends the same way.
+            self.text(&["--version"])?;
             return Ok(None);
         }
         ensure!(output.code == Some(0), "git cannot read this repository");
@@ -75,6 +77,8 @@ impl Git {
     }
 
     fn run(&self, arguments: &[&str], input: &str) -> Result<Output> {
+        // On a Mac without the developer tools, starting git opens a dialog that offers them.
+        ensure!(self.is_repository, "this is not a git repository");
         let mut overrides = NO_PROGRAMS.to_vec();
         if FILTERING.contains(&arguments[0]) {
             let read = || self.no_filters().map_err(|error| format!("{error:#}"));
@@ -113,22 +117,13 @@ impl Git {
 
     /// Settings that switch off the repository's filters. The user's own, such as Git LFS's, stay in force.
     fn no_filters(&self) -> Result<Vec<String>> {
-        let arguments = [
-            "config",
-            "-z",
-            "--show-scope",
-            "--name-only",
-            "--get-regexp",
-            r"^filter\.",
-        ];
         let listed = self
-            .ask(&arguments)
-            .context("git gave no answer")?
-            .unwrap_or_default();
+            .text(&["config", "-z", "--show-scope", "--name-only", "--list"])
+            .context("git gave no answer")?;
         let fields: Vec<&str> = listed.split('\0').collect();
         let mut settings = Vec::new();
         for [scope, key] in fields.as_chunks().0 {
-            if ["global", "system"].contains(scope) {
+            if ["global", "system"].contains(scope) || !key.starts_with("filter.") {
                 continue;
             }
             ensure!(

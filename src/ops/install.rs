@@ -68,7 +68,10 @@ pub fn install(
         install::choose_compaction(&mut plan, request.host, choice)?;
     }
     binary.plan_copy(&mut plan);
-    plan.warnings.extend(target.caveat.clone());
+    if let Some(fault) = &target.caveat {
+        plan.warnings
+            .push(format!("{}; {}", fault.detail, fault.fix));
+    }
 
     let mut done = installed(request, &target, &binary);
     if let Some(choice) = &options.compaction {

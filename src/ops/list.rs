@@ -71,7 +71,7 @@ fn whereabouts(workspace: &Workspace, stored: &StoredHandoff) -> Vec<String> {
     }
     whereabouts.extend(threads::other_worktree(workspace, stored).map(|way| format!("in {way}")));
     if let Some(author) = &meta.author
-        && meta.author != workspace.author()
+        && !workspace.is_by_user(stored)
     {
         whereabouts.push(format!("by {author}"));
     }

@@ -66,7 +66,7 @@ fn threads_at_hand<'a>(workspace: &Workspace, catalog: &'a Catalog) -> Vec<&'a S
             && stored.is_native()
             && workspace.is_in_worktree(stored)
             && workspace.is_on_branch(meta.branch.as_ref())
-            && meta.author == workspace.author()
+            && workspace.is_by_user(stored)
     })
 }
 

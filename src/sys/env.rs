@@ -33,6 +33,8 @@ pub fn state_dir() -> Result<PathBuf> {
     Ok(std::path::absolute(dir)?)
 }
 
+/// Where a copy of the binary goes. No rule of Codex's matches a program with a space in its path, as macOS's
+/// "Application Support" would give it, so such a folder is passed over.
 pub fn data_dir() -> Result<PathBuf> {
     if cfg!(windows)
         && let Some(folder) = path("LOCALAPPDATA")
@@ -40,7 +42,11 @@ pub fn data_dir() -> Result<PathBuf> {
         return Ok(folder.join("handoff").join("data"));
     }
     let dirs = ProjectDirs::from("", "", "handoff").context("found no home folder; set HOME")?;
-    Ok(dirs.data_local_dir().to_owned())
+    let usual = dirs.data_local_dir();
+    Ok(match home() {
+        Some(home) if usual.to_string_lossy().contains(' ') => home.join(".local/share/handoff"),
+        _ => usual.to_owned(),
+    })
 }
 
 pub fn config_file() -> Option<PathBuf> {
@@ -74,7 +80,7 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
 }
 
 /// Stands in for the lookup of a user, by which libraries find the home folder when `HOME` is not set. A static
-/// glibc would load the system's name service modules, which may not match it, and carry 0.1 MB to do so.
+/// glibc would load the system's name service modules, which may not match it.
 #[cfg(all(target_os = "linux", target_feature = "crt-static"))]
 #[unsafe(no_mangle)]
 unsafe extern "C" fn getpwuid_r(

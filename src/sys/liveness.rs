@@ -136,26 +136,35 @@ fn probe(pid: u32) -> Probe {
 
 #[cfg(target_os = "macos")]
 fn probe(pid: u32) -> Probe {
-    let size = size_of::<libc::proc_bsdinfo>() as i32;
-    // SAFETY: all zeroes is a valid `proc_bsdinfo`, and the call writes at most `size` bytes into it.
-    let (info, written) = unsafe {
-        let mut info: libc::proc_bsdinfo = std::mem::zeroed();
-        let written = libc::proc_pidinfo(
-            pid.cast_signed(),
-            libc::PROC_PIDTBSDINFO,
-            0,
-            (&raw mut info).cast(),
-            size,
-        );
-        (info, written)
-    };
-    match std::io::Error::last_os_error().raw_os_error() {
-        _ if written == size && info.pbi_status == libc::SZOMB => Probe::Gone,
-        _ if written == size => {
-            Probe::Running(info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec)
+    /// # Safety
+    /// `T` is the C struct that `flavor` fills, for which all zeroes is a valid value.
+    unsafe fn info<T>(pid: u32, flavor: i32) -> std::io::Result<T> {
+        let size = size_of::<T>() as i32;
+        // SAFETY: the call writes at most `size` bytes into `info`.
+        unsafe {
+            let mut info: T = std::mem::zeroed();
+            if libc::proc_pidinfo(pid.cast_signed(), flavor, 0, (&raw mut info).cast(), size)
+                == size
+            {
+                return Ok(info);
+            }
         }
-        Some(libc::ESRCH) => Probe::Gone,
-        _ => Probe::Unknown,
+        Err(std::io::Error::last_os_error())
+    }
+
+    // The full answer is refused for another user's process, and the short one is not. Such a process has only
+    // inherited the pid.
+    // SAFETY: the struct is that of the flavor, and `getuid` cannot fail.
+    let is_anothers = || unsafe {
+        info::<libc::proc_bsdshortinfo>(pid, libc::PROC_PIDT_SHORTBSDINFO)
+            .is_ok_and(|short| short.pbsi_uid != libc::getuid())
+    };
+    // SAFETY: the struct is that of the flavor.
+    match unsafe { info::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO) } {
+        Ok(full) if full.pbi_status == libc::SZOMB => Probe::Gone,
+        Ok(full) => Probe::Running(full.pbi_start_tvsec * 1_000_000 + full.pbi_start_tvusec),
+        Err(error) if error.raw_os_error() == Some(libc::ESRCH) || is_anothers() => Probe::Gone,
+        Err(_) => Probe::Unknown,
     }
 }
 

@@ -141,3 +141,32 @@ fn calls_that_cannot_be_read_are_noticed() {
     }
     doctor().has(&["FAIL  transcript format: cannot read 3 of 4 tool calls"]);
 }
+
+#[test]
+#[cfg(unix)]
+fn hooks_and_plugins_of_another_version_are_found() {
+    finds("bin/handoff is another version", |world| {
+        let older = world.program("handoff", "echo handoff 0.1.0");
+        replace(crate::world::BINARY, older.to_str().unwrap())(world)
+    });
+    let world = World::new();
+    world.copy_program(
+        crate::world::BINARY.as_ref(),
+        &world.home.join("bin/handoff"),
+    );
+    let enabled = r#"{"enabledPlugins": {"handoff@handoff": true}}"#;
+    world.write("../claude/settings.json", enabled);
+    let doctor = |copies: serde_json::Value| {
+        let list = serde_json::json!({ "version": 2, "plugins": { "handoff@handoff": copies } });
+        world.write("../claude/plugins/installed_plugins.json", list.to_string());
+        world.run(&["doctor"])
+    };
+    doctor(serde_json::json!([{ "scope": "user", "version": "0.1.0" }]))
+        .exits(1)
+        .has(&["are version 0.1.0", "claude plugin update handoff@handoff"]);
+    doctor(serde_json::json!([
+        { "scope": "user", "version": env!("CARGO_PKG_VERSION") },
+        { "scope": "project", "projectPath": "/elsewhere", "version": "0.1.0" },
+    ]))
+    .ok();
+}

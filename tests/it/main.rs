@@ -26,6 +26,8 @@ mod install;
 mod languages;
 mod layers;
 mod links;
+#[cfg(unix)]
+mod macos;
 mod packages;
 mod pinned;
 mod plans;

@@ -63,7 +63,7 @@ impl World {
         };
         let path = [home.join("bin")]
             .into_iter()
-            .chain(git.filter(|_| !Path::new("/usr/bin/git").exists()))
+            .chain(git.filter(|_| cfg!(windows) || !Path::new("/usr/bin/git").exists()))
             .chain(system);
         env.insert("PATH".into(), std::env::join_paths(path).unwrap());
         env.extend(
@@ -80,7 +80,8 @@ impl World {
         };
         world.write(
             "../.gitconfig",
-            "[user]\nname = Dev\nemail = dev@example.invalid\n[init]\ndefaultBranch = main\n",
+            "[user]\nname = Dev\nemail = dev@example.invalid\n[init]\ndefaultBranch = main\n\
+             [maintenance]\nauto = false\n[gc]\nauto = 0\n",
         );
         world
     }

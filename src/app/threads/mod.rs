@@ -94,7 +94,7 @@ pub fn is_waiting(workspace: &Workspace, stored: &StoredHandoff) -> bool {
         && !was_received(workspace, stored)
         && workspace.is_in_worktree(stored)
         && workspace.is_on_branch(meta.branch.as_ref())
-        && (!stored.is_native() || stored.is_own || meta.author == workspace.author())
+        && (!stored.is_native() || workspace.is_by_user(stored))
 }
 
 fn trusting(workspace: &Workspace, mut stored: StoredHandoff) -> StoredHandoff {

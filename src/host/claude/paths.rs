@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::sys::{env, files};
 
@@ -31,14 +32,24 @@ pub fn settings_files(root: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// An administrator's settings, which beat all others.
-pub fn managed_settings() -> PathBuf {
-    let folder = match std::env::consts::OS {
+/// Has an administrator's settings, which beat all others.
+pub fn managed_folder() -> &'static Path {
+    Path::new(match std::env::consts::OS {
         "macos" => "/Library/Application Support/ClaudeCode",
         "windows" => r"C:\Program Files\ClaudeCode",
         _ => "/etc/claude-code",
-    };
-    Path::new(folder).join("managed-settings.json")
+    })
+}
+
+/// The settings files in that folder, weakest first.
+pub fn managed_settings(folder: &Path) -> Vec<PathBuf> {
+    let parts = folder.join("managed-settings.d");
+    let mut names = files::names(&parts);
+    names.retain(|name| name.ends_with(".json") && !name.starts_with('.'));
+    names.sort();
+    let mut paths = vec![folder.join("managed-settings.json")];
+    paths.extend(names.iter().map(|name| parts.join(name)));
+    paths
 }
 
 pub fn find_transcript(session: &str) -> Option<PathBuf> {
@@ -52,11 +63,16 @@ pub fn find_transcript(session: &str) -> Option<PathBuf> {
 /// The transcripts of sessions that may have started at or under `root`. The host's folder names
 /// are lossy, so the caller must check each.
 pub fn transcripts_under(root: &Path) -> Vec<PathBuf> {
-    let prefix = transcript_folder_name(root);
+    // On macOS the host composes accents (NFC), which Finder writes apart from their letters.
+    let root = root.to_string_lossy();
+    let prefixes = [&*root, &root.nfc().collect::<String>()].map(transcript_folder_name);
     let mut transcripts = Vec::new();
     for folder in transcript_folders() {
         let folder_name = folder.file_name().unwrap_or_default().to_string_lossy();
-        if !folder_name.starts_with(&prefix) {
+        if !prefixes
+            .iter()
+            .any(|prefix| folder_name.starts_with(prefix))
+        {
             continue;
         }
         for name in files::names(&folder) {
@@ -88,9 +104,9 @@ fn transcript_folders() -> Vec<PathBuf> {
     }
 }
 
-fn transcript_folder_name(start: &Path) -> String {
+fn transcript_folder_name(start: &str) -> String {
     let mut name = String::new();
-    for c in start.to_string_lossy().chars() {
+    for c in start.chars() {
         if c.is_ascii_alphanumeric() {
             name.push(c);
         } else {
@@ -99,4 +115,21 @@ fn transcript_folder_name(start: &Path) -> String {
     }
     name.truncate(FOLDER_NAME_CHARS);
     name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_administrators_parts_follow_the_main_file_by_name() {
+        let folder = tempfile::tempdir().unwrap();
+        let part = |name: &str| folder.path().join("managed-settings.d").join(name);
+        for name in ["20.json", "10.json", ".hidden.json", "notes.txt"] {
+            files::write(&part(name), "{}").unwrap();
+        }
+        let main = folder.path().join("managed-settings.json");
+        let expected = [main, part("10.json"), part("20.json")];
+        assert_eq!(managed_settings(folder.path()), expected);
+    }
 }

@@ -10,8 +10,8 @@ use crate::host::Host;
 use crate::host::registration::{HookEntry, Registration};
 use crate::host::setup::skills::{self, SkillFile, SkillText};
 use crate::host::setup::{
-    ALLOWED_COMMANDS, HOOK_TIMEOUT_SECONDS, RulesFile, Sample, Scope, Setup, Target, Version,
-    VersionNeed,
+    ALLOWED_COMMANDS, Fault, HOOK_TIMEOUT_SECONDS, RulesFile, Sample, Scope, Setup, Target,
+    Version, VersionNeed,
 };
 use crate::sys::env;
 
@@ -129,13 +129,18 @@ fn needs_quotes(binary: &str) -> bool {
 }
 
 /// No rule matches a program whose name is quoted.
-fn caveat(binary: &str) -> Option<String> {
-    if !needs_quotes(binary) || env::find_program("handoff").is_some() {
+fn caveat(binary: &str) -> Option<Fault> {
+    // npx puts its own folder on PATH, for one run.
+    let will_stay = |path: &Path| !path.iter().any(|part| part == "node_modules");
+    if !needs_quotes(binary) || env::find_program("handoff").is_some_and(|path| will_stay(&path)) {
         return None;
     }
-    Some(format!(
-        "{binary} needs quotes in a shell, so Codex keeps it in its sandbox, where a save from a \
-         subfolder fails; add its folder to PATH in your login profile"
+    Some(Fault::new(
+        format!(
+            "{binary} needs quotes in a shell, so Codex keeps it in its sandbox, where a save from a \
+             subfolder fails"
+        ),
+        "add its folder to PATH in your login profile",
     ))
 }
 

@@ -80,7 +80,7 @@ pub struct Target {
     /// The file of standing instructions, which can take our snippet.
     pub instructions: PathBuf,
     /// What will not work as well as it could, and how to mend that.
-    pub caveat: Option<String>,
+    pub caveat: Option<Fault>,
 }
 
 pub struct RulesFile {

@@ -43,6 +43,11 @@ pub fn host_version(
 
 pub fn git_version(checks: &mut Checks, workspace: &Workspace) {
     let oldest = Version([2, 26, 0]);
+    // Without Apple's developer tools, starting git opens a dialog.
+    if workspace.project.git_dir.is_none() {
+        let detail = format!("not needed here; a repository needs {oldest}");
+        return checks.pass("git", detail);
+    }
     let asked = Program::new("git", &workspace.project.root, ["--version"])
         .and_then(|program| program.text(DEADLINE));
     let detail = match asked.map(|text| Version::find(&text)) {
@@ -50,12 +55,6 @@ pub fn git_version(checks: &mut Checks, workspace: &Workspace) {
             return checks.pass(
                 "git",
                 format!("recent enough; {oldest} is the oldest that works"),
-            );
-        }
-        Err(_) if workspace.project.git_dir.is_none() => {
-            return checks.pass(
-                "git",
-                format!("not needed here; a repository needs {oldest}"),
             );
         }
         Ok(version) => format!("version {version} is too old to compare work with"),

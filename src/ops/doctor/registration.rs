@@ -168,6 +168,7 @@ fn rules(checks: &mut Checks, target: &Target, inspection: &Inspection) {
         }
     }
     let mut faults = inspection.prompts.clone();
+    faults.extend(target.caveat.clone());
     if !missing.is_empty() {
         let detail = format!("missing: {}", missing.join(", "));
         faults.push(Fault::new(detail, reinstall(target.host)));

@@ -41,7 +41,7 @@ impl WriteOptions {
             temp.as_file().set_permissions(permissions)?;
         }
         if !self.skip_sync {
-            temp.as_file().sync_all()?;
+            sync(temp.as_file())?;
         }
         let mut temp = temp.into_temp_path();
         retry(|| {
@@ -57,6 +57,23 @@ impl WriteOptions {
         temp.disable_cleanup(true);
         Ok(())
     }
+}
+
+/// Not `sync_all`, which on macOS empties the whole drive's cache: that is slow, and network shares refuse it.
+/// A volume that has no sync at all still takes the file.
+#[cfg(unix)]
+fn sync(file: &fs::File) -> io::Result<()> {
+    use rustix::io::{Errno, retry_on_intr};
+    const NO_SYNC: [Errno; 4] = [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP, Errno::OPNOTSUPP];
+    match retry_on_intr(|| rustix::fs::fsync(file)) {
+        Err(error) if NO_SYNC.contains(&error) => Ok(()),
+        result => Ok(result?),
+    }
+}
+
+#[cfg(not(unix))]
+fn sync(file: &fs::File) -> io::Result<()> {
+    file.sync_all()
 }
 
 /// Some volumes have no exclusive rename. Some of those have no hard links either, and there a name is

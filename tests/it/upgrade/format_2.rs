@@ -128,3 +128,17 @@ fn both_hosts_uninstall_after_an_upgrade() {
     );
     assert!(!world.has("../.codex/hooks.json") && !world.has("../claude/skills/handoff"));
 }
+
+#[test]
+fn doctor_finds_the_skills_of_the_last_release_until_they_are_replaced() {
+    let world = home_from("format-2-home");
+    let path = "../claude/settings.json";
+    let settings: serde_json::Value = serde_json::from_str(&world.read(path)).unwrap();
+    let then = &settings["hooks"]["Stop"][0]["hooks"][0]["command"];
+    let now = crate::world::BINARY.replace('\\', "/");
+    world.write(path, world.read(path).replace(then.as_str().unwrap(), &now));
+    let doctor = || world.run(&["doctor", "--host", "claude"]).text;
+    doctor().has(&["FAIL  skills", "outdated", "handoff/SKILL.md"]);
+    world.run(&["install"]).exits(0);
+    doctor().has(&["ok  skills", "ok  binary", "ok  registration"]);
+}

@@ -12,6 +12,7 @@ use super::{compaction, paths};
 use crate::host::Host;
 use crate::host::setup::skills;
 use crate::host::setup::{Checkout, Fault, Inspection, SettingsFile};
+use crate::sys::files;
 use crate::sys::process::Program;
 
 const CHECKUP_DEADLINE: Duration = Duration::from_secs(10);
@@ -23,7 +24,7 @@ pub fn inspect(checkout: Checkout) -> Inspection {
     if checkout.main != checkout.root {
         files.push(checkout.main.join(paths::LOCAL_SETTINGS));
     }
-    files.push(paths::managed_settings());
+    files.extend(paths::managed_settings(paths::managed_folder()));
     for path in files {
         inspection.read(Host::Claude, path);
     }
@@ -38,6 +39,9 @@ pub fn inspect(checkout: Checkout) -> Inspection {
         }
     }
     inspection.hidden_skills = hidden_skills(settings);
+    if inspection.has_plugin {
+        inspection.hidden_skills.extend(other_plugin(checkout.root));
+    }
     inspection.prompts = permissions::obstacles(settings);
     let mut variables = settings.iter().map(|file| &file.value["env"]);
     if compaction::is_forbidden() || variables.any(|env| env[compaction::FORBID] == "1") {
@@ -94,7 +98,7 @@ fn hook_blocker(file: &SettingsFile, has_plugin: bool) -> Option<&'static str> {
         return Some("env.HANDOFF_DISABLE");
     }
     // The host obeys the rest only from an administrator.
-    if file.path != paths::managed_settings() {
+    if !file.path.starts_with(paths::managed_folder()) {
         return None;
     }
     if settings["allowManagedHooksOnly"] == true {
@@ -142,4 +146,30 @@ fn strongest<'a>(
 fn enables_plugin(settings: &Value) -> bool {
     let mut plugins = settings["enabledPlugins"].as_object().into_iter().flatten();
     plugins.any(|(name, is_on)| name.starts_with("handoff@") && is_on == true)
+}
+
+/// The host runs a copy of the plugin, which an upgrade of the binary leaves as it was.
+fn other_plugin(root: &Path) -> Option<Fault> {
+    let list = paths::config_dir()
+        .ok()?
+        .join("plugins/installed_plugins.json");
+    let list: Value =
+        serde_json::from_str(&files::read_text(&list, files::DRAFT_BYTES).ok()??).ok()?;
+    let mut plugins = list["plugins"].as_object()?.iter();
+    let (id, copies) = plugins.find(|(id, _)| id.starts_with("handoff@"))?;
+    let ours = env!("CARGO_PKG_VERSION");
+    let theirs = copies
+        .as_array()?
+        .iter()
+        .filter(|copy| {
+            copy["projectPath"]
+                .as_str()
+                .is_none_or(|path| root.starts_with(path))
+        })
+        .filter_map(|copy| copy["version"].as_str())
+        .find(|version| *version != ours)?;
+    Some(Fault::new(
+        format!("the plugin's hooks and skills are version {theirs}, and this binary is {ours}"),
+        format!("upgrade the older one; for the plugin, run `claude plugin update {id}`"),
+    ))
 }
