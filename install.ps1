@@ -14,9 +14,15 @@ if (-not (Test-Path -LiteralPath $binary -PathType Leaf)) {
         exit 2
     }
     $target = if ($env:CARGO_TARGET_DIR) { $env:CARGO_TARGET_DIR } else { Join-Path $PSScriptRoot 'target' }
-    cargo build --profile from-source --locked --manifest-path (Join-Path $PSScriptRoot 'Cargo.toml') --target-dir $target
+    cargo build --release --locked --manifest-path (Join-Path $PSScriptRoot 'Cargo.toml') --target-dir $target
     if ($LASTEXITCODE -ne 0) { exit $LASTEXITCODE }
-    $binary = Join-Path (Join-Path $target 'from-source') $name
+    $binary = Join-Path (Join-Path $target 'release') $name
+}
+
+$starts = try { & $binary --version | Out-Null; $LASTEXITCODE -eq 0 } catch { $false }
+if (-not $starts) {
+    [Console]::Error.WriteLine("install.ps1: $binary does not start here, so nothing was changed. Use the archive for this system, or install from a checkout.")
+    exit 2
 }
 
 if ($args | Where-Object { $_ -in '--dry-run', '--help', '-h' }) {

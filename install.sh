@@ -12,23 +12,34 @@ if [ ! -f "$binary" ]; then
         echo "install.sh: cargo was not found. Install Rust with rustup, or use a release archive, which has the binary." >&2
         exit 2
     fi
-    target=${CARGO_TARGET_DIR:-$here/target}
-    cargo build --profile from-source --locked --manifest-path "$here/Cargo.toml" --target-dir "$target"
-    binary=$target/from-source/handoff
+    binary=$(sh "$here/scripts/build.sh")
 fi
+
+ensure_starts() {
+    "$1" --version >/dev/null && return
+    echo "install.sh: $binary does not start here, so nothing was changed. $2" >&2
+    exit 2
+}
+advice="Use the archive for this system ($(uname -sm)), or install from a checkout."
 
 for option in "$@"; do
     case $option in
     --dry-run | --help | -h)
+        ensure_starts "$binary" "$advice If macOS blocked it as a download, a real run installs a copy without that mark."
         echo "A real run would first copy the binary to $bin." >&2
         exec "$binary" install --as-if-at "$bin/handoff" "$@"
         ;;
     esac
 done
 
-# By rename, so that a hook that fires meanwhile runs a whole binary.
+new=$bin/.handoff.new
 mkdir -p -- "$bin"
-cp -- "$binary" "$bin/.handoff.new"
-chmod -- 755 "$bin/.handoff.new"
-mv -f -- "$bin/.handoff.new" "$bin/handoff"
+trap 'rm -f -- "$new"' EXIT
+rm -f -- "$new"
+# Only the bytes: cp would carry along the quarantine that macOS puts on a browser's downloads.
+cat -- "$binary" >"$new"
+chmod -- 755 "$new"
+ensure_starts "$new" "$advice"
+# By rename, so that a hook that fires meanwhile runs a whole binary.
+mv -f -- "$new" "$bin/handoff"
 exec "$bin/handoff" install "$@"

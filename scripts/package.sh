@@ -30,19 +30,11 @@ out=$PWD/target/packages
 stage=$out/stage
 
 build() {
-    binary=handoff
-    case $os in
-    # glibc and not musl, where Rust cannot read when a folder was created, by which a renamed project is known.
-    # A fixed address saves 0.4 MB of relocations, which every hook would have to apply.
-    linux) set -- -C target-feature=+crt-static -C relocation-model=static ;;
-    win32) set -- -C target-feature=+crt-static && binary=handoff.exe ;;
-    esac
-    # Merges identical functions. Only this target links with LLD, which can.
-    [ "$platform" != linux-x64 ] || set -- "$@" -C link-arg=-Wl,--icf=all
-    cargo rustc --locked --release --target "$target" --target-dir target --bin handoff -- "$@"
+    built=$(scripts/build.sh "$target")
+    binary=${built##*/}
     rm -rf "$out"
     mkdir -p "$out/npm" "$stage"
-    cp "target/$target/release/$binary" "$out"
+    cp "$built" "$out"
 }
 
 pack_archive() {

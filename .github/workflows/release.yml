@@ -32,7 +32,7 @@ jobs:
       - uses: actions/checkout@v6
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET"
       - name: The tag names the version in Cargo.toml
-        run: cargo pkgid | grep -F "@${GITHUB_REF_NAME#v}"
+        run: test "v$(cargo pkgid | sed 's/.*[@#]//')" = "$GITHUB_REF_NAME"
       - run: scripts/package.sh "$TARGET"
       - if: runner.os == 'Linux'
         run: HANDOFF_TEST_PACKAGES=$PWD/target/packages cargo test --locked --test it -- --ignored packages

@@ -1,9 +1,8 @@
-//! The two hooks that run on every turn, in both hosts, against a program that does nothing.
+//! The two hooks that run on every turn, in both hosts, against `/bin/true`: what starting any program costs.
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
@@ -32,24 +31,18 @@ struct Transcript {
 
 pub fn run() {
     let scratch = repository();
-    let nothing = build_nothing(&scratch);
-    println!("\nEvery turn, against a Rust program that does nothing");
+    // macOS has only the second.
+    let places = ["/bin/true", "/usr/bin/true"].map(Path::new);
+    let Some(nothing) = places.into_iter().find(|path| path.exists()) else {
+        return println!("\nThis system has no /bin/true to time the hooks of each turn against.");
+    };
+    println!("\nEvery turn, against {}", nothing.display());
     for host in [Host::Claude, Host::Codex] {
         for turns in [10, 20_000] {
-            measure(&scratch, &nothing, host, turns);
+            measure(&scratch, nothing, host, turns);
         }
     }
     assert_no_hook_failed(&scratch.path("HANDOFF_STATE_DIR"));
-}
-
-fn build_nothing(scratch: &Scratch) -> PathBuf {
-    let (source, program) = (scratch.path("nothing.rs"), scratch.path("nothing"));
-    fs::write(&source, "fn main() {}").expect("room");
-    let mut rustc = Command::new("rustc");
-    rustc.args(["-O", "-Cstrip=symbols", "-o"]);
-    let status = rustc.arg(&program).arg(source).status();
-    assert!(status.expect("rustc").success());
-    program
 }
 
 fn measure(scratch: &Scratch, nothing: &Path, host: Host, turns: usize) {
@@ -89,7 +82,7 @@ fn measure(scratch: &Scratch, nothing: &Path, host: Host, turns: usize) {
     assert_eq!(state["meter"]["turns"], turns + ROUNDS, "turns were missed");
     let against = |time: f64| format!("{time:.2} ms ({:.2} times)", time / baseline);
     println!(
-        "  {:6} {megabytes:5.1} MB: nothing {baseline:.2} ms, UserPromptSubmit {}, Stop {}",
+        "  {:6} {megabytes:5.1} MB: true {baseline:.2} ms, UserPromptSubmit {}, Stop {}",
         format!("{host:?}"),
         against(on_prompt),
         against(on_stop)

@@ -2,7 +2,7 @@
 //!
 //!     scripts/benchmark.sh FOLDER_OF_TRANSCRIPTS
 //!
-//! `HANDOFF_BENCH_BINARY` names the binary to time, and `HANDOFF_BENCH_ONLY` one part. It needs git, rustc,
+//! `HANDOFF_BENCH_BINARY` names the binary to time, and `HANDOFF_BENCH_ONLY` one part. It needs git,
 //! python3 and 2 GB of temporary space.
 
 #![allow(clippy::disallowed_methods)]

@@ -285,7 +285,8 @@ fn a_project_install_beside_the_users_is_warned_of() {
     warnings().has(&["registered twice here; `handoff uninstall` removes"]);
 }
 
-/// Runs an installer from another folder: with no cargo, with a stand-in for it, then beside a binary.
+/// Runs an installer from another folder: with no cargo, with a stand-in for it, beside a binary, and beside
+/// one that will not start.
 #[cfg(unix)]
 fn try_installer(shell: &[&str], name: &str) {
     let world = World::without_git();
@@ -306,10 +307,14 @@ fn try_installer(shell: &[&str], name: &str) {
     if !std::path::Path::new("/usr/bin/cargo").exists() {
         run("--force").exits(2).has(&["cargo was not found"]);
     }
+    world.program("rustc", "echo a-target");
+    let build = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/build.sh"));
+    world.write("../un packed/scripts/build.sh", build.unwrap());
     world.program(
         "cargo",
         &format!(
-            "for last; do :; done; mkdir -p \"$last/from-source\" && cp '{BINARY}' \"$last/from-source/\""
+            "while [ \"$1\" != --target-dir ]; do [ \"$1\" = --target ] && target=$2; shift; done\n\
+             mkdir -p \"$2/$target/release\" && cp '{BINARY}' \"$2/$target/release/\""
         ),
     );
     run("--dry-run")
@@ -323,6 +328,14 @@ fn try_installer(shell: &[&str], name: &str) {
     assert!(world.has("../claude/CLAUDE.md"));
     run("--dry-run").exits(0).has(&["Already installed"]);
     run("--nonsense").exits(2);
+
+    let killed = world.program("killed", "kill -9 $$");
+    world.copy_program(&killed, &script.with_file_name("handoff"));
+    let installed = tree(&world.home.join(".local/bin"));
+    for flag in ["--force", "--dry-run"] {
+        run(flag).exits(2).has(&["does not start here"]);
+        assert!(tree(&world.home.join(".local/bin")) == installed);
+    }
 }
 
 #[test]

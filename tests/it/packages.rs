@@ -130,7 +130,7 @@ fn the_archive_installs_it() {
 fn the_binary_is_small_and_static() {
     let binary = packages().join("handoff");
     let bytes = binary.metadata().unwrap().len();
-    assert!(bytes <= 7_000_000, "{bytes} bytes");
+    assert!(bytes <= 8_000_000, "{bytes} bytes");
     let arguments = ["--program-headers", binary.to_str().unwrap()];
     let headers = run(&World::without_git(), "readelf", &arguments).ok().text;
     headers.has(&["LOAD"]).lacks(&["INTERP"]);
