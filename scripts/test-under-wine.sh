@@ -1,26 +1,35 @@
 #!/bin/sh
-# Usage: scripts/test-under-wine.sh [FILTER]
-# Builds the Windows binary and tests/windows, and runs them under Wine with a scratch prefix, a cleared
+# Usage: scripts/test-under-wine.sh [ARGUMENTS_FOR_CARGO_TEST]
+# Lints and builds the Windows binary and its tests, and runs them under Wine with a scratch prefix, a cleared
 # environment and no network. It needs Debian's wine, wine64 and gcc-mingw-w64-x86-64-win32.
 set -eu
 cd -- "$(dirname -- "$0")/.."
 
-# conda-forge has no standard library for this target, so it is built from source.
-tests=$(RUSTC_BOOTSTRAP=1 scripts/other-toolchain.sh cargo test --locked --no-run --test windows --profile quick \
-    -Zbuild-std --target x86_64-pc-windows-gnu --message-format json-render-diagnostics |
-    sed -n 's/.*"executable":"\([^"]*\/deps\/windows-[^"]*\)".*/\1/p')
-[ -n "$tests" ]
+cargo_for_windows() {
+    command=$1 && shift
+    scripts/other-toolchain.sh cargo "$command" --locked --profile quick -Zbuild-std --target x86_64-pc-windows-gnu "$@"
+}
+cargo_for_windows build --all-targets
 
 scratch=$(mktemp -d)
-in_scratch() {
-    # Without the overrides, Wine would offer to download Mono and Gecko, and add desktop menus.
-    env -i HOME="$scratch" TMPDIR="$scratch" WINEPREFIX="$scratch/prefix" PATH=/usr/bin:/bin LANG=C.UTF-8 WINEDEBUG=-all \
-        WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=' unshare --net --map-root-user "$@"
-}
-trap 'in_scratch wineserver --kill || true; rm -rf "$scratch"' EXIT
+# Without the overrides, Wine would offer to download Mono and Gecko, and add desktop menus.
+cat >"$scratch/run" <<END
+#!/bin/sh
+exec env -i HOME="$scratch" TMPDIR="$scratch" WINEPREFIX="$scratch/prefix" PATH=/usr/bin:/bin LANG=C.UTF-8 \\
+    WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=' WINEPATH="Z:$scratch/git" \\
+    INSTA_WORKSPACE_ROOT="Z:$PWD" INSTA_UPDATE=no unshare --net --map-root-user "\$@"
+END
+chmod +x "$scratch/run"
+trap '"$scratch/run" wineserver --kill || true; rm -rf "$scratch"' EXIT
 
-in_scratch wine wineboot --init
+mkdir "$scratch/git" "$scratch/temp"
+"$scratch/run" wine wineboot --init
+for variable in TEMP TMP; do
+    "$scratch/run" wine reg add 'HKCU\Environment' /f /v $variable /d "$(echo "Z:$scratch/temp" | tr / '\134')"
+done
 x86_64-w64-mingw32-gcc -shared -o "$scratch/prefix/drive_c/windows/system32/bcryptprimitives.dll" \
     tests/windows/bcryptprimitives.c -ladvapi32
-# One at a time, as Wine starts a process slowly and a hook has a deadline.
-in_scratch wine "$tests" --test-threads 1 "$@"
+x86_64-w64-mingw32-gcc -municode -o "$scratch/git/git.exe" tests/windows/git.c
+
+export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER="$scratch/run wine"
+cargo_for_windows test --no-fail-fast "$@"

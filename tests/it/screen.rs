@@ -51,9 +51,7 @@ pub fn mask(world: &World, text: &str) -> String {
     let home_as_name = home.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let mut text = text.to_owned();
     for (path, label) in [(BINARY, "[binary]"), (home, "[home]")] {
-        text = text.replace(path, label);
-        text = text.replace(&path.replace('\\', r"\\"), label);
-        text = text.replace(&path.replace('\\', "/"), label);
+        text = mask_path(&text, path, label);
     }
     text = text.replace(&home_as_name, "[home]");
     text = text.replace(env!("CARGO_PKG_VERSION"), "[version]");
@@ -61,6 +59,23 @@ pub fn mask(world: &World, text: &str) -> String {
         text = pattern.replace_all(&text, *label).into_owned();
     }
     mask_threads(world, text)
+}
+
+/// Puts `label` for `path`. On Windows, the rest of a longer path also gets the slashes that it has elsewhere.
+fn mask_path(text: &str, path: &str, label: &str) -> String {
+    if !cfg!(windows) {
+        return text.replace(path, label);
+    }
+    let mut text = text.to_owned();
+    // As in JSON, as in plain text, and as in a hook's command.
+    for separator in [r"\\", r"\", "/"] {
+        let start = regex::escape(&path.replace('/', r"\").replace('\\', separator));
+        let rest = format!(r"(?:(?:{}|/)[\w.-]+)*", regex::escape(separator));
+        let masked = |found: &regex::Captures| label.to_owned() + &found[1].replace(separator, "/");
+        let pattern = Regex::new(&format!("{start}({rest})")).unwrap();
+        text = pattern.replace_all(&text, masked).into_owned();
+    }
+    text
 }
 
 /// A thread's name is a slug and a random tail, which looks like any other hyphenated word.

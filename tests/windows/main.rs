@@ -1,5 +1,5 @@
 //! The Windows binary, in what differs there: drive letters, file locks, processes, a program in use.
-//! Nothing here needs git, as Wine has none. From Linux, run `scripts/test-under-wine.sh`.
+//! From Linux, run `scripts/test-under-wine.sh`.
 
 #![cfg(windows)]
 #![allow(clippy::disallowed_methods)]
