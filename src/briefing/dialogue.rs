@@ -21,7 +21,7 @@ pub fn add<'a>(page: &mut Page<'a>, briefing: &'a Briefing, stretches: &[Stretch
     parts.reverse();
     if briefing.focus == Focus::Handoff {
         // What overrides the handoff stands next to it.
-        parts.sort_by_cached_key(|(stretch, _)| stretch.era != Era::Since);
+        parts.sort_by_key(|(stretch, _)| stretch.era != Era::Since);
     }
     let mut open_chapter = None;
     for (stretch, entries) in parts {

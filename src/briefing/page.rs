@@ -225,7 +225,7 @@ impl<'a> Page<'a> {
         for (at, (_, entry)) in self.entries.iter().enumerate() {
             claims.extend(entry.claims.iter().map(|claim| (at, claim)));
         }
-        claims.sort_by_cached_key(|(_, claim)| (claim.rank, claim.step, claim.order));
+        claims.sort_by_key(|(_, claim)| (claim.rank, claim.step, claim.order));
         let mut fitting = Fitting {
             page: self,
             budget,

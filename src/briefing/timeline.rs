@@ -115,7 +115,7 @@ fn items(record: &Record) -> Vec<Item<'_>> {
     {
         items.extend(steps.chunks(ON_ONE_LINE).map(Item::Steps));
     }
-    items.sort_by_cached_key(|item| item.line());
+    items.sort_by_key(|item| item.line());
     items
 }
 

@@ -54,7 +54,7 @@ pub fn add(page: &mut Page, briefing: &Briefing, record: &Record) {
         briefing.snapshot.git.is_none() || within(&edit.path, &briefing.root).is_none()
     };
     let mut edits: Vec<&Edit> = record.files_edited.iter().filter(is_unseen).collect();
-    edits.sort_by_cached_key(|edit| Reverse(edit.last_line));
+    edits.sort_by_key(|edit| Reverse(edit.last_line));
     for (age, edit) in edits.into_iter().enumerate() {
         let path = briefing
             .roots(record)

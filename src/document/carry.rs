@@ -84,7 +84,7 @@ pub fn note_changes(draft: &mut Body, parent: &Body, mut row_changes: Vec<RowCha
     {
         changes.push(format!("First was: {}", clip(first, 120)));
     }
-    row_changes.sort_by_cached_key(|change| change.section);
+    row_changes.sort_by_key(|change| change.section);
     changes.extend(row_changes.into_iter().map(|change| change.text));
     for old in parent.rows(Section::Open) {
         if !draft

@@ -23,7 +23,7 @@ pub fn warning(body: &Body, budget: usize) -> Option<String> {
         count(rows.len(), "carried row"),
     );
     // A model can retire the others without the user's word, so they come first.
-    rows.sort_by_cached_key(|(section, row)| (section.is_quoted(), row.stamp.batch));
+    rows.sort_by_key(|(section, row)| (section.is_quoted(), row.stamp.batch));
     warning += " The oldest:";
     for (section, row) in rows.into_iter().take(NAMED) {
         let id = clip(row.stamp.id.as_deref().unwrap_or(""), 12);

@@ -31,7 +31,7 @@ pub fn candidates(logs: &str, journal: &str) -> Vec<Recurrence> {
             found.push(Recurrence { slug, count });
         }
     }
-    found.sort_by_cached_key(|candidate| Reverse(candidate.count));
+    found.sort_by_key(|candidate| Reverse(candidate.count));
     found
 }
 

@@ -278,7 +278,7 @@ impl WrittenRemarks {
     /// Gives each remark to the row above it.
     pub fn apply(self, body: &mut Body) {
         let mut rows: Vec<&mut Row> = body.sections.values_mut().flatten().collect();
-        rows.sort_by_cached_key(|row| row.line);
+        rows.sort_by_key(|row| row.line);
         for row in &mut rows {
             row.text = unescape(&row.text);
         }

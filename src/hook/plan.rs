@@ -53,7 +53,7 @@ pub fn prompted(hook: &Hook, plan: &str) -> Result<Option<Reply>> {
         .state
         .sessions_of(&workspace.project, sessions::RECENT);
     others.retain(|other| other.host == hook.host && other.id != hook.session);
-    others.sort_by_cached_key(|other| std::cmp::Reverse(other.last_seen()));
+    others.sort_by_key(|other| std::cmp::Reverse(other.last_seen()));
     others.truncate(CANDIDATES);
     others.retain(|other| records::load(workspace, &other.id, Extent::Recent).proposes(&plan));
     let [planning] = &others[..] else {

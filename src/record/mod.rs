@@ -156,7 +156,7 @@ impl Record {
             .chain(&self.approved_plans)
             .filter(|said| !said.rewound)
             .collect();
-        words.sort_by_cached_key(|said| said.line);
+        words.sort_by_key(|said| said.line);
         words
     }
 
@@ -175,7 +175,7 @@ impl Record {
         dialogue.extend(self.reports.iter().map(Spoken::Report));
         dialogue.extend(self.replies.iter().map(Spoken::Agent));
         // Entries that the transcript has lost have no line, so their times order them.
-        dialogue.sort_by_cached_key(|spoken| (spoken.line(), spoken.at()));
+        dialogue.sort_by_key(|spoken| (spoken.line(), spoken.at()));
         dialogue
     }
 

@@ -87,10 +87,10 @@ impl Record {
         });
         let mut older = self.split_dialogue(USER_ROOM, agent_room, OTHER_ROOM);
         if self.files_edited.len() > RECENT_EDITS {
-            self.files_edited.sort_by_cached_key(|edit| edit.last_line);
+            self.files_edited.sort_by_key(|edit| edit.last_line);
             let count = self.files_edited.len() - RECENT_EDITS;
             older.files_edited = self.files_edited.drain(..count).collect();
-            self.files_edited.sort_by_cached_key(|edit| edit.line);
+            self.files_edited.sort_by_key(|edit| edit.line);
             self.omitted.files_edited += count;
         }
         older
@@ -104,13 +104,12 @@ impl Record {
         }
         all.append(self);
         self.append(&mut all);
-        self.said.sort_by_cached_key(|said| said.line);
-        self.approved_plans.sort_by_cached_key(|said| said.line);
-        self.replies
-            .sort_by_cached_key(|reply| (reply.line, reply.at));
-        self.reports.sort_by_cached_key(|report| report.line);
-        self.triggers.sort_by_cached_key(|trigger| trigger.line);
-        self.commands.sort_by_cached_key(|run| run.number);
+        self.said.sort_by_key(|said| said.line);
+        self.approved_plans.sort_by_key(|said| said.line);
+        self.replies.sort_by_key(|reply| (reply.line, reply.at));
+        self.reports.sort_by_key(|report| report.line);
+        self.triggers.sort_by_key(|trigger| trigger.line);
+        self.commands.sort_by_key(|run| run.number);
         self.files_edited = one_per_file(std::mem::take(&mut self.files_edited));
         self.omitted = Omitted::default();
     }
@@ -255,6 +254,6 @@ fn one_per_file(edits: Vec<Edit>) -> Vec<Edit> {
             }
         }
     }
-    merged.sort_by_cached_key(|edit| edit.line);
+    merged.sort_by_key(|edit| edit.line);
     merged
 }

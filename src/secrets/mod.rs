@@ -102,7 +102,7 @@ fn is_in_mark(text: &str, range: Range<usize>) -> bool {
 }
 
 fn merge(text: &str, mut found: Vec<FoundSecret>) -> Vec<FoundSecret> {
-    found.sort_by_cached_key(|secret| secret.range.start);
+    found.sort_by_key(|secret| secret.range.start);
     let mut merged: Vec<FoundSecret> = Vec::new();
     for FoundSecret { kind, range } in found {
         let range = text.floor_char_boundary(range.start)..text.ceil_char_boundary(range.end);

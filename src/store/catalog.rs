@@ -107,7 +107,7 @@ impl Catalog {
             }
         }
         for thread in &mut threads {
-            thread.sort_by_cached_key(|entry| (entry.handoff.meta.seq, entry.handoff.meta.time));
+            thread.sort_by_key(|entry| (entry.handoff.meta.seq, entry.handoff.meta.time));
         }
         threads
     }
@@ -115,7 +115,7 @@ impl Catalog {
 
 /// A clock can be set back between two saves, so a handoff counts as no older than its parent.
 fn sort_newest_first(entries: &mut [StoredHandoff]) {
-    entries.sort_by_cached_key(|entry| entry.handoff.meta.seq);
+    entries.sort_by_key(|entry| entry.handoff.meta.seq);
     let mut times: HashMap<String, Option<Timestamp>> = HashMap::new();
     for entry in entries.iter() {
         let meta = &entry.handoff.meta;

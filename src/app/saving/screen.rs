@@ -22,7 +22,7 @@ pub struct FileFindings {
 
 impl FileFindings {
     pub fn new(file: &str, mut findings: Vec<Finding>) -> Self {
-        findings.sort_by_cached_key(|finding| finding.line);
+        findings.sort_by_key(|finding| finding.line);
         Self {
             file: file.to_owned(),
             findings,

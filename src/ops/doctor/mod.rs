@@ -65,7 +65,7 @@ fn check_host(workspace: &Workspace, host: Host) -> Checks {
     let inspection = host.inspect(workspace.project.checkout());
     let mut sessions = workspace.state.sessions();
     sessions.retain(|session| session.host == host);
-    sessions.sort_by_cached_key(|session| std::cmp::Reverse(session.last_seen()));
+    sessions.sort_by_key(|session| std::cmp::Reverse(session.last_seen()));
 
     settings(&mut checks, workspace, host, &inspection);
     let binary = registration::check(&mut checks, workspace, host, &inspection);

@@ -65,7 +65,7 @@ fn turn_of(workspace: &Workspace, id: SessionId, turn: usize) -> Result<WholeTur
         |output| output.turn == turn,
         |output| entries.push(TurnEntry::of_output(output)),
     )?;
-    entries.sort_by_cached_key(|entry| entry.line);
+    entries.sort_by_key(|entry| entry.line);
     // What a fork copied is in its parent's record.
     if entries.is_empty()
         && !is_dropped

@@ -284,7 +284,7 @@ impl Fold {
                 record.join_older(parts);
                 runs::review(&mut record.commands);
             }
-            None => record.said.sort_by_cached_key(|said| said.line),
+            None => record.said.sort_by_key(|said| said.line),
         }
         self.tree.mark_rewound(&mut record, &self.turn_starts);
         record

@@ -126,7 +126,7 @@ impl Runs {
         let mut runs = self.older;
         let latest = self.passed.into_iter().chain(self.failed);
         runs.extend(latest.map(|entry| entry.run));
-        runs.sort_by_cached_key(|run| run.number);
+        runs.sort_by_key(|run| run.number);
         runs
     }
 

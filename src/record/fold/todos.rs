@@ -92,7 +92,7 @@ impl Todos {
         let mut entries = self
             .list
             .unwrap_or_else(|| self.by_id.into_values().collect());
-        entries.sort_by_cached_key(|entry| entry.number);
+        entries.sort_by_key(|entry| entry.number);
         record.todo_turns = entries.iter().map(|entry| entry.turn).collect();
         record.todos = entries.into_iter().map(|entry| entry.todo).collect();
     }
