@@ -27,7 +27,8 @@ pub fn drop_turns(workspace: &Workspace, id: &SessionId, turns: &TurnSet) -> Res
                 .background
                 .take_if(|tasks| turns.contains(tasks.turn));
         })?;
-        paths.push(workspace.state.spare_file(id));
+        // It holds the state before. Only Linux has one, and the list is the same on every system.
+        files::remove(&workspace.state.spare_file(id))?;
     }
     finish(workspace, id, paths)
 }
