@@ -3,7 +3,7 @@
 mod query;
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -103,13 +103,15 @@ fn find(workspace: &Workspace, query: &Query, scope: Scope) -> (Vec<Hit>, Vec<St
         hits,
         skipped,
     };
+    let mut last_saves = HashMap::new();
     for stored in &threads::all(workspace).entries {
         search.handoff(stored);
+        last_saves.entry(stored.saver()).or_insert(stored);
     }
     let sieve = query.sieve();
     for id in sessions::ids(workspace, "") {
         if records::may_hold(workspace, &id, &sieve)
-            && let Err(error) = search.session(&id)
+            && let Err(error) = search.session(&id, last_saves.get(&Some(id.clone())).copied())
         {
             search.skipped.push(format!("{error:#}"));
         }
@@ -171,7 +173,7 @@ impl Search<'_> {
         }
     }
 
-    fn session(&mut self, id: &SessionId) -> Result<()> {
+    fn session(&mut self, id: &SessionId, last_save: Option<&StoredHandoff>) -> Result<()> {
         let Self {
             workspace,
             query,
@@ -179,8 +181,6 @@ impl Search<'_> {
             hits,
             ..
         } = self;
-        let mut handoffs = threads::all(workspace).entries.iter();
-        let last_save = handoffs.find(|stored| stored.saver().as_ref() == Some(id));
         let topic = std::cell::LazyCell::new(|| sessions::topic(workspace, id));
         let place = |turn: usize, time: Option<Timestamp>, label: &str| {
             // A turn that led up to a handoff has that handoff as its source.

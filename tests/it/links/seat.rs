@@ -217,7 +217,13 @@ impl Seat {
 
     pub fn compact(&self) -> String {
         match &self.agent {
-            Agent::Claude(chat, _) => chat.compact(),
+            Agent::Claude(chat, _) => {
+                // Later briefings are sized by it.
+                let usual = chat.tokens.replace(150_000);
+                let briefing = chat.compact();
+                chat.tokens.set(usual);
+                briefing
+            }
             Agent::Codex(chat) => chat.compact(),
         }
     }
