@@ -141,12 +141,13 @@ fn close(hook: &Hook, previous: &SessionState, cause: StartCause) -> SessionStat
     stored.unwrap_or_else(|| close(&mut previous.clone()))
 }
 
-/// Every kind of fork is a takeover. Its transcript may name the parent, or the host, or else it is the session
-/// that this terminal has just left. One that only its transcript will name is linked when that is written.
+/// Every kind of fork is a takeover. Its transcript may name the parent, or it is the session that this terminal has
+/// just left, or else the host may say what the process was started from. One that only its transcript will name is
+/// linked when that is written.
 fn link_fork(hook: &Hook, session: &SessionState, left: Option<SessionState>) -> Result<()> {
     let workspace = &hook.workspace;
     let told = hook.host.fork_parent().map(|id| SessionId::new(&id));
-    let parent = told.and_then(|id| workspace.state.session(&id)).or(left);
+    let parent = left.or_else(|| workspace.state.session(&told?));
     let named = session
         .meter
         .predecessor

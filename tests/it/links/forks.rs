@@ -1,7 +1,7 @@
 //! Every kind of fork is a takeover of its parent, up to the place where it was made.
 
-use super::seat::{Seat, in_every_fork, with_rule};
-use crate::world::{DRAFT, Text};
+use super::seat::{Fork, Host, Seat, in_every_fork, with_rule};
+use crate::world::{DRAFT, Text, World};
 
 const RULE: &str = "Never deploy on Fridays.";
 
@@ -59,6 +59,18 @@ fn a_fork_of_a_session_that_was_just_compacted_is_linked() {
 }
 
 #[test]
+fn a_branch_of_a_background_session_takes_nothing_more_from_that_ones_parent() {
+    let first = Seat::open(&World::new(), Host::Claude);
+    first.turn(RULE);
+    let background = first.fork(Fork::Job);
+    background.turn("Go on.");
+    first.turn("Only in the first.");
+    let branch = background.fork(Fork::Branch);
+    branch.turn("Go further.");
+    branch.compact().has(&[RULE]).lacks(&["Only in the first."]);
+}
+
+#[test]
 fn only_what_was_said_after_the_save_overrides_it() {
     in_every_fork(|world, host, kind| {
         let parent = Seat::open(world, host);
@@ -66,7 +78,7 @@ fn only_what_was_said_after_the_save_overrides_it() {
         parent.turn("Go on.");
         parent.save(&[], "# Tidy\n## First\n- Sort the keys");
         let fork = parent.fork(kind);
-        if host == super::seat::Host::Codex {
+        if host == Host::Codex {
             parent.close();
         }
         fork.turn("Do NOT sort the keys.");
