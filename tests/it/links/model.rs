@@ -395,6 +395,8 @@ impl Model {
     }
 
     fn check(&self, briefing: &str, heard: &Heard) {
+        // What follows may name other work, which was not loaded.
+        let briefing = briefing.split("End of briefing.").next().unwrap();
         for marker in 1..=self.markers {
             let (task, reply) = (format!("task-{marker}-"), format!("reply-{marker}-"));
             let times = briefing.matches(&task).count();

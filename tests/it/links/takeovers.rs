@@ -109,7 +109,7 @@ fn runs_from_scripts_hide_no_crash_and_use_up_no_notice() {
         let listed = world.json(&["recover", "--list"]);
         assert_eq!(column(&listed["sessions"], "session")[0], lost.id);
         let next = Seat::open(world, host);
-        next.told.has(&["handoff recover"]);
+        next.told.has(&[RULE, "crashed"]);
         next.take_over(&["recover"]).has(&[RULE]);
         next.save(&[], DRAFT);
         copy_scripts(world);
@@ -159,8 +159,8 @@ fn an_id_from_another_worktree_works_anywhere_in_the_project() {
         world.git("worktree add -q ../side");
         let lost = crashed(&world.at("side"), host);
         let woken = world.run(&["wake"]).text;
-        let (_, rest) = woken.split_once("handoff recover ").expect(&woken);
-        let id = rest.split(['`', ' ', '\n']).next().unwrap();
+        let (_, rest) = woken.split_once("handoff resume ").expect(&woken);
+        let id = rest.split(['"', '\'', ' ', '\n']).next().unwrap();
         assert_eq!(
             world.json(&["continue", "--session", id])["session"],
             lost.id
