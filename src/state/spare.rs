@@ -1,7 +1,7 @@
 //! A fast atomic write, for a JSON file that changes on every turn.
 //!
-//! On ext4, a rename over a file sends the new one to the disk at once, which takes as long as all the rest of a
-//! hook. So the bytes go into a spare file that already has its blocks, and the two files trade names in one step.
+//! On ext4, a rename over a file sends the new one to the disk at once, which adds a fifth to a
+//! hook's time. So the bytes go into a spare file that already has its blocks, and the two files trade names in one step.
 //! A `kill -9` can tear only the spare, which nobody reads. After a power cut, the file may be some writes behind.
 
 use std::path::Path;
