@@ -30,11 +30,12 @@ struct Notice {
     /// The session's id or the handoff's hash, by which repeats are counted.
     subject: String,
     time: Timestamp,
+    is_script: bool,
     /// Which work, and what to type.
     text: String,
 }
 
-pub fn run(hook: &Hook, others: &[SessionState]) -> Result<Option<Reply>> {
+pub fn run(hook: &Hook, own: &SessionState, others: &[SessionState]) -> Result<Option<Reply>> {
     let workspace = &hook.workspace;
     // Notices are counted in the sessions that got them, and those expire. An older handoff could outlive
     // its count and be announced all over again.
@@ -43,7 +44,6 @@ pub fn run(hook: &Hook, others: &[SessionState]) -> Result<Option<Reply>> {
     here.retain(|other| {
         other.root == workspace.project.root
             && other.was_used()
-            && !other.is_script()
             && workspace.is_on_branch(other.meter.branch.as_ref())
             && !is_being_continued(workspace, &other.id)
     });
@@ -67,7 +67,11 @@ pub fn run(hook: &Hook, others: &[SessionState]) -> Result<Option<Reply>> {
             unsaved_follow_up(workspace, &catalog).filter(|work| is_news(&work.session));
         notices.extend(follow_up.map(|work| of_session(workspace, &work)));
     }
-    let Some(newest) = notices.iter().map(|notice| notice.time).max() else {
+    let Some((_, newest)) = notices
+        .iter()
+        .map(|notice| (!notice.is_script, notice.time))
+        .max()
+    else {
         return Ok(None);
     };
     let subjects = notices
@@ -75,9 +79,11 @@ pub fn run(hook: &Hook, others: &[SessionState]) -> Result<Option<Reply>> {
         .map(|notice| notice.subject.clone())
         .collect();
     hook.update(|session| session.noticed = subjects)?;
-    let later = here
-        .iter()
-        .take_while(|session| session.last_seen() > newest);
+    // A script's ordinary run is no news to a person.
+    let is_news = |session: &SessionState| {
+        session.last_seen() > newest && (own.is_script() || !session.is_script())
+    };
+    let later = here.iter().filter(|session| is_news(session));
     let mut later =
         later.filter_map(|&session| sessions::unsaved(workspace, &session.clone().into()));
     notices.extend(
@@ -85,7 +91,7 @@ pub fn run(hook: &Hook, others: &[SessionState]) -> Result<Option<Reply>> {
             .find(Unsaved::is_left)
             .map(|work| of_session(workspace, &work)),
     );
-    notices.sort_by_key(|notice| Reverse(notice.time));
+    notices.sort_by_key(|notice| (notice.is_script, Reverse(notice.time)));
     let mut named: Vec<&str> = notices
         .iter()
         .take(MOST_NAMED)
@@ -166,6 +172,7 @@ fn of_session(workspace: &Workspace, work: &Unsaved) -> Notice {
     Notice {
         subject: work.session.to_string(),
         time: work.last_active,
+        is_script: work.is_script,
         text: format!("{}, type `{}`", work.describe(workspace.now), work.command),
     }
 }
@@ -189,6 +196,7 @@ fn of_handoff(workspace: &Workspace, catalog: &Catalog, stored: &StoredHandoff) 
     };
     Notice {
         subject: stored.hash.clone(),
+        is_script: false,
         time,
         text,
     }

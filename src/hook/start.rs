@@ -71,7 +71,7 @@ fn begin(hook: &Hook, session: &SessionState, cause: StartCause) -> Result<Optio
     match (cause, previous) {
         (StartCause::Clear | StartCause::Startup, Some(cleared)) => clear::run(hook, &cleared),
         (StartCause::Startup, None) => {
-            let notice = notice::run(hook, &others);
+            let notice = notice::run(hook, session, &others);
             state.or_log(state.prune());
             notice
         }

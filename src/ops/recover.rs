@@ -35,7 +35,7 @@ pub fn recover(workspace: &Workspace, name: Option<&str>, list: bool) -> Result<
     if let Some(name) = name.or(by_flag) {
         return brief::recover(workspace, &sessions::find(workspace, name)?).map(Recovery::Briefed);
     }
-    let unsaved = sessions::all_unsaved(workspace);
+    let unsaved = sessions::all_unsaved(workspace, None);
     let sessions: Vec<Unsaved> = unsaved
         .filter(|work| work.state != Fate::Open)
         .take(LISTED)

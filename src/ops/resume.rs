@@ -97,8 +97,7 @@ fn resume_handoff(workspace: &Workspace, stored: StoredHandoff) -> Result<Resume
         briefing.snapshot.session == *work.session
             || briefing.earlier.iter().any(|(id, _)| **id == *work.session)
     };
-    let since = sessions::all_unsaved(workspace)
-        .take_while(|work| Some(work.last_active) > stored.handoff.meta.time && !work.is_script);
+    let since = sessions::all_unsaved(workspace, stored.handoff.meta.time);
     let newer = since
         .filter(|work| work.is_left() && work.worktree.is_none() && !is_briefed(work))
         .take(3)

@@ -185,10 +185,15 @@ pub fn unsaved(workspace: &Workspace, session: &Session) -> Option<Unsaved> {
 }
 
 /// The other sessions with unsaved work, in the order of [`list`]. Each is read only when it is asked for.
-pub fn all_unsaved(workspace: &Workspace) -> impl Iterator<Item = Unsaved> {
+pub fn all_unsaved(
+    workspace: &Workspace,
+    since: Option<Timestamp>,
+) -> impl Iterator<Item = Unsaved> {
     let others = list(workspace, LOOKED_AT)
         .into_iter()
-        .filter(|session| !workspace.is_caller(&session.id));
+        .filter(move |session| {
+            !workspace.is_caller(&session.id) && Some(session.last_active) > since
+        });
     others
         .take(LOOKED_AT)
         .filter_map(|session| unsaved(workspace, &session))

@@ -145,7 +145,7 @@ fn overview(workspace: &Workspace, limit: usize, saves: Option<usize>) -> Overvi
         .take(limit)
         .map(|((end, fate), is_stale)| live_thread(workspace, end, *fate, is_stale, saves))
         .collect();
-    let mut sessions: Vec<Unsaved> = sessions::all_unsaved(workspace)
+    let mut sessions: Vec<Unsaved> = sessions::all_unsaved(workspace, None)
         .filter(|work| work.state != Fate::Recovered)
         .take(limit + 1)
         .collect();
