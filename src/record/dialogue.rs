@@ -143,7 +143,8 @@ pub enum Spoken<'a> {
 }
 
 impl Said {
-    /// False for a command that is spent or has no arguments, and for one of ours that only picks a mode.
+    /// False for a command that is spent or has no arguments, and for one of ours that only picks a mode or
+    /// names what to resume.
     pub fn is_content(&self) -> bool {
         if self.kind != Kind::Slash {
             return true;

@@ -11,7 +11,7 @@ use crate::app::workspace::Workspace;
 use crate::app::{ledger, threads};
 use crate::briefing::quote;
 use crate::host::Host;
-use crate::record::{Ending, Halt, PASTE, ReceiptKind, Said, SessionId};
+use crate::record::{Ending, Halt, PASTE, Place,  ReceiptKind, Said, SessionId};
 use crate::state::{SessionState, SessionStatus};
 use crate::store::StoredHandoff;
 
@@ -142,7 +142,8 @@ pub fn fate(workspace: &Workspace, session: &Session) -> Fate {
 /// `None` if a save covers all that the session did, or if it did nothing.
 pub fn unsaved(workspace: &Workspace, session: &Session) -> Option<Unsaved> {
     let record = records::load(workspace, &session.id, Extent::Recent);
-    let saved = ledger::last_save(ledger::of(workspace, &session.id));
+    let receipts = ledger::of(workspace, &session.id);
+let saved = ledger::last_save(receipts.clone());
     let is_later = |turn: usize| saved.as_ref().is_none_or(|saved| turn > saved.turn);
     let mut messages = record.user_messages();
     messages.retain(|said| said.is_content());
@@ -151,7 +152,15 @@ pub fn unsaved(workspace: &Workspace, session: &Session) -> Option<Unsaved> {
         .filter(|said| said.opens_turn && is_later(said.turn));
     // The turn that resumes a handoff has no words, and goes straight on to work.
     let has_edited = record.files_edited.iter().any(|edit| is_later(edit.turn));
-    let unsaved_turns = prompts.count().max(usize::from(has_edited));
+    // Work that it picked up unsaved is now its own to leave.
+    let has_picked_up = receipts.iter().any(|receipt| {
+        let is_unsaved = |(id, place): (SessionId, Option<Place>)| {
+            let saved = ledger::last_save(workspace.user_receipts().of_session(&id));
+            saved.is_none_or(|saved| place.is_some_and(|place| place.turn > saved.turn))
+        };
+        record.turns > 0 && is_later(receipt.turn) && receipt.linked().is_some_and(is_unsaved)
+    });
+    let unsaved_turns = prompts.count().max(usize::from(has_edited || has_picked_up));
     let state = fate(workspace, session);
     if unsaved_turns == 0 && (!state.was_cut_off() || record.has_no_entries()) {
         return None;

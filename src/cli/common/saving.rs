@@ -126,7 +126,7 @@ fn saved_text(saved: &SavedHandoff) -> String {
     }
     if saved.carried > 0 {
         let items = count(saved.carried, "item");
-        text += &format!("{items} kept from the thread's last handoff.\n");
+        text += &format!("{items} passed on from the thread's last handoff.\n");
     }
     if saved.unchecked > 0 {
         let items = count(saved.unchecked, "item");

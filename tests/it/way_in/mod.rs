@@ -146,6 +146,20 @@ fn a_bare_skill_offers_a_crash_a_cleared_session_and_a_teammates_handoff() {
 }
 
 #[test]
+fn work_that_was_picked_up_and_left_again_keeps_its_topic() {
+    let world = World::new();
+    worked(&world, "killed", "Find out why the upload stalls.");
+    let next = Chat::new(&world, "next");
+    next.start("startup");
+    next.say("<command-name>/handoff</command-name><command-args>resume killed</command-args>");
+    next.handoff(&["resume", "killed"], "").ok();
+    next.answer("We were looking at the upload.");
+    next.hook("SessionEnd", json!({ "reason": "prompt_input_exit" }));
+    let listed = world.run(&[]).ok().text;
+    listed.has(&["Find out why the upload stalls.", "resume next"]).lacks(&["killed"]);
+}
+
+#[test]
 fn a_session_from_before_the_install_is_listed_and_the_installer_says_so() {
     let world = World::new();
     Chat::new(&world, "old")
