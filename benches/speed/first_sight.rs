@@ -38,7 +38,12 @@ fn measure(host: &str, write: impl Fn(&Path)) {
         assert_no_hook_failed(&state);
         time
     };
-    hook("SessionStart");
+    let event = scratch.event("SessionStart", "compact", "long", &path);
+    let briefing = output(&mut scratch.command(binary(), &["hook", host]), &event);
+    // A hook that stops at its deadline would seem quick.
+    if briefing.contains("ime ran out") {
+        return println!("\nThe hook did not reach the end of 200 MB from {host} in time.");
+    }
     let memory = peak_memory();
     let [baseline, before, after] = medians(5, |_| {
         let mut python = scratch.command(python.trim(), &["-c", PYTHON_LOOP]);

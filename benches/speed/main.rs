@@ -14,6 +14,7 @@ mod first_sight;
 mod history;
 mod kept;
 mod saves;
+mod search;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -22,11 +23,12 @@ use std::time::Instant;
 use common::{Scratch, output};
 
 /// The parts that report peak memory come first, as it is that of all children so far.
-const PARTS: [(&str, fn()); 5] = [
+const PARTS: [(&str, fn()); 6] = [
     ("first-sight", first_sight::run),
     ("kept", kept::run),
     ("every-turn", every_turn::run),
     ("saves", saves::run),
+    ("search", search::run),
     ("history", history::run),
 ];
 

@@ -153,7 +153,10 @@ impl Said {
             return false;
         };
         let is_mode = self.is_our_skill()
-            && ["write", "resume", "read", "review", "cancel"].contains(&arguments);
+            && matches!(
+                arguments.split_whitespace().take(3).collect::<Vec<_>>()[..],
+                ["write" | "review" | "cancel"] | ["resume" | "read"] | ["resume" | "read", _]
+            );
         !(self.spent || arguments.is_empty() || is_mode)
     }
 

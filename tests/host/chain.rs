@@ -113,5 +113,9 @@ fn a_session_stopped_by_a_429_is_recovered_while_its_terminal_is_open() {
     limited.send("Migrate the users table.", &[limit()]);
     rig.await_transcript("isApiErrorMessage");
     let sent = rig.open(&[]).send("Take over.", &[bash("handoff recover")]);
-    sent.has(&["stopped on a usage limit", RULE, "Migrate the users table."]);
+    sent.has(&[
+        "(hit a usage limit just now)",
+        RULE,
+        "Migrate the users table.",
+    ]);
 }

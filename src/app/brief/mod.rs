@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use super::error::NotFound;
 use super::records::{self, Extent};
+use super::sessions;
 use super::sessions::inherit::{self, Inherited};
-use super::sessions::{self, Fate, Session};
 use super::workspace::Workspace;
 use super::{ledger, threads};
 use crate::briefing::{BriefedHandoff, Briefing, Focus, quote};
@@ -108,16 +108,7 @@ pub fn take_over_session(
 
 /// Takes a session over by command.
 pub fn recover(workspace: &Workspace, id: &SessionId) -> Result<Recovered> {
-    let session = sessions::seen(workspace, id);
-    let what = match &session {
-        Some(Session {
-            state: Some(state), ..
-        }) if state.has_crashed() => "crashed",
-        Some(session) if sessions::fate(workspace, session) == Fate::UsageLimit => {
-            "hit a usage limit"
-        }
-        _ => "came before",
-    };
+    let what = cut_off_by(workspace, id).unwrap_or("came before");
     let occasion = format!("for `handoff recover`, from a session that {what}");
     let turn = records::turn_of_caller(workspace)?;
     let Takeover { briefing, receipts } = take_over_session(workspace, id, &occasion, turn)?;
@@ -139,14 +130,23 @@ pub fn recover(workspace: &Workspace, id: &SessionId) -> Result<Recovered> {
 
 /// The occasion of `handoff continue`, for the file that it writes and for the new agent's hook.
 pub fn on_continuing(workspace: &Workspace, id: &SessionId) -> String {
-    let end = match sessions::seen(workspace, id).map(|session| sessions::fate(workspace, &session))
-    {
-        Some(Fate::UsageLimit) => " that hit a usage limit",
-        Some(Fate::Crashed) => " that crashed",
-        _ => "",
-    };
+    let end = cut_off_by(workspace, id).map_or(String::new(), |what| format!(" that {what}"));
     let host = workspace.host_of(id).facts().name;
     format!("for `handoff continue`, from a {host} session{end}")
+}
+
+/// How a session was cut off, whether or not anyone has taken it over since.
+fn cut_off_by(workspace: &Workspace, id: &SessionId) -> Option<&'static str> {
+    if workspace
+        .state
+        .session(id)
+        .is_some_and(|session| session.has_crashed())
+    {
+        return Some("crashed");
+    }
+    records::load(workspace, id, Extent::Recent)
+        .usage_limit
+        .then_some("hit a usage limit")
 }
 
 /// For a context that takes over from a handoff, and from the sessions that come with it.

@@ -11,7 +11,7 @@ use crate::app::workspace::Workspace;
 use crate::app::{ledger, threads};
 use crate::briefing::quote;
 use crate::host::Host;
-use crate::record::{Ending, Halt, PASTE, Place,  ReceiptKind, Said, SessionId};
+use crate::record::{Ending, Halt, PASTE, Place, ReceiptKind, Said, SessionId};
 use crate::state::{SessionState, SessionStatus};
 use crate::store::StoredHandoff;
 
@@ -143,7 +143,7 @@ pub fn fate(workspace: &Workspace, session: &Session) -> Fate {
 pub fn unsaved(workspace: &Workspace, session: &Session) -> Option<Unsaved> {
     let record = records::load(workspace, &session.id, Extent::Recent);
     let receipts = ledger::of(workspace, &session.id);
-let saved = ledger::last_save(receipts.clone());
+    let saved = ledger::last_save(receipts.clone());
     let is_later = |turn: usize| saved.as_ref().is_none_or(|saved| turn > saved.turn);
     let mut messages = record.user_messages();
     messages.retain(|said| said.is_content());
@@ -160,7 +160,9 @@ let saved = ledger::last_save(receipts.clone());
         };
         record.turns > 0 && is_later(receipt.turn) && receipt.linked().is_some_and(is_unsaved)
     });
-    let unsaved_turns = prompts.count().max(usize::from(has_edited || has_picked_up));
+    let unsaved_turns = prompts
+        .count()
+        .max(usize::from(has_edited || has_picked_up));
     let state = fate(workspace, session);
     if unsaved_turns == 0 && (!state.was_cut_off() || record.has_no_entries()) {
         return None;

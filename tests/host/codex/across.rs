@@ -45,7 +45,7 @@ fn from_codex_to_claude_code() {
     server.send(&session, STOPPED, &[Reply::UsageLimit]);
     rig.open(&[])
         .send("hi", &[])
-        .has(&["stopped on a usage limit"]);
+        .has(&["(hit a usage limit just now)"]);
     let earlier = rig.model.sent(Kind::Turn).len();
     rig.world
         .program("claude", &format!("exec '{}' -p \"$@\"", claude()));

@@ -38,7 +38,8 @@ fn hit_limit(chat: &Chat) {
 /// A saved thread, a merged one, and four sessions that saved nothing: a script's, and one each closed, killed and,
 /// in another worktree, stopped by a limit.
 fn a_days_work() -> World {
-    let world = World::new();
+    // Dated long ago, so that no commit falls in the second in which a session begins.
+    let world = World::new().with("GIT_COMMITTER_DATE", "2020-01-02T00:00:00Z");
     world.git("checkout -q -b done");
     world.commit("finished");
     world.save(
@@ -151,12 +152,14 @@ fn work_that_was_picked_up_and_left_again_keeps_its_topic() {
     worked(&world, "killed", "Find out why the upload stalls.");
     let next = Chat::new(&world, "next");
     next.start("startup");
-    next.say("<command-name>/handoff</command-name><command-args>resume killed</command-args>");
+    next.say("<command-message>handoff</command-message><command-name>/handoff</command-name><command-args>resume killed</command-args>");
     next.handoff(&["resume", "killed"], "").ok();
     next.answer("We were looking at the upload.");
     next.hook("SessionEnd", json!({ "reason": "prompt_input_exit" }));
     let listed = world.run(&[]).ok().text;
-    listed.has(&["Find out why the upload stalls.", "resume next"]).lacks(&["killed"]);
+    listed
+        .has(&["Find out why the upload stalls.", "resume next"])
+        .lacks(&["killed"]);
 }
 
 #[test]
