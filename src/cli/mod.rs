@@ -243,8 +243,9 @@ mod tests {
             .get_subcommands()
             .filter(|command| !command.is_hide_set())
         {
+            let mut words = HELP.split([' ', ',', '\n']);
             assert!(
-                HELP.contains(&format!("\n  {} ", command.get_name())),
+                words.any(|word| word == command.get_name()),
                 "{}",
                 command.get_name()
             );

@@ -124,7 +124,7 @@ fn a_persons_session_outranks_a_scripts() {
         for _ in 0..4 {
             agent.run_by_script("Write a commit message.");
         }
-        agent.start_another().has(&["handoff recover"]);
+        agent.start_another().has(&["(crashed just now)"]);
         agent.outside().run(&["continue"]).ok();
         let briefing = agent.outside().read("HANDOFF.md");
         briefing.has(&["Add a limiter."]).lacks(&["commit message"]);
