@@ -56,7 +56,7 @@ fn every_codex_hook_does_its_part_and_a_dropped_lock_is_a_crash() {
     next_door.start("startup").lacks(&["resume"]);
     next_door.unload();
     chat.kill();
-    CodexChat::new(&world).start("startup").has(&["recover"]);
+    CodexChat::new(&world).start("startup").has(&["crashed"]);
     world.run(&["recover"]).ok().text.has(&[RULE]);
     assert_no_hook_failed(&world);
 }
