@@ -9,7 +9,9 @@ name=handoff
 
 set --
 case $target in
-# Static and at a fixed address, so that a hook neither loads libraries nor applies relocations. Some
+# glibc, because under musl Rust cannot read when a folder was created, by which a renamed project is known.
+# Static and at a fixed address (which gives up the randomising of its code's place),
+# so that a hook neither loads libraries nor applies relocations. Some
 # distributions keep the static C library in a package of its own, and cc then prints the bare name.
 *-linux-gnu)
     if [ "$(cc -print-file-name=libc.a)" != libc.a ]; then

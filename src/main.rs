@@ -1,5 +1,13 @@
 //! `handoff` carries a coding session's working state across /clear, compaction, crashes and changes of agent.
 //! docs/architecture.md has the map of these modules.
+//!
+//! | To add | Do this |
+//! |---|---|
+//! | A host | Add a variant to `Host`, and a private module in `host/` with its facts, its readers of events and transcripts, and its setup. The compiler lists the `match`es to extend. Then add it to `tests/it/contract.rs`. |
+//! | A section | Add a row to `document/section.rs`, any check of its rows to `document/lint.rs`, and its rank to `briefing/handoff.rs`. |
+//! | A command | Write `ops/NAME.rs`, which returns a `Serialize` struct, and `cli/NAME.rs`, with the arguments and the text. List it in `cli/mod.rs`. |
+//! | A setting | Add a row to `config/table.rs`. |
+//! | A skill | Write it in no host's syntax, with the plugin's front matter. Each host's `setup.rs` adapts it at install. |
 
 mod app;
 mod briefing;

@@ -1,5 +1,16 @@
 # A tag such as v0.2.0 drafts a release with each system's archive, the npm packages and their checksums.
-# docs/releasing.md has the rest.
+# Nothing has been published yet, only Linux x64 has been packaged, and no workflow has run on GitHub.
+#
+# 1. Before the first release, put an npm name that you own in npm/package.json. A scope, as in @you/handoff, keeps
+#    others from taking the platform packages' names.
+# 2. Set the version in Cargo.toml and .claude-plugin/plugin.json, run `cargo check` for Cargo.lock, and commit.
+# 3. Run .ci/run, which also installs the Linux packages in scratch homes.
+# 4. Push the tag vVERSION.
+# 5. Download the draft's files, and install from them on each system that you have.
+# 6. Run `npm publish --access public FILE` for each platform's package, and then for the launcher, so that it never
+#    names a package that is not there.
+# 7. Publish the draft. The Linux binary holds glibc, which is under the LGPL: whoever gets the binary must also be
+#    able to get this source, to link it again.
 name: release
 
 on:

@@ -3,7 +3,7 @@
 //!     scripts/benchmark.sh FOLDER_OF_TRANSCRIPTS
 //!
 //! `HANDOFF_BENCH_BINARY` names the binary to time, and `HANDOFF_BENCH_ONLY` one part. It needs git,
-//! python3 and 2 GB of temporary space.
+//! python3 and 2 GB of temporary space. With a binary at hand, run `cargo bench --profile dev --bench speed -- FOLDER`.
 
 #![allow(clippy::disallowed_methods)]
 

@@ -1,4 +1,13 @@
 //! Drives the real binary in scratch homes, with transcripts and hook events written by hand.
+//!
+//! Longer runs, from the top of the repository:
+//!
+//! - `PROPTEST_CASES=100000 PROPTEST_RNG_SEED=7 cargo test properties` fuzzes the core.
+//! - `HANDOFF_TEST_SEEDS=100..200 cargo test links::model` holds more random work against a model of who heard what.
+//! - `HANDOFF_TEST_CORPUS=FOLDER cargo test corpus -- --ignored` reads public transcripts, handoffs and settings,
+//!   which are not in this repository.
+//! - `HANDOFF_TEST_PACKAGES=$PWD/target/packages cargo test --test it packages -- --ignored` installs what
+//!   `scripts/package.sh` made.
 
 #![allow(clippy::disallowed_methods)]
 
