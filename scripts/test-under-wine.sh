@@ -13,11 +13,12 @@ cargo_for_windows build --all-targets
 
 scratch=$(mktemp -d)
 # Without the overrides, Wine would offer to download Mono and Gecko, and add desktop menus.
+# One test at a time, as Wine starts a process slowly, and now and then fails to start two at once.
 cat >"$scratch/run" <<END
 #!/bin/sh
 exec env -i HOME="$scratch" TMPDIR="$scratch" WINEPREFIX="$scratch/prefix" PATH=/usr/bin:/bin LANG=C.UTF-8 \\
     WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=' WINEPATH="Z:$scratch/git" \\
-    INSTA_WORKSPACE_ROOT="Z:$PWD" INSTA_UPDATE=no unshare --net --map-root-user "\$@"
+    INSTA_WORKSPACE_ROOT="Z:$PWD" INSTA_UPDATE=no RUST_TEST_THREADS=1 unshare --net --map-root-user "\$@"
 END
 chmod +x "$scratch/run"
 trap '"$scratch/run" wineserver --kill || true; rm -rf "$scratch"' EXIT

@@ -160,6 +160,11 @@ fn anchor_of(project: &Project) -> PathBuf {
 fn fingerprint(folder: &Path) -> Option<String> {
     let metadata = folder.metadata().ok()?;
     let created = jiff::Timestamp::try_from(metadata.created().ok()?).ok()?;
+    // Wine gives the time of the last change in its place.
+    #[cfg(windows)]
+    if metadata.created().ok() == metadata.modified().ok() {
+        return None;
+    }
     #[cfg(unix)]
     let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
     #[cfg(not(unix))]
