@@ -7,7 +7,7 @@ use super::rank::Rank;
 use super::steps::within;
 use super::{Briefing, quote};
 use crate::record::{Edit, Record, TodoStatus};
-use crate::snapshot::{ChangedFile, GitState};
+use crate::snapshot::{ChangedFile, Commit, GitState};
 use crate::text::count;
 
 /// So many open todos say what comes next, and go before the dialogue.
@@ -81,14 +81,20 @@ fn add_git(page: &mut Page, git: &GitState, record: &Record) {
     if let Some(stat) = &git.diff_stat {
         summary += &format!(" ({})", quote::line(stat, 80));
     }
+    let is_new = |commit: &Commit| {
+        record
+            .started
+            .is_some_and(|started| commit.time.as_second() >= started.as_second())
+    };
+    if git.commits.iter().any(is_new) {
+        summary += ". The counts of lines below include what the session committed";
+    }
     page.add(Rank::Drift, summary + ".");
     for (at, file) in changed_files(git).into_iter().enumerate() {
         page.push(listed(at, file).called("changed file"));
     }
     for (at, commit) in git.commits.iter().enumerate() {
-        let is_new = record
-            .started
-            .is_some_and(|started| commit.time.as_second() >= started.as_second());
+        let is_new = is_new(commit);
         let label = if is_new {
             "commit since the session began"
         } else {

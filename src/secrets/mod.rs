@@ -13,6 +13,8 @@ mod tie;
 mod value;
 mod vendors;
 
+pub use reply::stand_in;
+
 use std::ops::Range;
 
 use regex::bytes::{Regex, RegexBuilder};

@@ -42,6 +42,15 @@ pub fn find(asked: &str, reply: &str) -> Vec<FoundSecret> {
     found
 }
 
+/// A question that asks for the same kind of secret as `asked`, and has none of its words. Empty if that asks for none.
+pub fn stand_in(asked: &str) -> &'static str {
+    match requested(asked) {
+        Some(Label::Password) => "What is the password?",
+        Some(_) => "What is the API token?",
+        None => "",
+    }
+}
+
 /// The kind of secret that the end of a text asks for: "What is the password?", but not "Which password policy?"
 fn requested(asked: &str) -> Option<Label> {
     let mut found = None;

@@ -109,7 +109,7 @@ pub fn take_over_session(
 /// Takes a session over by command.
 pub fn recover(workspace: &Workspace, id: &SessionId) -> Result<Recovered> {
     let what = cut_off_by(workspace, id).unwrap_or("came before");
-    let occasion = format!("for `handoff recover`, from a session that {what}");
+    let occasion = format!("from a session that {what}");
     let turn = records::turn_of_caller(workspace)?;
     let Takeover { briefing, receipts } = take_over_session(workspace, id, &occasion, turn)?;
     // In a sandbox, a hook will copy them from the transcript.

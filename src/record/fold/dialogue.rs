@@ -73,6 +73,7 @@ impl Fold {
         }
         self.record.said.push(said);
         self.has_answered = false;
+        self.dropped_question.clear();
         self.start_work();
     }
 
@@ -290,7 +291,7 @@ impl Fold {
     fn said(&self, input: Input, position: Position, secrets: &Secrets) -> Said {
         let asked = match self.record.replies.last() {
             Some(reply) if self.has_answered => reply.text.as_str(),
-            _ => "",
+            _ => &self.dropped_question,
         };
         let mut said = Said {
             kind: input.kind,

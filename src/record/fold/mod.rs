@@ -16,7 +16,7 @@ use super::{
     CallResult, Copied, Edit, Ending, Event, Halt, Omitted, Place, Position, Predecessor, Receipt,
     Record, Said, SessionId, Task, Turns,
 };
-use crate::secrets::Secrets;
+use crate::secrets::{Secrets, stand_in};
 use crate::text::{clip, head, tail};
 use runs::Runs;
 pub(super) use steps::RECENT as RECENT_STEPS;
@@ -39,6 +39,9 @@ pub struct Fold {
     tree: Ancestry,
     /// Whether the agent has said anything since the user's last prompt.
     has_answered: bool,
+    /// Stands for an answer that was dropped, so that a secret in the reply to it is still found.
+    #[serde(default)]
+    dropped_question: String,
     /// How many of the last replies will turn out to be remarks, should a tool call follow.
     open_replies: usize,
     open_calls: Vec<OpenCall>,
@@ -219,6 +222,12 @@ impl Fold {
 
     /// Erases every text of these turns. Counts, lines and the numbers of runs go on as they would have.
     pub fn drop_turns(&mut self, is_dropped: impl Fn(usize) -> bool) {
+        if let Some(reply) = self.record.replies.last()
+            && self.has_answered
+            && is_dropped(reply.turn)
+        {
+            self.dropped_question = stand_in(&reply.text).to_owned();
+        }
         self.record.drop_turns(&is_dropped);
         self.runs.drop_turns(&is_dropped);
         self.steps.drop_turns(&is_dropped);

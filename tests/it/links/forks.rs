@@ -198,3 +198,17 @@ fn a_fork_omits_a_copied_turn_for_itself_alone() {
         parent.compact().has(&["zebra"]);
     });
 }
+
+#[test]
+fn a_secret_that_answers_the_parents_last_question_is_redacted() {
+    in_every_fork(|world, host, kind| {
+        let parent = Seat::open(world, host);
+        parent.ask("Connect to the database.");
+        parent.answer("What is the database password?");
+        let fork = parent.fork(kind);
+        fork.compact();
+        fork.turn("hunter2horse");
+        fork.compact().has(&["[REDACTED]"]).lacks(&["hunter2horse"]);
+        world.all_stored().lacks(&["hunter2horse"]);
+    });
+}
