@@ -161,8 +161,7 @@ impl View<'_> {
         }
         if threads.iter().any(|thread| thread.from_backup) {
             lines.push(
-                "Some handoffs are gone from the project, so their spare copies were read."
-                    .to_owned(),
+                "Some handoffs are gone from the project, so their backups were read.".to_owned(),
             );
         }
         lines

@@ -137,7 +137,7 @@ pub fn purge(report: &mut SetupReport) -> Result<()> {
     let state = StateDir::locate()?;
     let contents = state.contents();
     let held = format!(
-        "{}, which holds what was kept of {} and the spare copies of {} ({} KB)",
+        "{}, which holds what was kept of {} and backups of {} ({} KB)",
         state.0.display(),
         count(contents.sessions, "session"),
         count(contents.handoffs, "handoff"),

@@ -52,7 +52,7 @@ pub const SETUP: Setup = Setup {
     first_step: "It works from the next session on, with nothing to type. /handoff adds the agent's own notes.",
     ways_to_unregister: "`handoff uninstall`, `handoff uninstall --project` or \
         `claude plugin uninstall handoff`",
-    skills_summary: "all four, and the mod,",
+    skills_summary: "all four, and the plugin that comes with them,",
 };
 
 pub fn target(scope: Scope, binary: &str) -> Result<Target> {

@@ -92,7 +92,7 @@ fn hooks(checks: &mut Checks, host: Host, inspection: &Inspection) -> Option<Str
     let sound = if inspection.has_plugin {
         "every event, through the plugin"
     } else {
-        "every event, once"
+        "one hook for each event"
     };
     checks.add("registration", faults, sound);
     first

@@ -53,7 +53,7 @@ fn git_clean_costs_nothing_and_the_thread_goes_on() {
         .run(&["wake"])
         .ok()
         .text
-        .has(&["Fix test_burst", "their spare copies"]);
+        .has(&["Fix test_burst", "their backups"]);
     let (next, briefing) = chat.clear("next");
     briefing.has(&[RULE]);
     next.turn("Carry on.");
