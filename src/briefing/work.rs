@@ -86,7 +86,7 @@ fn add_git(page: &mut Page, git: &GitState, record: &Record) {
             .started
             .is_some_and(|started| commit.time.as_second() >= started.as_second())
     };
-    if git.commits.iter().any(is_new) {
+    if git.commits.iter().any(is_new) && !changed_files(git).is_empty() {
         summary += ". The counts of lines below include what the session committed";
     }
     page.add(Rank::Drift, summary + ".");
