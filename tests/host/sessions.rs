@@ -68,7 +68,7 @@ fn a_long_draft_travels_as_a_file_and_a_new_session_resumes_it() {
     ];
     rig.open(&[])
         .send("pick up where we were", &in_words)
-        .has(&["Bare /handoff: nothing", "Last resumed"]);
+        .has(&["Bare /handoff: resume", "\"Add rate limiting\" (crashed"]);
 }
 
 #[test]

@@ -127,16 +127,16 @@ fn eleven_handoffs_on_three_threads_in_two_worktrees() {
     wake.has(&[
         "unsaved turn",
         "in ../guide",
-        "handoff archive upload",
+        "handoff archive --stale",
         "crashed",
         "nightly job",
     ]);
     assert!(wake.lines().count() < 15, "{wake}");
     assert_eq!(
         column(&world.json(&["wake"])["threads"], "branch"),
-        ["main", "fix-upload", "guide"]
+        ["main", "guide", "fix-upload"]
     );
-    assert_eq!(read("list").matches("superseded").count(), 8);
+    assert_eq!(read("list").matches(", earlier").count(), 8);
     read("recover --list").has(&["Find out why the nightly job is slow."]);
     read("rules").has(&["Leave auth alone", "British spelling"]);
     read("search bottleneck").has(&["--turn 2"]);
