@@ -104,6 +104,6 @@ fn colour_is_for_terminals_without_no_color() {
     };
     on_terminal(&world).has(&["\u{1B}[1m"]);
     on_terminal(&world.with("NO_COLOR", "1"))
-        .has(&["No live thread"])
+        .has(&["No work in this project"])
         .lacks(&["\u{1B}"]);
 }
