@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::seat::{Host, Seat, in_both_hosts, with_rule};
 use crate::chat::{Chat, column};
-use crate::world::{DRAFT, Out, Text, World, tree};
+use crate::world::{DRAFT, Text, World, tree};
 
 const RULE: &str = "Never deploy on Fridays.";
 
@@ -235,7 +235,7 @@ fn on_a_full_disk_clear_still_delivers_and_forget_makes_room() {
     let full = |arguments: &str, input: String| {
         let line = format!("trap '' XFSZ; ulimit -f 0; exec \"$0\" {arguments}");
         let mut command = seat.shell().command("sh");
-        Out::of(crate::world::feed(
+        crate::world::Out::of(crate::world::feed(
             command.args(["-c", &line, crate::world::BINARY]),
             input,
         ))

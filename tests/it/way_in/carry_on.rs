@@ -1,5 +1,6 @@
 //! `handoff continue`, with any agent.
 
+#[cfg(unix)]
 use serde_json::json;
 
 use super::{closed, hit_limit};
