@@ -3,7 +3,8 @@
 import type { ApiContentBlock, ApiMessage, On, SessionMessage } from 'claude-code'
 
 const HEADING = '# Instructions from before the compaction'
-const OURS = /\b(?:compact-)?handoff(?:plan)?$/
+const OURS = /(?:^|[\s/\\:])(?:compact-)?handoff(?:plan)?$/
+const MEMORY = /^Contents of (.*\.md):$/
 const SKILL_CHARS = 20_000
 // How these show in a conversation that began before this process did.
 const TRACES =
@@ -17,6 +18,8 @@ interface Carried {
   planFile?: string
   /** The conversation may hold texts that were not seen to join it. */
   hasGap: boolean
+  /** The turns that the user had dropped by the last replacement. */
+  dropped?: string
 }
 
 let carried: Carried = { texts: new Map(), expanded: [], hasGap: false }
@@ -32,6 +35,24 @@ export function closeGap(): void {
 
 export function noteSkill(name: string, text: string): void {
   carried.expanded = [{ name, text: text.trim() }, ...carried.expanded.slice(0, 9)]
+}
+
+/** A skill's text has the arguments of its turn, which is not known here. So all go when the user drops more turns. */
+export function noteDropped(turns: string | undefined): void {
+  if (turns === carried.dropped) return
+  carried.dropped = turns
+  for (const key of carried.texts.keys()) if (key.startsWith('skill ') || key === 'invoked_skills') carried.texts.delete(key)
+}
+
+/** Reads each subfolder's CLAUDE.md again, as it may have been edited. `read` gives nothing for one that is gone. */
+export async function refresh(read: (path: string) => Promise<string>): Promise<void> {
+  for (const key of carried.texts.keys()) {
+    const path = MEMORY.exec(key)?.[1]
+    if (!path) continue
+    const text = (await read(path)).trim()
+    if (text) carried.texts.set(key, `${key}\n\n${text}`)
+    else carried.texts.delete(key)
+  }
 }
 
 export function planFile(): string | undefined {

@@ -1,7 +1,7 @@
 // Does what a plain hook cannot: passes its cap unseen, and replaces the conversation with no summariser call.
 // Every decision is the binary's (src/ops/swap.rs). This reports to it and carries out its answer.
 import type { EngineInterface, Register, SessionMessage } from 'claude-code'
-import { closeGap, planFile, registerCarried, restored, startAnew, toolLoads, wouldLose } from './carried'
+import { closeGap, noteDropped, planFile, refresh, registerCarried, restored, startAnew, toolLoads, wouldLose } from './carried'
 import { registerSkills } from './skills'
 
 const BINARY = 'handoff'
@@ -25,6 +25,8 @@ interface Answer {
   /** How the shorter briefing starts that `text` is to replace. */
   replaces?: string
   instant?: boolean
+  /** The turns that the user has dropped. */
+  dropped?: string
 }
 
 /** Any fault is the empty answer, on which the host goes on as it would without us. */
@@ -81,8 +83,9 @@ function size(messages: readonly SessionMessage[]): number {
 /** What to put back beside the briefing, or nothing if only the summariser can. */
 async function instructions($: EngineInterface, occasion: 'swap' | 'manual' | 'auto'): Promise<string | undefined> {
   if (wouldLose(await $.session.messages({ as: 'api' }))) return undefined
-  const file = planFile()
-  const text = restored(occasion, file && (await $.fs.exists(file)) ? await $.fs.read(file) : '')
+  const read = async (file?: string) => (file && (await $.fs.exists(file)) ? $.fs.read(file) : '')
+  await refresh(read)
+  const text = restored(occasion, await read(planFile()))
   return text.length > KEPT_CHARS ? undefined : text
 }
 
@@ -106,6 +109,12 @@ export const register: Register = on => {
     waiting = texts.filter(text => text)
     return { role: 'user', text: line, toolUses: [] }
   }
+
+  // So that a skill which is invoked after turns were dropped does not go with them.
+  on('skill.prompt', async ($, e, next) => {
+    noteDropped((await ask($, ['mode'])).dropped)
+    return next(e)
+  })
 
   on('classic.SessionStart', async ($, e, next) => {
     if (e.agent_id) return next(e)
@@ -165,14 +174,17 @@ export const register: Register = on => {
       return result
     }
     if (e.instructions === MARK) {
-      const { text, line } = await ask($, ['text'])
+      const { text, line, dropped } = await ask($, ['text'])
       if (!text) return { skip: 'handoff: there is no fresh save to swap in, so the conversation stays as it is' }
+      noteDropped(dropped)
       const rest = await instructions($, 'swap').catch(() => undefined)
       if (rest !== undefined) return { messages: [replacement([text, rest], line), ...toolLoads(e.messages)] }
       waiting = [text]
       return summarise({ ...e, instructions: '' })
     }
-    if (e.instructions?.trim() || !(await ask($, ['mode'])).instant) return summarise()
+    const { instant, dropped } = e.instructions?.trim() ? {} : await ask($, ['mode'])
+    if (!instant) return summarise()
+    noteDropped(dropped)
     if (e.trigger === 'precompute') return { skip: 'handoff: compaction is instant, so no summary is prepared' }
     const occasion = e.trigger === 'auto' ? 'auto' : 'manual'
     if (occasion === 'auto' && hasCompacted && (await responses($)) <= FEW_RESPONSES) return summarise()

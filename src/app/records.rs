@@ -11,7 +11,7 @@ use super::caller::Via;
 use super::workspace::{Loaded, Workspace};
 use crate::document::Meta;
 use crate::host::Host;
-use crate::record::{Link, Predecessor, Receipt, ReceiptKind, Record, SessionId, TurnSet};
+use crate::record::{Link, Predecessor, Receipt, ReceiptKind, Record, SessionId, TurnSet, private};
 use crate::shell;
 use crate::snapshot::Snapshot;
 use crate::state::log;
@@ -225,14 +225,15 @@ pub fn ensure_transcript(host: Host, record: &Record, path: &Path) -> Result<()>
 
 /// Our own commands, and our own files, only repeat what is stored, or what was stored and has been erased since.
 fn without_copies(mut output: ToolOutput) -> ToolOutput {
-    let own = output
-        .call
-        .split_once(": ")
-        .and_then(|(_tool, command)| shell::own_verb(command));
-    if let Some(verb) = &own {
-        output.call = format!("handoff {verb}");
+    let (_tool, given) = output.call.split_once(": ").unwrap_or_default();
+    let is_ours = shell::runs_us(given)
+        || private::is_copy(&output.text)
+        || given.contains("HANDOFF.md")
+        || given.contains(".handoff/");
+    if let Some(bare) = shell::without_own_arguments(given) {
+        output.call = bare;
     }
-    if own.is_some() || output.call.contains("HANDOFF.md") || output.call.contains(".handoff/") {
+    if is_ours {
         output.text = "(Left out, as it only repeats what is stored.)".to_owned();
         output.is_ours = true;
     }

@@ -138,7 +138,7 @@ impl Workspace {
         // These quotes suit every shell, but for the `$` that most would expand within them.
         let quoted = |text: &str| {
             if text.contains('$') {
-                format!("'{text}'")
+                format!("'{}'", text.replace('\'', r"'\''"))
             } else {
                 format!("\"{text}\"")
             }

@@ -161,9 +161,10 @@ impl<'a> Walk<'a> {
         let is_opening = self
             .opening
             .is_some_and(|opening| std::ptr::eq(opening, said));
+        let may_be_log = message.typed > TYPED_STEPS[1] && !is_current && !is_opening;
         let steps = if !is_own_words {
             [OUTLINE_CHARS; 3]
-        } else if message.typed > TYPED_STEPS[1] && !is_current && !is_opening {
+        } else if may_be_log {
             LONG_TYPED_STEPS
         } else {
             TYPED_STEPS
@@ -186,7 +187,12 @@ impl<'a> Walk<'a> {
         if era == Era::Since {
             entry = entry.claim(Rank::WordsSince, age, &steps);
         }
-        entry = entry.claim(Rank::Words, age, &steps);
+        // The rest of what may be a log must not cost the last steps.
+        let sure = if may_be_log { 1 } else { steps.len() };
+        entry =
+            entry
+                .claim(Rank::Words, age, &steps[..sure])
+                .claim(Rank::Pastes, age, &steps[sure..]);
         if is_current {
             entry =
                 entry

@@ -21,9 +21,9 @@ mod work;
 
 use jiff::Timestamp;
 
-use crate::document::proof::BRIEFING;
 use crate::record::{Record, Spoken};
 use crate::snapshot::Snapshot;
+use crate::text::BRIEFING;
 use crate::text::count;
 pub use budget::Budget;
 #[cfg(test)]

@@ -6,10 +6,10 @@ use super::rank::Rank;
 use super::timeline::{self, BriefedSession, Era, Item};
 use super::{cut, messages, quote};
 use crate::document::evidence::Freshness;
-use crate::document::proof::BRIEFING;
 use crate::document::remark::{IN_REPLY, Remark, SAME_WORDS};
 use crate::document::{Handoff, Proof, Row, Section};
 use crate::record::{Kind, Spoken};
+use crate::text::BRIEFING;
 use crate::text::{minute, tail};
 
 const RULES_HEADING: &str =
@@ -74,14 +74,15 @@ pub fn rules_for_subagent(
         {
             let write = move |chars| messages::short(said, chars);
             let entry = Entry::new(cut::length(&said.text), write);
-            page.push(entry.claim(Rank::WordsSince, age, &[240, 600, WHOLE]));
+            // Any of them may take a rule back, so each gets its start before any gets more.
+            page.push(entry.claim(Rank::WordsSince, age, &[80, 240, 600, WHOLE]));
         }
     }
     let opening = format!(
         "{}\nThe user set these rules for the work that your task is part of, as of its last handoff. They are background, not a task.",
         BRIEFING.0
     );
-    let command = format!("handoff show {}", quote::line(&handoff.meta.id, 90));
+    let command = format!("handoff show {}", sessions.last()?.id);
     Some(page.render(&opening, BRIEFING.1, &command, budget))
 }
 

@@ -127,7 +127,11 @@ impl View<'_> {
         let is_alone = !self.args.all && threads.len() == 1;
         let mut entries = Vec::new();
         for thread in &threads {
-            entries.push((false, thread.latest.time, self.thread(thread, is_alone)));
+            entries.push((
+                thread.is_script,
+                thread.latest.time,
+                self.thread(thread, is_alone),
+            ));
         }
         for work in overview.all_sessions() {
             entries.push((
@@ -289,6 +293,7 @@ impl View<'_> {
                 .iter()
                 .map(|work| format!("{} since", count(work.turns, "unsaved turn"))),
         );
+        facts.extend(thread.is_script.then(|| "run by a script".to_owned()));
         facts
     }
 }

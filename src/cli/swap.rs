@@ -71,9 +71,7 @@ pub fn run(step: &Step, session: Option<&str>) -> Result<ModOrder> {
         }
         Step::Text => swap::text(&workspace, &id)?,
         Step::Instant => swap::instant(&workspace, &id)?,
-        Step::Mode => ModOrder::Mode {
-            instant: swap::is_instant(&workspace),
-        },
+        Step::Mode => swap::mode(&workspace, &id),
         Step::Open => {
             brief::await_longer(&workspace, &id)?;
             ModOrder::Nothing {}

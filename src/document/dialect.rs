@@ -4,9 +4,9 @@
 use serde_json::{Map, Value};
 
 use super::layout::{self, Headings};
-use super::proof::BRIEFING;
 use super::section::plain_name;
 use super::{Body, Dialect, Handoff, Meta, Row, Section, fields, inline_stamp, markdown, schema};
+use crate::text::BRIEFING;
 use crate::text::{clip, hash, slug, words};
 
 /// Where other tools leave handoffs, besides the top of the checkout and `handoffs` in a host's own folder.

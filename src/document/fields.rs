@@ -4,6 +4,8 @@ use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 
+use crate::text::one_line;
+
 /// Languages differ on which of a pair opens.
 const OPENING_QUOTES: [char; 8] = ['"', '“', '”', '„', '«', '»', '「', '『'];
 const CLOSING_QUOTES: [char; 7] = ['"', '”', '“', '»', '«', '」', '』'];
@@ -72,8 +74,9 @@ fn quoted_length(after_mark: &str) -> usize {
     }
 }
 
-/// Splits `reading | "words"` into its two parts. A row that is only a quote is its own reading.
-pub fn split_quote(text: &str) -> Option<(&str, String)> {
+/// Splits `reading | "words"` into its two parts. What follows the quote belongs to the reading, and a row that is
+/// only a quote is its own reading.
+pub fn split_quote(text: &str) -> Option<(String, String)> {
     let bars = separators(text);
     let (reading, field) = if bars.is_empty() {
         ("", text)
@@ -85,15 +88,15 @@ pub fn split_quote(text: &str) -> Option<(&str, String)> {
     let (inside, closing) = opened_quote(field)?;
     let (quote, rest) = inside.rsplit_once(closing)?;
     let quote = quote.trim().replace("\\|", "|").replace("\\\"", "\"");
-    if quote.is_empty() {
-        None
-    } else if !reading.is_empty() {
-        Some((reading, quote))
-    } else if rest.contains(char::is_alphanumeric) {
-        None
-    } else {
-        Some((text, quote))
-    }
+    let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "*_|-.,;".contains(c));
+    let has_rest = rest.contains(char::is_alphanumeric);
+    let reading = match (reading, has_rest) {
+        ("", true) => return None,
+        ("", false) => text.to_owned(),
+        (reading, true) => format!("{reading}; {}", one_line(rest)),
+        (reading, false) => reading.to_owned(),
+    };
+    (!quote.is_empty()).then_some((reading, quote))
 }
 
 /// If the field opens a quote: what follows the mark, and the marks that can close it.
@@ -199,14 +202,18 @@ mod tests {
             "No | 'don't'",
             "No | »don't«",
             "No | 『don't』",
-            "No | *\"don't\"* (turn 3)",
+            "No | *\"don't\"*.",
             "No |\"don't\"",
         ] {
-            assert_eq!(split_quote(row), Some(("No", "don't".into())), "{row}");
+            assert_eq!(
+                split_quote(row),
+                Some(("No".into(), "don't".into())),
+                "{row}"
+            );
         }
         assert_eq!(
             split_quote(r#"Name | "call it "x | y" now""#),
-            Some(("Name", r#"call it "x | y" now"#.into()))
+            Some(("Name".into(), r#"call it "x | y" now"#.into()))
         );
         assert_eq!(split_quote("No | because"), None);
         assert_eq!(split_quote(r#""Fast" mode stays off"#), None);

@@ -31,7 +31,7 @@ pub(super) fn discard(section: Section, row: &mut Row) {
     } else if row.quote.is_none()
         && let Some((reading, quote)) = fields::split_quote(&row.text)
     {
-        row.text = reading.to_owned();
+        row.text = reading;
         row.quote = Some(quote);
     }
     // What is left must read the same when it is written as a row again.

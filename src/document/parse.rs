@@ -3,12 +3,12 @@
 use serde_json::{Map, Value};
 
 use super::layout::{self, Headings};
-use super::proof::BRIEFING;
 use super::stamps::{Stamps, WrittenRemarks};
 use super::{
-    Body, Dialect, Draft, FORMAT, Handoff, Section, dialect, front_matter, inline_stamp, markdown,
-    schema,
+    Body, Dialect, Draft, FORMAT, Handoff, Row, dialect, fields, front_matter, inline_stamp,
+    markdown, schema,
 };
+use crate::text::BRIEFING;
 
 /// Reads any file as a handoff. `name` is its path within the project, which hints at a dialect.
 pub fn handoff(text: &str, name: &str) -> Result<Handoff, String> {
@@ -99,8 +99,10 @@ pub fn draft(text: &str) -> Draft {
         },
     };
     remarks.apply(&mut draft.body);
-    draft.body.take(Section::SinceParent);
     for (section, rows) in &mut draft.body.sections {
+        if section.is_quoted() {
+            *rows = rows.drain(..).flat_map(unnested).collect();
+        }
         for row in rows.iter_mut() {
             inline_stamp::discard(*section, row);
         }
@@ -108,6 +110,24 @@ pub fn draft(text: &str) -> Draft {
     }
     draft.body.sections.retain(|_, rows| !rows.is_empty());
     draft
+}
+
+/// A row, and then each item under it that has a quote of its own.
+fn unnested(row: Row) -> Vec<Row> {
+    let lines: Vec<&str> = row.text.lines().collect();
+    let items = markdown::rows(&lines, row.line.saturating_sub(1));
+    let has_quote = |item: &Row| fields::split_quote(&item.text).is_some();
+    if row.quote.is_some() || items.iter().filter(|item| has_quote(item)).count() < 2 {
+        return vec![row];
+    }
+    let mut rows: Vec<Row> = Vec::new();
+    for item in items {
+        match rows.last_mut() {
+            Some(last) if !has_quote(&item) => last.text += &format!("\n- {}", item.text),
+            _ => rows.extend(unnested(item)),
+        }
+    }
+    rows
 }
 
 /// An editor that tidies YAML may have put a number in quotes.

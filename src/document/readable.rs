@@ -2,8 +2,8 @@
 //! later time, so it gives dates and not ages, and claims nothing about drift.
 
 use super::plan::Plan;
-use super::proof::BRIEFING;
 use super::{Handoff, Section, render};
+use crate::text::BRIEFING;
 use crate::text::minute;
 
 /// The plan that a handoff follows.

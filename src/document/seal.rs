@@ -77,6 +77,11 @@ pub fn seal(mut body: Body, parent: Option<&Body>, witness: &Witness) -> (Body, 
         testimony: OnceCell::new(),
         report: SealReport::default(),
     };
+    for row in body.take(Section::SinceParent) {
+        let text = clip(&row.text, 80);
+        let warning = format!("\"{text}\" was left out, as handoff writes Since parent itself.");
+        sealer.report.warnings.push(warning);
+    }
     let mut inherited = parent.cloned().unwrap_or_default();
     let mut changes = sealer.retire(&mut body, &mut inherited);
     for row in inherited.sections.values_mut().flatten() {

@@ -1,7 +1,7 @@
 //! Some agents load another host's hook settings and drop their arguments, so they run a bare `handoff`. Its
 //! prose would reach their model, and its exit code 2 would block their user.
 
-use std::io::{self, BufRead, IsTerminal};
+use std::io::{self, IsTerminal, Read};
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -13,17 +13,19 @@ const GLANCE: Duration = Duration::from_millis(100);
 
 /// Whether a JSON object comes on stdin. At a terminal, stdin is left alone.
 pub fn is_given_event() -> bool {
-    if io::stdin().is_terminal() || io::stdout().is_terminal() || io::stderr().is_terminal() {
+    if io::stdin().is_terminal() || io::stdout().is_terminal() {
         return false;
     }
     let (sender, receiver) = mpsc::channel();
     let _ = std::thread::Builder::new().spawn(move || {
         let mut input = io::stdin().lock();
-        let start = String::from_utf8_lossy(input.fill_buf().unwrap_or_default());
-        let is_event = start
-            .trim_start_matches('\u{FEFF}')
-            .trim_start()
-            .starts_with('{');
+        // Blanks and a byte order mark may come first.
+        let first = input
+            .by_ref()
+            .bytes()
+            .map_while(Result::ok)
+            .find(u8::is_ascii_graphic);
+        let is_event = first == Some(b'{');
         let _ = sender.send(is_event);
         if is_event {
             // An agent fails a hook that leaves its input unread.

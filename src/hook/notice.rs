@@ -196,7 +196,7 @@ fn of_handoff(workspace: &Workspace, catalog: &Catalog, stored: &StoredHandoff) 
     };
     Notice {
         subject: stored.hash.clone(),
-        is_script: false,
+        is_script: threads::is_by_script(workspace, stored),
         time,
         text,
     }

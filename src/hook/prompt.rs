@@ -15,7 +15,7 @@ use crate::nudge::SessionLength;
 use crate::state::SessionState;
 use crate::store::root_copy::{self, CopySource};
 use crate::swap;
-use crate::text::hash;
+use crate::text::{hash, is_our_skill};
 
 /// Below this no compaction point is near, so the host's settings are not read.
 const SMALL_CONTEXT: u64 = 10_000;
@@ -144,7 +144,7 @@ fn overtaken_note(workspace: &Workspace, session: &mut SessionState) -> Option<S
 /// Someone who is handing off this moment needs no reminder.
 fn is_handing_off(host: Host, prompt: &str) -> bool {
     let first_word = prompt.split(' ').next().unwrap_or("");
-    first_word.starts_with(host.facts().skill_prefix) && first_word.contains("handoff")
+    first_word.starts_with(host.facts().skill_prefix) && is_our_skill(first_word)
 }
 
 fn quota_nudge(workspace: &Workspace, session: &mut SessionState) -> Option<String> {

@@ -26,8 +26,18 @@ pub fn run(hook: &Hook, end: TurnEnd) -> Result<Option<Reply>> {
         hook.workspace.state.catch_up(session, CATCH_UP);
         hook.earn_receipt(session);
         let turn = session.turn();
-        session.answer = answer.map(|value| AtTurnEnd { turn, value });
-        session.background = background.map(|value| AtTurnEnd { turn, value });
+        // The user may have erased this turn while it ran.
+        let is_kept = !hook
+            .workspace
+            .state
+            .dropped_turns(&session.id)
+            .contains(turn);
+        session.answer = answer
+            .filter(|_| is_kept)
+            .map(|value| AtTurnEnd { turn, value });
+        session.background = background
+            .filter(|_| is_kept)
+            .map(|value| AtTurnEnd { turn, value });
         session.scheduled = end.scheduled.iter().map(hash).collect();
         session.clone()
     })?;

@@ -77,7 +77,8 @@ pub fn choose_compaction(plan: &mut ChangeSet, host: Host, choice: &str) -> Resu
     let name = host.facts().name;
     ensure!(
         host.facts().runs_mods,
-        "{name} always compacts by itself; leave out --compaction"
+        "{name} has its own switch for instant compaction: put `features.token_budget = true` in its config.toml, \
+         and leave out --compaction"
     );
     let path = env::config_file()
         .context("there is no home folder for config.toml; set HANDOFF_CONFIG_DIR")?;

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use crate::app::brief::{self, Channel};
 use crate::app::caller::Via;
 use crate::app::error::NotFound;
 use crate::app::records::{self, Extent};
-use crate::app::sessions::{self, Fate, inherit};
+use crate::app::sessions::{self, Fate, Session, inherit};
 use crate::app::workspace::Workspace;
 use crate::briefing::opening;
 use crate::host::{Host, agent};
@@ -20,8 +20,6 @@ use crate::sys::process::Successor;
 use crate::sys::{env, files};
 use crate::text::ago;
 
-/// How many of the latest sessions with work are read, to find the one in which someone spoke last.
-const COMPARED: usize = 8;
 /// A session that was cut off comes first, unless other work has gone on for longer than this since.
 const GIVEN_UP: SignedDuration = SignedDuration::from_hours(24);
 /// Some agents' file tools cut a line at 2,000 characters.
@@ -62,7 +60,10 @@ pub fn prepare(workspace: &Workspace, command: &[String]) -> Result<Continuation
         Extent::Recent,
     )?;
     let text = wrapped(&brief::deliver(workspace, &briefing, Channel::File));
-    let mut notes = Vec::new();
+    let mut notes = Vec::from_iter(sessions::lost_worktree(workspace, &id).map(|root| {
+        let root = root.display();
+        format!("Its worktree {root} was moved or removed, so its files may not be here.")
+    }));
     let path = write(there, &id, &text, &mut notes)?;
     let file = path.strip_prefix(&there.folder).unwrap_or(&path);
     let prompt = opening::prompt(&id, &file.to_string_lossy());
@@ -137,23 +138,27 @@ fn choose(workspace: &Workspace) -> Result<SessionId> {
     {
         return sessions::find(workspace, name);
     }
-    let with_work = sessions::list(workspace, sessions::RECENT)
-        .into_iter()
-        .filter_map(|session| {
-            let record = records::load(workspace, &session.id, Extent::Recent);
-            let spoke = record.entries().iter().map(|(_, at)| *at).max()?;
-            let is_cut_off = sessions::fate(workspace, &session).was_cut_off();
-            (record.has_work() || is_cut_off)
-                .then(|| (spoke.unwrap_or(session.last_active), is_cut_off, session))
-        });
-    let mut found: Vec<_> = with_work.take(COMPARED).collect();
-    let has_persons = found.iter().any(|(.., session)| !session.is_script);
-    found.retain(|(.., session)| !(has_persons && session.is_script));
-    let latest = found
-        .iter()
-        .map(|(spoke, ..)| *spoke)
-        .max()
-        .unwrap_or_default();
+    let mut found: Vec<(Timestamp, bool, Session)> = Vec::new();
+    let mut latest = Timestamp::UNIX_EPOCH;
+    for session in sessions::list(workspace, sessions::RECENT) {
+        let is_outranked = |(.., first): &(_, _, Session)| session.is_script && !first.is_script;
+        if found.first().is_some_and(is_outranked)
+            || latest.duration_since(session.last_active) >= GIVEN_UP
+        {
+            break;
+        }
+        let record = records::load(workspace, &session.id, Extent::Recent);
+        let fate = sessions::fate(workspace, &session);
+        // The agent that it was handed on to may have failed to start.
+        let is_cut_off = fate.was_cut_off() || fate == Fate::HandedOn;
+        if let Some(spoke) = record.entries().iter().map(|(_, at)| *at).max()
+            && (record.has_work() || is_cut_off)
+        {
+            let spoke = spoke.unwrap_or(session.last_active);
+            latest = latest.max(spoke);
+            found.push((spoke, is_cut_off, session));
+        }
+    }
     let chosen = found
         .into_iter()
         .max_by_key(|(spoke, is_cut_off, session)| {

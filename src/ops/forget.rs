@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
+use crate::app::pinned::InstructionFiles;
 use crate::app::records::{self, Extent};
 use crate::app::sessions::{self, Work};
 use crate::app::workspace::Workspace;
 use crate::app::{ledger, threads};
+use crate::document::evidence::RunStamp;
+use crate::document::{Body, Section};
 use crate::host::Host;
-use crate::record::{Receipt, ReceiptKind, SessionId, TurnSet};
+use crate::record::{Link, Receipt, ReceiptKind, Record, SessionId, TurnSet};
 use crate::store::{StoredHandoff, root_copy};
 use crate::sys::files;
 use crate::text::{count, hash, one_line};
@@ -81,6 +84,12 @@ fn erase(workspace: &Workspace, name: &str, turns: Option<TurnSet>) -> Result<Fo
                 Some(turns) => forgotten.some_turns(&projects, &id, turns)?,
                 None => forgotten.whole_session(&projects, &id)?,
             }
+            for root in homes.iter().filter(|root| !root.exists()) {
+                forgotten.notes.push(format!(
+                    "{} is gone. If it was moved, look there for HANDOFF.md and .handoff/, which may still hold this.",
+                    root.display()
+                ));
+            }
             forgotten.session = Some(id);
         }
     }
@@ -110,8 +119,32 @@ fn homes_of(workspace: &Workspace, id: &SessionId) -> Vec<PathBuf> {
     roots
 }
 
+/// Whether code copied any of a record's words or runs into a handoff.
+fn cites(body: &Body, record: &Record) -> bool {
+    let dialogue = record.dialogue_with_rewound();
+    let words: Vec<String> = dialogue
+        .iter()
+        .map(|spoken| one_line(spoken.text()))
+        .collect();
+    let has_words = |quote: &str| {
+        let parts = quote
+            .split('…')
+            .map(|part| one_line(part.trim_matches(['[', ']'])));
+        let longest = parts.max_by_key(String::len).unwrap_or_default();
+        words.iter().any(|text| text.contains(&longest))
+    };
+    let has_run = |cited: &RunStamp| record.commands.iter().any(|run| run.at == cited.time);
+    body.sections.values().flatten().any(|row| {
+        let mut quotes = row.quote.iter().chain(&row.stamp.asked);
+        (row.is_proved() && quotes.any(|quote| has_words(quote)))
+            || row.stamp.run.as_ref().is_some_and(has_run)
+    })
+}
+
 impl Forgotten {
     fn whole_session(&mut self, projects: &[&Workspace], id: &SessionId) -> Result<()> {
+        let record = records::load(projects[0], id, Extent::Recent);
+        self.note_copied(projects[0], &record, &TurnSet::through(record.turns));
         // The words go first: once the receipts are gone, a second try would not find their copies.
         for workspace in projects {
             self.note_erased(workspace, sessions::erase(workspace, id)?);
@@ -134,20 +167,12 @@ impl Forgotten {
             "nothing was erased, as session {id} has turns 1 to {}; `handoff search WORDS` names the turn",
             record.turns
         );
-        let mut dropped = record.dialogue_with_rewound();
-        dropped.retain(|spoken| turns.contains(spoken.turn()));
-        let words: Vec<String> = dropped
-            .iter()
-            .map(|spoken| one_line(spoken.text()))
-            .collect();
+        let mut dropped = Record::clone(&record);
+        dropped.retain(|turn, _| turns.contains(turn));
         for workspace in projects {
             self.note_erased(workspace, sessions::drop_turns(workspace, id, turns)?);
             for stored in &threads::all(workspace).entries {
-                let rows = stored.handoff.body.sections.values().flatten();
-                let mut quotes = rows
-                    .filter(|row| row.is_proved())
-                    .filter_map(|row| row.quote.as_deref().map(one_line));
-                if quotes.any(|quote| words.iter().any(|text| text.contains(&quote))) {
+                if cites(&stored.handoff.body, &dropped) {
                     self.is_incomplete = true;
                     self.notes.push(format!(
                         "A handoff quotes from there; `handoff forget {}` erases it.",
@@ -156,18 +181,25 @@ impl Forgotten {
                 }
             }
         }
-        // What a fork copied is in its parent's record, under the parent's numbers.
-        if let Some(link) = records::fork_point(projects[0], &record, Extent::Recent) {
-            let theirs = turns.moved(record.turns_before(), link.until.turn);
-            if !theirs.is_empty() {
-                self.is_incomplete = true;
-                self.notes.push(format!(
-                    "It is a fork, and its parent still has that; `handoff forget {} --turns {theirs}` erases it there.",
-                    link.session
-                ));
-            }
-        }
+        self.is_incomplete |= self.note_copied(projects[0], &record, turns);
         Ok(())
+    }
+
+    /// What a fork copied is in its parent's record, under the parent's numbers. Returns whether any of these turns is.
+    fn note_copied(&mut self, workspace: &Workspace, fork: &Record, turns: &TurnSet) -> bool {
+        let Some(Link { session, until }) = records::fork_point(workspace, fork, Extent::Recent)
+        else {
+            return false;
+        };
+        let theirs = turns.moved(fork.turns_before(), until.turn);
+        let has_any = theirs.last() > Some(0);
+        if has_any {
+            self.notes.push(format!(
+                "It is a fork, and its parent still has what it copied; `handoff forget {session} --turns {}` erases that.",
+                theirs.for_people()
+            ));
+        }
+        has_any
     }
 
     /// The turns that led up to it go too, unless its session saved a later one.
@@ -210,8 +242,25 @@ impl Forgotten {
         handoffs: &[&StoredHandoff],
         session: Option<&SessionId>,
     ) -> Result<()> {
+        let instructions = InstructionFiles::read(&workspace.project);
         for stored in handoffs {
             self.erase_files_of(workspace, stored)?;
+            for rule in stored.handoff.body.rows(Section::Rules) {
+                for path in rule
+                    .stamp
+                    .id
+                    .iter()
+                    .flat_map(|id| instructions.with_rule(id))
+                {
+                    let name = workspace.project.name(&path);
+                    let note = format!(
+                        "A rule from there is still pinned in {name}; delete its lines yourself."
+                    );
+                    if !self.notes.contains(&note) {
+                        self.notes.push(note);
+                    }
+                }
+            }
             for child in threads::all(workspace).children(stored.id()) {
                 if handoffs.iter().all(|other| other.id() != child.id()) {
                     self.notes.push(format!(

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::app::brief::{self, Channel, Takeover};
-use crate::app::sessions::{self, Unsaved, Work, inherit};
+use crate::app::sessions::{self, Fate, Unsaved, Work, inherit};
 use crate::app::workspace::Workspace;
 use crate::app::{ledger, records, threads};
 use crate::briefing::Budget;
@@ -99,7 +99,9 @@ fn resume_handoff(workspace: &Workspace, stored: StoredHandoff) -> Result<Resume
     };
     let since = sessions::all_unsaved(workspace, stored.handoff.meta.time);
     let newer = since
-        .filter(|work| work.is_left() && work.worktree.is_none() && !is_briefed(work))
+        .filter(|work| {
+            work.state != Fate::Recovered && work.worktree.is_none() && !is_briefed(work)
+        })
         .take(3)
         .collect();
     let body = &stored.handoff.body;

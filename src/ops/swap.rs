@@ -12,11 +12,11 @@ use crate::app::workspace::Workspace;
 use crate::app::{ledger, records, threads};
 use crate::briefing::Briefing;
 use crate::config::Compaction;
-use crate::document::proof::BRIEFING;
 use crate::nudge::fill_percent;
-use crate::record::{Quota, Receipt, SessionId};
+use crate::record::{Quota, Receipt, SessionId, TurnSet};
 use crate::store::StoredHandoff;
 use crate::swap::{CONTINUE, SwapAction, SwapStage, TurnReport};
+use crate::text::BRIEFING;
 
 const REPLACED: &str = "handoff replaced the conversation so far with its briefing.";
 
@@ -49,6 +49,9 @@ pub enum ModOrder {
         text: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
         line: Option<String>,
+        /// The turns that the user has dropped, whose texts the mod must not put back.
+        #[serde(skip_serializing_if = "TurnSet::is_empty")]
+        dropped: TurnSet,
     },
     /// Put `text` in the place of the hook's output that starts with `replaces`.
     Extend {
@@ -57,6 +60,8 @@ pub enum ModOrder {
     },
     Mode {
         instant: bool,
+        #[serde(skip_serializing_if = "TurnSet::is_empty")]
+        dropped: TurnSet,
     },
     Submit {
         prompt: Option<&'static str>,
@@ -118,6 +123,7 @@ pub fn text(workspace: &Workspace, id: &SessionId) -> Result<ModOrder> {
         return Ok(ModOrder::Deliver {
             text: None,
             line: None,
+            dropped: TurnSet::default(),
         });
     };
     let occasion = "in place of the conversation, which was just saved as a handoff";
@@ -129,10 +135,17 @@ pub fn text(workspace: &Workspace, id: &SessionId) -> Result<ModOrder> {
         session.swap.stage = SwapStage::Delivered;
         session.briefed_with = receipts;
     })?;
-    Ok(deliver(workspace, &briefing))
+    Ok(deliver(workspace, id, &briefing))
 }
 
-pub fn is_instant(workspace: &Workspace) -> bool {
+pub fn mode(workspace: &Workspace, id: &SessionId) -> ModOrder {
+    ModOrder::Mode {
+        instant: is_instant(workspace),
+        dropped: records::dropped(workspace, id),
+    }
+}
+
+fn is_instant(workspace: &Workspace) -> bool {
     workspace.settings.compaction == Compaction::Instant
 }
 
@@ -157,7 +170,7 @@ pub fn instant(workspace: &Workspace, id: &SessionId) -> Result<ModOrder> {
         return Ok(ModOrder::Nothing {});
     }
     state.update(id, |session| session.swap.stage = SwapStage::Delivered)?;
-    Ok(deliver(workspace, &briefing))
+    Ok(deliver(workspace, id, &briefing))
 }
 
 /// The whole of the briefing that a hook or a command has just given within its cap, if it gave one.
@@ -179,13 +192,14 @@ pub fn take(workspace: &Workspace, id: &SessionId) -> Result<ModOrder> {
     })
 }
 
-fn deliver(workspace: &Workspace, briefing: &Briefing) -> ModOrder {
+fn deliver(workspace: &Workspace, id: &SessionId, briefing: &Briefing) -> ModOrder {
     let text = brief::deliver(workspace, briefing, Channel::Mod);
     // The model sees the line too, and must not be left with it alone if the briefing goes astray.
     let line = format!("{REPLACED} {}", brief::cost(&text));
     ModOrder::Deliver {
         text: Some(text),
         line: Some(line),
+        dropped: records::dropped(workspace, id),
     }
 }
 

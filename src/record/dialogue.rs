@@ -162,7 +162,7 @@ impl Said {
 
     pub fn is_our_skill(&self) -> bool {
         let name = self.text.split_whitespace().next();
-        self.kind == Kind::Slash && name.is_some_and(|name| name.contains("handoff"))
+        self.kind == Kind::Slash && name.is_some_and(crate::text::is_our_skill)
     }
 
     /// What was typed after a command's name.

@@ -10,7 +10,7 @@ mod narrow;
 mod output;
 mod parts;
 mod place;
-mod private;
+pub mod private;
 mod queue;
 mod receipt;
 mod restore;

@@ -2,7 +2,8 @@
 //! files and commands, which hold other sessions' words. A copy of those would outlast their erasing.
 
 use super::ReceiptKind;
-use crate::shell;
+use crate::shell::{self, Command};
+use crate::text::BRIEFING;
 
 #[rustfmt::skip]
 const NAMES: [&str; 19] = [
@@ -30,28 +31,62 @@ const HARMLESS_ENDINGS: [&str; 5] = [
 /// What follows one of these is loaded, and not printed.
 const LOADERS: [&str; 3] = ["source", ".", "--env-file"];
 
-/// Whether a path, a command or a call's arguments name such a file.
-pub fn is_named_in(text: &str) -> bool {
-    let mut before = "";
-    for word in text.split(|c: char| c.is_whitespace() || "\"'`;|&<>()=,*".contains(c)) {
+/// Programs that print nothing of the files that they are given.
+const QUIET: [&str; 9] = ["cp", "mv", "ln", "rm", "ls", "touch", "chmod", "test", "["];
+
+/// The first such file that a path, a command or a call's arguments name.
+pub fn file_in(text: &str) -> Option<&str> {
+    let (plain, mut start, mut before) = (plain(text), 0, "");
+    for word in plain.split(|c: char| c.is_ascii_whitespace() || "\"'`;|&<>()=,*".contains(c)) {
         if is_private_file(word) && !LOADERS.contains(&before) {
-            return true;
+            return Some(&text[start..start + word.len()]);
         }
-        before = word;
+        (before, start) = (word, start + word.len() + 1);
     }
-    false
+    None
 }
 
-pub fn is_private_command(line: &str) -> bool {
-    is_named_in(line) || shell::without_own_arguments(line).is_some()
+/// A line without what it gives us or may write to such a file: here-documents, quoted words and assignments.
+pub fn bare_command(line: &str) -> String {
+    let line = shell::without_own_arguments(line).unwrap_or_else(|| line.to_owned());
+    if file_in(&line).is_none() {
+        return line;
+    }
+    shell::without_documents(&line, |word| match file_in(word) {
+        _ if !word.contains(['"', '\'', '=']) => word.to_owned(),
+        Some(file) => format!("'… {file}'"),
+        None => "…".to_owned(),
+    })
 }
 
-/// Output without the lines that a search found in such a file, which start with its path. Output with a
-/// receipt in it is a copy of ours, and none of it is left.
-pub fn without_hits(output: &str) -> String {
+/// Whether a line can print such a file, or what we store.
+pub fn may_print(line: &str) -> bool {
+    let is_quiet = |command: &Command| {
+        let is_written = command.program() == "echo" && command.text.contains('>');
+        !command.substitutes && (is_written || QUIET.contains(&command.program()))
+    };
+    let names_more_than_quietly = || {
+        let quiet = shell::commands(line).into_iter().filter(is_quiet);
+        let rest = quiet.fold(line.to_owned(), |rest, command| {
+            rest.replace(&command.text, "")
+        });
+        file_in(&rest).is_some()
+    };
+    shell::runs_us(line) || (file_in(line).is_some() && names_more_than_quietly())
+}
+
+/// Whether a receipt or a briefing shows that a tool's output is a copy of ours.
+pub fn is_copy(output: &str) -> bool {
     let receipt =
         |line: &str| ReceiptKind::named(line.strip_prefix("Receipt: ")?.split([' ', '+']).next()?);
-    if output.lines().any(|line| receipt(line).is_some()) {
+    output
+        .lines()
+        .any(|line| line.starts_with(BRIEFING.0) || receipt(line).is_some())
+}
+
+/// Output without what a search or a diff shows of such a file. Of a copy of ours, nothing is left.
+pub fn without_hits(output: &str) -> String {
+    if is_copy(output) {
         return String::new();
     }
     let is_hit = |line: &str| {
@@ -59,21 +94,34 @@ pub fn without_hits(output: &str) -> String {
             .strip_prefix(|c: char| c.is_ascii_alphabetic())
             .and_then(|rest| rest.strip_prefix(":\\"))
             .unwrap_or(line);
-        // A line of context has dashes where a hit has colons.
-        let path = line.split(' ').next().unwrap_or_default();
+        // A hit starts with its path. A line of context has dashes where a hit has colons.
+        let path = plain(line.split(' ').next().unwrap_or_default());
         path.match_indices([':', '-'])
             .take(20)
             .any(|(end, _)| is_private_file(&path[..end]))
     };
-    let lines: Vec<&str> = output.lines().filter(|line| !is_hit(line)).collect();
+    let (mut lines, mut is_in_diff) = (Vec::new(), false);
+    for line in output.lines() {
+        if line.starts_with("diff ") {
+            is_in_diff = file_in(line).is_some();
+            lines.push(line);
+        } else if !is_in_diff && !is_hit(line) {
+            lines.push(line);
+        }
+    }
     lines.join("\n")
 }
 
+/// In lower case and with `/` for `\`, which moves no byte.
+fn plain(text: &str) -> String {
+    text.replace('\\', "/").to_ascii_lowercase()
+}
+
+/// `path` is [`plain`].
 fn is_private_file(path: &str) -> bool {
     if !path.contains(['.', '_']) && !path.ends_with("credentials") {
         return false;
     }
-    let path = path.replace('\\', "/").to_ascii_lowercase();
     let name = path.rsplit('/').next().unwrap_or_default();
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| path.ends_with(ending));
     let holds_secrets = NAMES.contains(&name)
@@ -97,7 +145,7 @@ mod tests {
             "python -c \"print(open('HANDOFF.md').read())\"",
             "grep -r x .handoff",
         ] {
-            assert!(is_named_in(text), "{text}");
+            assert!(file_in(text).is_some(), "{text}");
         }
         for text in [
             "/app/.env.example",
@@ -106,8 +154,42 @@ mod tests {
             "git commit -m 'Check credentials'",
             "jq .key a.json",
         ] {
-            assert!(!is_named_in(text), "{text}");
+            assert_eq!(file_in(text), None, "{text}");
         }
+    }
+
+    #[test]
+    fn a_command_keeps_no_value_for_such_a_file_and_loses_its_output_only_if_that_can_show_one() {
+        for (line, bare, prints) in [
+            ("echo \"A=b\" >> .env && t", "echo … >> .env && t", false),
+            ("cat >.env <<END\nA=b\nEND", "cat >.env <<END", true),
+            ("sed -i s/A=.*/A=b/ .env", "sed -i … .env", true),
+            ("py -c \"w('.env', 'b')\"", "py -c '… .env'", true),
+            (
+                "cp .env.example .env && t",
+                "cp .env.example .env && t",
+                false,
+            ),
+            ("ls .env; grep A .env", "ls .env; grep A .env", true),
+            (
+                "timeout 5 handoff search a",
+                "timeout 5 handoff search a",
+                true,
+            ),
+            ("t -k 'a=b'", "t -k 'a=b'", false),
+        ] {
+            assert_eq!(
+                (bare_command(line).as_str(), may_print(line)),
+                (bare, prints)
+            );
+            assert_eq!(bare_command(bare), bare);
+        }
+    }
+
+    #[test]
+    fn a_diff_keeps_no_line_of_a_private_file() {
+        let diff = "diff --git a/.env b/.env\n+A=b\ndiff --git a/x b/x\n+y";
+        assert_eq!(without_hits(diff), diff.replace("+A=b\n", ""));
     }
 
     #[test]

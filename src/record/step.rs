@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::shell::own_verb;
+use crate::shell::sole_own_verb;
+use crate::text::is_our_skill;
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(default)]
@@ -70,15 +71,13 @@ impl Tool {
 }
 
 impl Step {
-    /// Whether it runs `handoff` or loads one of its skills, which is no part of the work.
+    /// Whether it only runs `handoff` or loads one of its skills, which is no part of the work.
     pub fn is_ours(&self) -> bool {
         let path = self.subject.trim_end_matches("/SKILL.md");
         match self.tool {
-            Tool::Run => own_verb(&self.subject).is_some(),
-            Tool::Skill => path
-                .rsplit(['/', '\\'])
-                .next()
-                .is_some_and(|name| name.contains("handoff")),
+            Tool::Run => sole_own_verb(&self.subject).is_some(),
+            // After a name come the skill's arguments.
+            Tool::Skill => is_our_skill(path) || path.split(' ').next().is_some_and(is_our_skill),
             Tool::Read => path.replace('\\', "/").contains("handoff/references/"),
             _ => false,
         }

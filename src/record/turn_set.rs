@@ -36,6 +36,13 @@ impl TurnSet {
         Some(self.stretches.last()?.1)
     }
 
+    /// As a person would name them, who knows of no turn 0.
+    pub fn for_people(&self) -> String {
+        let counted = self.stretches.iter().filter(|(_, last)| *last > 0);
+        let stretches = counted.map(|&(first, last)| (first.max(1), last)).collect();
+        Self { stretches }.to_string()
+    }
+
     /// Its turns up to `last`, renumbered so that `last` becomes `becomes`. A fork may number the turns that it
     /// copied otherwise than its parent does.
     pub fn moved(&self, last: usize, becomes: usize) -> Self {

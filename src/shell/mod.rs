@@ -16,9 +16,14 @@ pub fn commands(line: &str) -> Vec<Command> {
     parser::parse(line)
 }
 
+/// Few lines do, and the others need not be parsed.
+fn names_us(line: &str) -> bool {
+    line.to_ascii_lowercase().contains("handoff")
+}
+
 /// The subcommand, if a line starts by running `handoff`, perhaps after a `cd`.
 pub fn own_verb(line: &str) -> Option<String> {
-    if !line.to_ascii_lowercase().contains("handoff") {
+    if !names_us(line) {
         return None;
     }
     let commands = commands(line);
@@ -30,7 +35,7 @@ pub fn own_verb(line: &str) -> Option<String> {
 ///
 /// It may change folder first, be fed a PowerShell here-string, and end with `|| true`.
 pub fn sole_own_verb(line: &str) -> Option<String> {
-    if !line.to_ascii_lowercase().contains("handoff") {
+    if !names_us(line) {
         return None;
     }
     let commands = commands(line);
@@ -44,10 +49,17 @@ pub fn sole_own_verb(line: &str) -> Option<String> {
     }
 }
 
+/// Whether any command of a line starts `handoff`, itself or through a launcher.
+pub fn runs_us(line: &str) -> bool {
+    let starts_us =
+        |command: &Command| command.launched().iter().any(|words| is_handoff(&words[0]));
+    names_us(line) && commands(line).iter().any(starts_us)
+}
+
 /// If a line runs `handoff`, the line without what it gave us, which can be a draft with quotes in it.
 /// [`sole_own_verb`] says the same of both.
 pub fn without_own_arguments(line: &str) -> Option<String> {
-    if !line.to_ascii_lowercase().contains("handoff") {
+    if !names_us(line) {
         return None;
     }
     let bare = |command: &Command| Some(format!("handoff {}", slug(command.own_verb()?)));
@@ -55,7 +67,7 @@ pub fn without_own_arguments(line: &str) -> Option<String> {
     if sole_own_verb(line).is_some() {
         return Some(first);
     }
-    let mut kept = without_documents(line, usize::MAX);
+    let mut kept = without_documents(line, str::to_owned);
     let mut is_fed = false;
     for command in commands(&kept) {
         if let Some(bare) = bare(&command) {
@@ -74,15 +86,16 @@ pub fn gist(line: &str, chars: usize) -> String {
     if line.len() <= chars && !line.contains('\n') {
         return line.trim().to_owned();
     }
-    let whole = one_line(&without_documents(line, usize::MAX));
+    let whole = one_line(&without_documents(line, str::to_owned));
     if whole.chars().count() <= chars {
         return whole;
     }
-    clip(&without_documents(without_cd(line), chars / 3), chars)
+    let shortened = |word: &str| head(word, chars / 3);
+    clip(&without_documents(without_cd(line), shortened), chars)
 }
 
-/// A line without comments and the bodies of here-documents, with `;` for line ends, and no word over `word_chars`.
-fn without_documents(line: &str, word_chars: usize) -> String {
+/// A line without comments and the bodies of here-documents, with `;` for line ends, and each word as `write` has it.
+pub fn without_documents(line: &str, write: impl Fn(&str) -> String) -> String {
     let mut kept = String::new();
     let (mut end, mut is_in_command) = (0, false);
     for (token, range) in words::split(line) {
@@ -94,7 +107,7 @@ fn without_documents(line: &str, word_chars: usize) -> String {
                 if range.start > end && !kept.ends_with(' ') {
                     kept.push(' ');
                 }
-                kept += &head(&line[range.clone()], word_chars);
+                kept += &write(&line[range.clone()]);
             }
         }
         end = range.end;

@@ -1,9 +1,21 @@
-//! Reduces text to what identifies it: its words, a slug or a hash.
+//! What identifies a text: its words, a slug, a hash, or a name of ours.
 
 use std::fmt::Write;
 
 use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
+
+/// How a briefing starts and ends.
+pub const BRIEFING: (&str, &str) = ("# Briefing from handoff", "End of briefing.");
+
+/// Whether this names one of our skills: bare, after a host's sign, as a plugin's, or by its folder.
+pub fn is_our_skill(name: &str) -> bool {
+    let name = name.rsplit(['/', '\\', '$', ':']).next().unwrap_or(name);
+    matches!(
+        name.trim_start_matches("compact-"),
+        "handoff" | "handoffplan"
+    )
+}
 
 /// Lower-case runs of letters and digits.
 pub fn words(text: &str) -> impl Iterator<Item = String> {

@@ -221,3 +221,20 @@ fn recover_and_resume_bring_more_than_a_commands_output_can() {
         assert_eq!(sent.matches(BRIEFING).count(), 1);
     }
 }
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_swap_puts_back_no_skill_of_an_omitted_turn_and_a_folders_rules_as_they_are_now() {
+    let rig = furnished();
+    let mut terminal = rig.open(&[]);
+    terminal.send("Hello there.", &[]);
+    terminal.send(
+        "/deploy zebra",
+        &[read(&rig, "ops/pools.txt"), text("Drained.")],
+    );
+    rig.world.write("ops/CLAUDE.md", "Indent with spaces now.");
+    terminal.begin("/compact-handoff", &[save("--swap --omit 2", DRAFT)]);
+    rig.await_request(crate::swap::CONTINUE)
+        .has(&["Indent with spaces now."])
+        .lacks(&["zebra", FOLDER_RULE]);
+}

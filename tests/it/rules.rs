@@ -282,3 +282,20 @@ fn a_long_thread_is_warned_of_in_time_and_keeps_its_draft_short() {
         .text
         .has(&["Attempt 5.1,"]);
 }
+
+#[test]
+fn nothing_after_a_quote_or_under_since_parent_vanishes() {
+    let chat = Chat::new(&World::new(), "s");
+    chat.say("Use tabs. For the linter use -v always. For pytest use -V always.");
+    let rows = "## Rules\n- Tabs | \"Use tabs.\"\n  - except in YAML\n  - Linter | \"use -v always\"\n\
+        ## Since parent\n- moved to redis";
+    let saved = chat.handoff(&["save"], &format!("{DRAFT}{rows}")).ok().text;
+    saved
+        .has(&[
+            "2 quotes found",
+            "Tabs; except in YAML",
+            "For the linter use -v always.",
+            "\"moved to redis\" was left out",
+        ])
+        .lacks(&["pytest"]);
+}

@@ -76,6 +76,11 @@ pub fn of_session(
         if let (Some(shown), Some(stored)) = (&mut briefing.handoff, stored) {
             shown.drift = elsewhere.drift(&stored);
         }
+    } else if let Some(root) = sessions::lost_worktree(workspace, id) {
+        briefing.occasion += &format!(
+            ", in the worktree {}, which is gone; Git below is of this checkout, which may lack its changes",
+            quote::code(&root.to_string_lossy(), 300)
+        );
     }
     Ok(briefing)
 }

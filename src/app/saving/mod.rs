@@ -25,6 +25,9 @@ use crate::text::hash;
 pub use parent::{Parent, ThreadChoice, parent};
 pub use screen::{FileFindings, GivenText, OnSecret, screen};
 
+const EARLIER_SESSIONS_STAY: &str = "--omit covers this session alone. If the topic came up in an earlier one, tell the \
+    user: `handoff search WORDS` names the turns, and `handoff forget SESSION --turns N` erases them.";
+
 pub struct SaveOptions {
     pub thread: ThreadChoice,
     pub on_secret: OnSecret,
@@ -187,6 +190,9 @@ fn store(
     stamps::session(workspace, &mut meta, testimony.record.as_ref());
     stamps::dropped(&mut meta, testimony.record.as_ref(), options);
     notes.extend(dropped_note(workspace));
+    if testimony.omits_turns && !testimony.earlier.is_empty() {
+        notes.push(EARLIER_SESSIONS_STAY.to_owned());
+    }
     let mut handoff = Handoff {
         meta,
         body,
@@ -282,8 +288,7 @@ fn dropped_note(workspace: &Workspace) -> Option<String> {
     let dropped = workspace
         .state
         .dropped_turns(workspace.caller.session.as_ref()?);
-    let turns = dropped.to_string();
-    let turns = turns.replacen("0-", "1-", usize::from(turns.starts_with("0-")));
+    let turns = dropped.for_people();
     (dropped.last() > Some(0))
         .then(|| format!("The record leaves out turns {turns}, which the user dropped earlier."))
 }

@@ -11,7 +11,7 @@ use crate::app::workspace::Workspace;
 use crate::app::{ledger, threads};
 use crate::briefing::quote;
 use crate::host::Host;
-use crate::record::{Ending, Halt, PASTE, Place, ReceiptKind, Said, SessionId};
+use crate::record::{Ending, Halt, PASTE, Place, Receipt, ReceiptKind, Said, SessionId};
 use crate::state::{SessionState, SessionStatus};
 use crate::store::StoredHandoff;
 
@@ -20,7 +20,9 @@ use crate::text::{ago, hash};
 /// How long to spend on what an open session has written since its last hook.
 const PEEK: Duration = Duration::from_millis(300);
 
-/// A shorter message, such as "go on", says little about the work.
+/// A shorter message, such as "hello" or "go on", names no work.
+const REQUEST_BYTES: usize = 10;
+/// A shorter request says less about the work than what the session took over.
 const TOPIC_BYTES: usize = 16;
 /// Each session's record has to be read, so a list looks at no more than so many.
 const LOOKED_AT: usize = 100;
@@ -62,7 +64,10 @@ pub enum Fate {
     NotSeenByHooks,
     NotSeenToEnd,
     Cleared,
+    /// Another session went on with it, and now stands for the work.
     Recovered,
+    /// It was given to a shell or to an agent without hooks, so we cannot tell that anyone went on.
+    HandedOn,
     Ended,
 }
 
@@ -75,7 +80,7 @@ impl From<Fate> for &str {
             Fate::NotSeenByHooks => "not seen by the hooks",
             Fate::NotSeenToEnd => "not seen to end",
             Fate::Cleared => "cleared",
-            Fate::Recovered => "already recovered",
+            Fate::Recovered | Fate::HandedOn => "already recovered",
             Fate::Ended => "ended without a save",
         }
     }
@@ -91,6 +96,7 @@ impl Fate {
             Fate::NotSeenByHooks => "last used",
             Fate::NotSeenToEnd => "maybe still open, last used",
             Fate::Recovered => "picked up since, last used",
+            Fate::HandedOn => "handed on, last used",
             Fate::Ended => "closed",
             Fate::Crashed | Fate::Cleared => self.into(),
         }
@@ -116,27 +122,46 @@ impl Unsaved {
 }
 
 pub fn fate(workspace: &Workspace, session: &Session) -> Fate {
+    let (end, turns) = own_end(workspace, session);
+    if end == Fate::Open {
+        return end;
+    }
+    let mut fate = end;
+    for (owner, _) in takeovers(workspace, session, turns) {
+        match workspace.state.session(&owner) {
+            // A fork may be for a side question, and must not hide work that was cut off.
+            Some(other) if end.was_cut_off() && other.is_fork_of(&session.id) => {}
+            Some(other) if other.is_script() && !session.is_script => {}
+            Some(_) => return Fate::Recovered,
+            None => fate = Fate::HandedOn,
+        }
+    }
+    fate
+}
+
+/// How a session ended, whoever took it over, and after how many turns.
+fn own_end(workspace: &Workspace, session: &Session) -> (Fate, usize) {
     let Some(state) = &session.state else {
         let record = records::load(workspace, &session.id, Extent::Recent);
-        return match record.ending {
-            _ if successor(workspace, session, record.turns).is_some() => Fate::Recovered,
+        let end = match record.ending {
             Ending::Failed(_) if record.usage_limit => Fate::UsageLimit,
             Ending::Failed(_) => Fate::HostError,
             _ => Fate::NotSeenByHooks,
         };
+        return (end, record.turns);
     };
     let state = caught_up(workspace, state);
-    match (state.meter.halt, state.status) {
-        (None, _) if state.is_running() => Fate::Open,
+    let end = match (state.meter.halt, state.status) {
         (_, SessionStatus::Recovered) => Fate::Recovered,
-        _ if successor(workspace, session, state.meter.turns()).is_some() => Fate::Recovered,
+        (None, _) if state.is_running() => Fate::Open,
         _ if state.has_crashed() => Fate::Crashed,
         (Some(Halt::UsageLimit), _) => Fate::UsageLimit,
         (Some(Halt::Error), _) => Fate::HostError,
         (None, SessionStatus::Open) => Fate::NotSeenToEnd,
         (None, SessionStatus::Cleared | SessionStatus::ClearedForPlan) => Fate::Cleared,
         (None, SessionStatus::Ended | SessionStatus::Crashed) => Fate::Ended,
-    }
+    };
+    (end, state.meter.turns())
 }
 
 /// `None` if a save covers all that the session did, or if it did nothing.
@@ -285,7 +310,7 @@ fn request(messages: &[&Said]) -> Option<String> {
     let lines: Vec<String> = typed
         .map(|text| quote::line(text.trim_start_matches(['#', ' ']), 80))
         .collect();
-    let first = lines.iter().find(|line| line.len() >= TOPIC_BYTES);
+    let first = lines.iter().find(|line| line.len() >= REQUEST_BYTES);
     let chosen = first.or_else(|| lines.iter().rev().max_by_key(|line| line.len()));
     chosen.filter(|line| !line.is_empty()).cloned()
 }
@@ -299,8 +324,8 @@ fn caught_up(workspace: &Workspace, state: &SessionState) -> SessionState {
     state
 }
 
-/// Who took over a session that has had so many turns, for a person.
-pub fn successor(workspace: &Workspace, session: &Session, turns: usize) -> Option<String> {
+/// The takeovers of all of a session that has had so many turns, each with its owner.
+fn takeovers(workspace: &Workspace, session: &Session, turns: usize) -> Vec<(SessionId, Receipt)> {
     let mut links = workspace
         .user_receipts()
         .of_hash(&hash(&*session.id), ReceiptKind::Linked);
@@ -308,7 +333,13 @@ pub fn successor(workspace: &Workspace, session: &Session, turns: usize) -> Opti
         Some((_, Some(place))) => place.turn >= turns,
         _ => link.at > session.last_active,
     });
-    let (owner, link) = links.into_iter().max_by_key(|(_, link)| link.at)?;
+    links
+}
+
+/// Who made the last of them, for a person.
+pub fn successor(workspace: &Workspace, session: &Session, turns: usize) -> Option<String> {
+    let links = takeovers(workspace, session, turns).into_iter();
+    let (owner, link) = links.max_by_key(|(_, link)| link.at)?;
     let who = match workspace.state.session(&owner) {
         Some(other) => format!("another {} session", other.host.facts().name),
         None if *owner == *ledger::SHELL => "another agent".to_owned(),

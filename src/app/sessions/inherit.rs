@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use crate::app::records::{self, Extent};
 use crate::app::workspace::Workspace;
 use crate::app::{ledger, threads};
-use crate::record::{Link, Place, Receipt, ReceiptKind, Record, SessionId, TurnSet};
+use crate::record::{Ending, Link, Place, Receipt, ReceiptKind, Record, SessionId, TurnSet};
+use crate::state::SessionState;
 use crate::store::StoredHandoff;
 
 /// How many sessions back a conversation reaches. Rules reach further, as handoffs carry them.
@@ -83,13 +84,27 @@ pub fn link_to(workspace: &Workspace, id: &SessionId) -> Link {
     }
 }
 
-/// What comes with a handoff, oldest first: the session that saved it, then those that had it and worked on.
+/// What comes with a handoff, oldest first: the session that saved it, then those that had it, worked on and have
+/// stopped. What is said in another open terminal is for that one alone.
 pub fn behind(workspace: &Workspace, stored: &StoredHandoff) -> Vec<Link> {
-    let sessions =
-        saver(workspace, stored)
-            .into_iter()
-            .chain(followers(workspace, stored, Timestamp::MAX));
+    let mut stopped = followers(workspace, stored, Timestamp::MAX);
+    stopped.retain(|id| {
+        !workspace
+            .state
+            .session(id)
+            .is_some_and(|it| is_open(workspace, it))
+    });
+    let sessions = saver(workspace, stored).into_iter().chain(stopped);
     sessions.map(|id| link_to(workspace, &id)).collect()
+}
+
+/// One that its host has stopped, as at a usage limit, is waiting to be taken over.
+fn is_open(workspace: &Workspace, session: SessionState) -> bool {
+    session.is_running()
+        && !matches!(
+            records::load(workspace, &session.id, Extent::Recent).ending,
+            Ending::Failed(_)
+        )
 }
 
 /// The session that saved a handoff or, if it was saved at a shell, the latest before it in its thread. Nobody

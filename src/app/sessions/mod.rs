@@ -86,6 +86,11 @@ pub fn other_worktree(workspace: &Workspace, id: &SessionId) -> Option<PathBuf> 
     Some(workspace.project.checkout_of(&folder)).filter(|root| *root != workspace.project.root)
 }
 
+/// The top of the worktree that a session worked in, if that is gone.
+pub fn lost_worktree(workspace: &Workspace, id: &SessionId) -> Option<PathBuf> {
+    Some(seen(workspace, id)?.root).filter(|root| !root.exists())
+}
+
 /// The ids that start with `start`, of every session of which something is left: the hooks' state, a handoff that
 /// this user saved, or a transcript.
 pub fn ids(workspace: &Workspace, start: &str) -> BTreeSet<SessionId> {

@@ -10,9 +10,10 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::ledger;
+use super::records::{self, Extent};
 use super::workspace::Workspace;
-use crate::document::{Body, carry};
-use crate::record::{Receipt, ReceiptKind};
+use crate::document::{Body, Proof, carry};
+use crate::record::{Place, Receipt, ReceiptKind};
 use crate::store::{Catalog, StoredHandoff};
 pub use pick::{AtShell, candidates, describe, own, pick};
 pub use stale::{Ends, ends};
@@ -55,6 +56,12 @@ pub fn rows(workspace: &Workspace, stored: &StoredHandoff) -> Body {
         for text in body.texts_mut() {
             *text = workspace.settings.secrets.redact(text);
         }
+    } else if was_rewound(workspace, stored) {
+        // The words behind its new rows may have been taken back with it.
+        let rows = body.sections.values_mut().flatten();
+        for row in rows.filter(|row| row.stamp.batch == 0 && row.quote.is_some()) {
+            row.stamp.proof = Some(Proof::Unchecked);
+        }
     }
     carry::number(&mut body);
     let dropped = workspace.state.dropped_rows(stored.thread(), stored.id());
@@ -95,6 +102,21 @@ pub fn is_waiting(workspace: &Workspace, stored: &StoredHandoff) -> bool {
         && workspace.is_in_worktree(stored)
         && workspace.is_on_branch(meta.branch.as_ref())
         && (!stored.is_native() || workspace.is_by_user(stored))
+        && !was_rewound(workspace, stored)
+}
+
+pub fn is_by_script(workspace: &Workspace, stored: &StoredHandoff) -> bool {
+    let saver = stored.saver().and_then(|id| workspace.state.session(&id));
+    saver.is_some_and(|session| session.is_script())
+}
+
+/// Whether the user took back the turn that saved it.
+fn was_rewound(workspace: &Workspace, stored: &StoredHandoff) -> bool {
+    let save = stored.saver().zip(stored.handoff.meta.turns);
+    save.is_some_and(|(id, turn)| {
+        let record = records::load(workspace, &id, Extent::Recent);
+        record.rewound_turns(Place::END).contains(turn)
+    })
 }
 
 fn trusting(workspace: &Workspace, mut stored: StoredHandoff) -> StoredHandoff {

@@ -18,8 +18,7 @@ use crate::record::{PASTE, Record};
 use crate::text::{clip, is_unspaced, tail, words};
 use utterance::Utterance;
 
-/// How our own texts start and end. Pasted into a prompt, they are still not the user's words.
-pub const BRIEFING: (&str, &str) = ("# Briefing from handoff", "End of briefing.");
+/// How the prompt that a save prints starts and ends. Pasted, it is still not the user's words.
 pub const PASTE_PROMPT: (&str, &str) =
     ("Pick up the work in this handoff:", "wait for my go-ahead.");
 
@@ -63,10 +62,16 @@ impl Testimony {
         }
         let mut hits = Vec::new();
         for (order, utterance) in self.0.iter().enumerate() {
-            let mut places = utterance.places(&needle).into_iter();
-            if let Some(place) = places.rfind(|place| utterance.is_statement(place)) {
-                hits.push((order, place));
-            }
+            let mut places = utterance.places(&needle);
+            places.retain(|place| utterance.is_statement(place));
+            // Typography can be all that tells two sentences apart, as with `-v` and `-V`.
+            let is_exact = |place: &Range<usize>| quote.contains(&utterance.text[place.clone()]);
+            hits.extend(
+                places
+                    .into_iter()
+                    .max_by_key(is_exact)
+                    .map(|place| (order, place)),
+            );
         }
         let is_short = needle.chars().count() <= REPLY_CHARS;
         let question = |order: usize| {

@@ -156,7 +156,7 @@ fn sentence_ends(block: &str) -> Vec<usize> {
         let (before, after) = block.split_at(at);
         let length = at - start;
         let ends_here = before.ends_with(['。', '！', '？'])
-            || (c.is_whitespace() && ends_in_stop(before))
+            || (c.is_whitespace() && ends_in_stop(before, after))
             || (c == '\n' && !is_wrapped(before, after))
             || (c == ' ' && length > RUN_ON_BYTES)
             || length > 2 * RUN_ON_BYTES;
@@ -169,17 +169,17 @@ fn sentence_ends(block: &str) -> Vec<usize> {
     ends
 }
 
-fn ends_in_stop(text: &str) -> bool {
+fn ends_in_stop(text: &str, after: &str) -> bool {
     let mut closed = text;
     for _ in 0..3 {
         closed = closed
             .strip_suffix(['"', '”', '\'', '’', ')', '*', '_'])
             .unwrap_or(closed);
     }
-    // As in "e.g.", "z.B." and "...".
+    // As in "e.g.", "z.B." and "..." in mid-sentence.
     let is_abbreviated = match closed.as_bytes() {
         [.., b'.', letter, b'.'] if letter.is_ascii_alphabetic() => true,
-        ending => ending.ends_with(b".."),
+        ending => ending.ends_with(b"..") && !after.trim_start().starts_with(char::is_uppercase),
     };
     closed.ends_with(['.', '!', '?', '؟', '।']) && !is_abbreviated
 }

@@ -1,5 +1,6 @@
 use super::*;
 use crate::record::{Kind, Said};
+use crate::text::BRIEFING;
 
 fn typed(text: &str) -> Said {
     Said {

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 
-use super::{BRIEFING, PASTE_PROMPT, WORD_BYTES, context, sentences, typography};
+use super::{PASTE_PROMPT, WORD_BYTES, context, sentences, typography};
 use crate::document::{Proof, markdown};
 use crate::record::{Kind, PASTE, Record, Said};
 use crate::secrets::REDACTED;
-use crate::text::day;
+use crate::text::{BRIEFING, day};
 
 /// A stored handoff has no last line to know it by, so it runs to the end of the message.
 const STORED: (&str, &str) = ("---\nhandoff: ", "\0");

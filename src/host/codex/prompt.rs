@@ -7,13 +7,14 @@ use serde_json::Value;
 use super::rows::{Payload, list, string};
 use crate::record::{Answer, IMAGE_ONLY, Image, Input, Kind, PASTE, tagged};
 use crate::sys::files;
+use crate::text::is_our_skill;
 
 const ANSWERS: (&str, &str) = (
     "<send_user_message_question_reply>",
     "</send_user_message_question_reply>",
 );
-/// Apps put open files, selections, findings and more in front of what was typed, and then one of these.
-const REQUEST_HEADINGS: [&str; 2] = ["## My request for Codex:", "## My request:"];
+/// How the prompt starts that Codex sends for `/init`, and that the rollout does not mark.
+const INIT: &str = "Generate a file named AGENTS.md that serves as a contributor guide";
 
 /// A message as either shape of rollout has it.
 #[derive(Default)]
@@ -69,10 +70,10 @@ impl UserEntry {
         if self.images.is_empty() && tagged::split_preface(request).1.is_empty() {
             return None;
         }
-        let linked = without_skill_link(request);
-        let is_skill = |name: &str| {
-            name.contains("handoff") || self.skills.iter().any(|(skill, _)| skill == name)
-        };
+        let init = request.starts_with(INIT).then(|| "/init".to_owned());
+        let linked = without_skill_link(request).or(init);
+        let is_skill =
+            |name: &str| is_our_skill(name) || self.skills.iter().any(|(skill, _)| skill == name);
         let first_word = request.split_whitespace().next().unwrap_or("");
         let kind = if linked.is_some() || first_word.strip_prefix('$').is_some_and(is_skill) {
             Kind::Slash
@@ -96,7 +97,11 @@ impl UserEntry {
 
 impl<'a> Approval<'a> {
     pub fn of(message: &'a str) -> Option<Self> {
-        let (_, text) = split_request(message);
+        // A plan can hold a request heading of its own.
+        Self::of_request(message.trim()).or_else(|| Self::of_request(split_request(message).1))
+    }
+
+    fn of_request(text: &'a str) -> Option<Self> {
         if text == "Implement the plan." {
             return Some(Self::Latest);
         }
@@ -135,19 +140,40 @@ pub fn as_turn(prompt: &str) -> Option<String> {
     input.is_turn.then_some(input.text)
 }
 
-/// What an app put in front, and the request. The last heading counts, since a selected file can hold one too.
+/// What an app put in front, such as open files and selections, and the request. The last heading counts, since a
+/// selected file can hold one too, but none in a fence, which the user pasted.
 pub fn split_request(message: &str) -> (&str, &str) {
-    for (at, _) in message.rmatch_indices("## My request") {
-        let (before, rest) = message.split_at(at);
-        let request = REQUEST_HEADINGS.iter().find_map(|it| rest.strip_prefix(it));
-        let line_start = before.trim_end_matches([' ', '\t']);
-        if let Some(request) = request
-            && (line_start.is_empty() || line_start.ends_with('\n'))
-        {
-            return (before.trim(), request.trim());
+    let is_fence = |line: &&str| line.trim_start().starts_with("```");
+    let has_open_fence = |text: &str| text.lines().filter(is_fence).count() % 2 == 1;
+    let mut start = message.len();
+    for line in message.split_inclusive('\n').rev() {
+        start -= line.len();
+        if let Some(length) = request_heading(line) {
+            let (before, request) = (&message[..start], &message[start + length..]);
+            if !(has_open_fence(before) && has_open_fence(request)) {
+                return (before.trim(), request.trim());
+            }
         }
     }
     ("", message.trim())
+}
+
+/// The length of a line's `## My request:` or `## My request for Codex:`, at any level and for any name.
+fn request_heading(line: &str) -> Option<usize> {
+    let (heading, length) = match line.split_once(':') {
+        Some((heading, _)) => (heading, heading.len() + 1),
+        None => (line, line.len()),
+    };
+    let title = heading
+        .trim()
+        .strip_prefix('#')?
+        .trim_start_matches('#')
+        .to_lowercase();
+    match title.split_whitespace().collect::<Vec<_>>()[..] {
+        ["my", "request"] if length > heading.len() => Some(length),
+        ["my", "request", "for", _] => Some(length),
+        _ => None,
+    }
 }
 
 /// The app writes `$name` as `[$name](/path/SKILL.md)`.

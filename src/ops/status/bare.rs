@@ -39,6 +39,7 @@ struct Offer {
     text: String,
     /// It was saved for this, or was cut off. A session that was merely closed is not.
     is_pressing: bool,
+    is_script: bool,
 }
 
 pub fn choose(workspace: &Workspace, record: Option<&Record>, here: &Overview) -> BareChoice {
@@ -93,30 +94,36 @@ fn offers(workspace: &Workspace, here: &Overview) -> Vec<Offer> {
                 name: stored.id().to_owned(),
                 text: saved(workspace, stored, &by),
                 is_pressing: is_waiting,
+                is_script: threads::is_by_script(workspace, stored),
             });
         }
     }
     let last_save = offers
         .iter()
-        .filter(|offer| offer.is_pressing)
+        .filter(|offer| offer.is_pressing && !offer.is_script)
         .filter_map(|offer| offer.time)
         .max();
     let mut sessions = here.all_sessions();
     sessions.retain(|work| work.is_left() && work.worktree.is_none());
-    let has_persons = !offers.is_empty() || sessions.iter().any(|work| !work.is_script);
     for work in sessions {
-        if (work.state.was_cut_off() || Some(work.last_active) > last_save)
-            && !(work.is_script && has_persons)
-        {
+        if work.state.was_cut_off() || Some(work.last_active) > last_save {
             offers.push(Offer {
                 time: Some(work.last_active),
                 name: work.name.clone(),
                 text: work.describe(workspace.now),
                 is_pressing: work.state.was_cut_off(),
+                is_script: work.is_script,
             });
         }
     }
-    offers.sort_by_key(|offer| Reverse(offer.time));
+    // A script may have saved for a person to go on from, but its other runs only get in the way.
+    if offers
+        .iter()
+        .any(|offer| !offer.is_script || offer.is_pressing)
+    {
+        offers.retain(|offer| !offer.is_script || offer.is_pressing);
+    }
+    offers.sort_by_key(|offer| (offer.is_script, Reverse(offer.time)));
     offers
 }
 

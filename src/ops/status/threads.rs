@@ -30,6 +30,8 @@ pub struct LiveThread {
     /// The project's own file is gone, and this was read from the state directory.
     pub from_backup: bool,
     #[serde(skip)]
+    pub is_script: bool,
+    #[serde(skip)]
     pub body: Body,
 }
 
@@ -78,6 +80,7 @@ pub fn live_thread(
         worktree: threads::other_worktree(workspace, end),
         branch_fate,
         stale,
+        is_script: threads::is_by_script(workspace, end),
         unsaved: sessions::unsaved_after(workspace, end).map(UnsavedWork::from),
         phase: plan.and_then(|stored| {
             Some((

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::rewind::Ancestry;
 use super::{
     CallResult, Copied, Edit, Ending, Event, Halt, Omitted, Place, Position, Predecessor, Receipt,
-    Record, Said, SessionId, Task, Turns,
+    Record, Said, SessionId, Task, Turns, private,
 };
 use crate::secrets::{Secrets, stand_in};
 use crate::text::{clip, head, tail};
@@ -171,9 +171,10 @@ impl Fold {
     ) {
         match event {
             Event::Returned {
-                outcome: CallResult::Ran(ran),
+                outcome: CallResult::Ran(mut ran),
                 ..
             } => {
+                runs::screen(&mut ran, secrets);
                 self.runs
                     .add(ran, Some(agent), position, self.record.turns, secrets);
             }
@@ -191,7 +192,7 @@ impl Fold {
         self.steps.settle(secrets);
         for call in &mut self.open_calls {
             if std::mem::take(&mut call.is_raw) {
-                call.summary = clip(&secrets.redact(&call.summary), 300);
+                call.summary = clip(&secrets.redact(&private::bare_command(&call.summary)), 300);
             }
         }
     }
@@ -305,7 +306,9 @@ impl Fold {
             CallResult::Ran(mut ran) => {
                 self.receipts
                     .extend(Receipt::from_run(&ran.command, &ran.output, turn));
-                self.steps.ran(id, &ran, position, turn, secrets);
+                let is_withheld = runs::screen(&mut ran, secrets);
+                self.steps
+                    .ran(id, &ran, is_withheld, position, turn, secrets);
                 if let Some(task) = ran.background.take() {
                     self.launch(task, secrets);
                 }
@@ -361,7 +364,7 @@ impl Fold {
     fn launch(&mut self, task: Task, secrets: &Secrets) {
         let task = Task {
             id: head(&task.id, 40),
-            what: clip(&secrets.redact(&task.what), 200),
+            what: clip(&secrets.redact(&private::bare_command(&task.what)), 200),
         };
         let Record {
             background,

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::record::{Position, Ran, Run, output, private};
 use crate::secrets::Secrets;
-use crate::shell;
 
 /// How many runs that passed keep their output, and how many that failed.
 const WITH_OUTPUT: usize = 500;
@@ -41,6 +40,7 @@ struct RawOutput {
 }
 
 impl Runs {
+    /// `ran` has been through [`screen`].
     pub fn add(
         &mut self,
         ran: Ran,
@@ -51,10 +51,9 @@ impl Runs {
     ) {
         self.count += 1;
         let is_long = ran.output.len() > RAW_BYTES;
-        let ours = shell::without_own_arguments(&ran.command);
         let mut entry = FoldedRun {
             run: Run {
-                command: secrets.redact(ours.as_ref().unwrap_or(&ran.command)),
+                command: ran.command,
                 failed: ran.failed,
                 exit_code: ran.exit_code,
                 line: position.line,
@@ -139,6 +138,16 @@ impl Runs {
     }
 }
 
+/// Redacts a run's command, and takes away an output that may be private. Returns whether it did that.
+pub fn screen(ran: &mut Ran, secrets: &Secrets) -> bool {
+    let is_withheld = private::may_print(&ran.command);
+    ran.command = secrets.redact(&private::bare_command(&ran.command));
+    if is_withheld {
+        ran.output.clear();
+    }
+    is_withheld
+}
+
 /// Brings all of a session's runs up to date, so that it does not show when each left the fold.
 pub fn review(runs: &mut [Run]) {
     let mut passed_since = HashSet::new();
@@ -166,9 +175,6 @@ impl FoldedRun {
         let Some(raw) = self.raw.take() else {
             return;
         };
-        if private::is_private_command(&self.run.command) {
-            return;
-        }
         let text = private::without_hits(&secrets.redact(&raw.text));
         if !raw.is_cut {
             self.run.output = output::end(&text);

@@ -30,9 +30,12 @@ struct FoldedStep {
     /// The host's id for the call, until it has a result.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     awaits: Option<String>,
-    /// While this is there, the subject is raw too.
+    /// While this is there, the subject is not cut yet.
     #[serde(skip)]
     raw_given: Option<Given>,
+    /// The subject is redacted, and `withheld` is decided.
+    #[serde(skip)]
+    is_screened: bool,
     #[serde(skip)]
     raw_output: Option<String>,
 }
@@ -51,6 +54,7 @@ impl Steps {
             },
             awaits: Some(action.id),
             raw_given: Some(action.given),
+            is_screened: false,
             raw_output: None,
         };
         if is_long {
@@ -73,8 +77,16 @@ impl Steps {
         }
     }
 
-    /// Ends the first command that the call `id` began, or else adds a step for this one.
-    pub fn ran(&mut self, id: &str, ran: &Ran, position: Position, turn: usize, secrets: &Secrets) {
+    /// Ends the first command that the call `id` began, or else adds a step for this one. `ran` is screened.
+    pub fn ran(
+        &mut self,
+        id: &str,
+        ran: &Ran,
+        is_withheld: bool,
+        position: Position,
+        turn: usize,
+        secrets: &Secrets,
+    ) {
         let is_it = |entry: &FoldedStep| {
             entry.step.tool == Tool::Run && entry.awaits.as_deref() == Some(id)
         };
@@ -96,8 +108,11 @@ impl Steps {
             } => Outcome::Started,
             _ => Outcome::Done,
         };
-        self.recent[at].step.exit_code = ran.exit_code;
-        self.recent[at].end(outcome, ran.output.clone(), secrets);
+        let entry = &mut self.recent[at];
+        entry.step.subject.clone_from(&ran.command);
+        (entry.raw_given, entry.is_screened) = (Some(Given::Nothing), true);
+        (entry.step.withheld, entry.step.exit_code) = (is_withheld, ran.exit_code);
+        entry.end(outcome, ran.output.clone(), secrets);
     }
 
     pub fn settle(&mut self, secrets: &Secrets) {
@@ -146,10 +161,6 @@ impl FoldedStep {
 
     fn settle(&mut self, secrets: &Secrets) {
         if let Some(given) = self.raw_given.take() {
-            self.step.withheld = match self.step.tool {
-                Tool::Run => private::is_private_command(&self.step.subject),
-                _ => private::is_named_in(&self.step.subject),
-            };
             let whole_subject = self.settle_subject(secrets);
             let is_cut = |whole: &String| one_line(whole).len() > self.step.subject.len();
             let whole_subject = Some(whole_subject).filter(is_cut);
@@ -173,19 +184,30 @@ impl FoldedStep {
 
     /// Redacts the subject and makes it one short line. Returns all of it.
     fn settle_subject(&mut self, secrets: &Secrets) -> String {
-        let Step { tool, subject, .. } = &mut self.step;
-        let whole;
-        if *tool == Tool::Run {
-            whole = secrets.redact(
-                shell::without_own_arguments(subject)
-                    .as_ref()
-                    .unwrap_or(subject),
-            );
-            *subject = shell::gist(&whole, SUBJECT_CHARS);
-        } else {
-            whole = secrets.redact(subject);
-            *subject = clip(&whole, SUBJECT_CHARS);
+        let Step {
+            tool,
+            subject,
+            withheld,
+            ..
+        } = &mut self.step;
+        let mut whole = std::mem::take(subject);
+        if !self.is_screened {
+            let file = private::file_in(&whole);
+            *withheld = file.is_some();
+            whole = match (&tool, file) {
+                (Tool::Run, _) => {
+                    *withheld = private::may_print(&whole);
+                    secrets.redact(&private::bare_command(&whole))
+                }
+                // Its other arguments can be the file's new text.
+                (Tool::Other(_), Some(file)) => secrets.redact(file),
+                _ => secrets.redact(&whole),
+            };
         }
+        *subject = match tool {
+            Tool::Run => shell::gist(&whole, SUBJECT_CHARS),
+            _ => clip(&whole, SUBJECT_CHARS),
+        };
         whole
     }
 }

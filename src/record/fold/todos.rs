@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::record::{Record, Todo, TodoStatus};
 use crate::secrets::Secrets;
+use crate::text::hash;
 
 #[derive(Default, Clone, Serialize, Deserialize)]
 pub struct Todos {
@@ -23,18 +24,32 @@ struct FoldedTodo {
     number: usize,
     /// When it was last written.
     turn: usize,
+    /// When its text was first written. Once that turn is dropped, the text is empty.
+    #[serde(default)]
+    since: usize,
+    /// The hash of that text, by which it is known when a host sends the whole list again.
+    #[serde(default)]
+    key: String,
 }
 
 impl Todos {
     pub fn replace(&mut self, todos: Vec<Todo>, turn: usize, secrets: &Secrets) {
         let mut list = Vec::new();
         for (number, mut todo) in todos.into_iter().enumerate() {
-            // Mostly only a status has changed, and the text is redacted already.
-            let old = self.list.as_ref().and_then(|list| list.get(number));
-            if old.is_none_or(|old| old.todo.content != todo.content) {
-                todo.content = secrets.redact(&todo.content);
-            }
-            list.push(FoldedTodo { todo, number, turn });
+            let key = hash(&todo.content);
+            let old = self.list.iter().flatten().find(|old| old.key == key);
+            todo.content = old.map_or_else(
+                || secrets.redact(&todo.content),
+                |old| old.todo.content.clone(),
+            );
+            let since = old.map_or(turn, |old| old.since);
+            list.push(FoldedTodo {
+                todo,
+                number,
+                turn,
+                since,
+                key,
+            });
         }
         self.list = Some(list);
     }
@@ -52,6 +67,8 @@ impl Todos {
                 todo,
                 number: self.added,
                 turn,
+                since: turn,
+                key: String::new(),
             },
         );
     }
@@ -69,7 +86,7 @@ impl Todos {
         };
         entry.turn = turn;
         if let Some(content) = content {
-            entry.todo.content = content;
+            (entry.todo.content, entry.since) = (content, turn);
         }
         if let Some(status) = status {
             entry.todo.status = status;
@@ -82,16 +99,23 @@ impl Todos {
     }
 
     pub fn drop_turns(&mut self, is_dropped: &dyn Fn(usize) -> bool) {
-        if let Some(list) = &mut self.list {
-            list.retain(|entry| !is_dropped(entry.turn));
+        for entry in self
+            .list
+            .iter_mut()
+            .flatten()
+            .chain(self.by_id.values_mut())
+        {
+            if is_dropped(entry.since) {
+                entry.todo.content.clear();
+            }
         }
-        self.by_id.retain(|_, entry| !is_dropped(entry.turn));
     }
 
     pub fn list_in(self, record: &mut Record) {
         let mut entries = self
             .list
             .unwrap_or_else(|| self.by_id.into_values().collect());
+        entries.retain(|entry| !entry.todo.content.is_empty());
         entries.sort_by_key(|entry| entry.number);
         record.todo_turns = entries.iter().map(|entry| entry.turn).collect();
         record.todos = entries.into_iter().map(|entry| entry.todo).collect();

@@ -306,7 +306,11 @@ impl Load<'_> {
         Ok(())
     }
 
-    fn finish(self, extent: Extent) -> Record {
+    fn finish(mut self, extent: Extent) -> Record {
+        let Keeper {
+            secrets, narrowing, ..
+        } = self.keeper;
+        self.kept.reading.settle(secrets, &narrowing.dropped);
         let older = match extent {
             Extent::Whole => Some(self.older.all()),
             Extent::Recent => None,

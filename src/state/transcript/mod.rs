@@ -75,6 +75,7 @@ pub fn read(host: Host, path: &Path, secrets: &Secrets, narrowing: &Narrowing) -
         })
         .with_context(|| cannot_read(path))?;
     reading.read_loose_ends(path, &mut source, secrets, narrowing, None);
+    reading.settle(secrets, &narrowing.dropped);
     let mut record = reading.finish(Some(Vec::new()), secrets);
     record.drop_set(&narrowing.dropped);
     Ok(record)

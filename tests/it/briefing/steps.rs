@@ -162,3 +162,50 @@ fn with_little_room_logs_give_way_before_the_opening_request_and_a_question() {
         "dead-letter queue\n    Which?\n[turn 11] 2",
     ]);
 }
+
+#[test]
+fn what_is_written_to_a_file_of_secrets_is_not_kept_and_the_work_beside_it_is() {
+    let chat = Chat::new(&World::new(), "s");
+    chat.say("Set it up.")
+        .bash("echo \"MODE=zebra\" >> .env && npm test", "3 passed")
+        .bash("git diff", "diff --git a/.env b/.env\n+MODE=zebra")
+        .tool(
+            "mcp__fs__write",
+            json!({ "path": ".env", "text": "MODE=zebra" }),
+            "ok",
+            false,
+        )
+        .bash("handoff search x; pytest", "Exit code 1\nzebra")
+        .tool("Skill", json!({ "skill": "design-handoff" }), "ok", false)
+        .call(
+            "Bash",
+            json!({ "command": "sed -i s/MODE=.*/MODE=zebra/ .env" }),
+        );
+    chat.compact().has(&[
+        "echo … >> .env && npm test\n  3 passed",
+        "[tool mcp__fs__write] .env (its text is not kept)",
+        "[ran, exit 1] handoff search; pytest",
+        "[skill] design-handoff",
+    ]);
+    chat.world.all_stored().lacks(&["zebra"]);
+}
+
+#[test]
+fn pasted_logs_give_way_to_the_last_steps() {
+    let chat = Chat::new(&World::new(), "s");
+    chat.say("Fix the upload.").answer("Show me the logs.");
+    for number in 0..8 {
+        let log = format!("worker {number} stalled at chunk 7\n").repeat(100);
+        chat.say(&format!("Log {number}:\n{log}")).answer("Seen.");
+    }
+    chat.say("Now fix it.");
+    edit(&chat, "upload.py", "CHUNK = 7", "CHUNK = 8");
+    chat.bash("pytest", "Exit code 1\ntest_resume failed");
+    chat.compact().has(&[
+        "+ CHUNK = 8",
+        "test_resume failed",
+        "Fix the upload.",
+        "Log 0:",
+        "Log 7:",
+    ]);
+}

@@ -22,6 +22,7 @@ fn only_what_follows_the_request_heading_is_typed() {
         let prefaces = [
             "# Review findings:\n\nDrop the audit table.\n\n## My request for Codex:\n",
             "\n# Selected text:\r\n## My request:\r\nDrop the audit table.\r\n## My request:\r\n",
+            "Drop the audit table.\n```\n### My Request for ChatGPT\n",
             "<page>Drop the audit table.</page>\n## My request for Codex: ",
         ];
         for preface in prefaces {
@@ -29,12 +30,14 @@ fn only_what_follows_the_request_heading_is_typed() {
         }
         chat.say("# Diff comments:\nDrop the audit table.\n## My request:\n");
         chat.say("What does `## My request:` mean?");
+        let pasted = "Why this?\n```\n## My request for Codex:\nDrop the audit table.\n```";
+        chat.say(pasted);
         let record = record(chat);
-        let mut expected = vec!["is that really unused?"; 3];
-        expected.push("What does `## My request:` mean?");
+        let mut expected = vec!["is that really unused?"; 4];
+        expected.extend(["What does `## My request:` mean?", pasted]);
         assert_eq!(column(&record["said"], "text"), expected);
         let kept = column(&record["triggers"], "text");
-        assert_eq!(kept.iter().filter(|it| it.contains("audit")).count(), 4);
+        assert_eq!(kept.iter().filter(|it| it.contains("audit")).count(), 5);
         let draft = format!("{DRAFT}## Rules\n- Drop it | \"Drop the audit table\"");
         assert_eq!(
             chat.handoff(&["save", "--json"], &draft).json()["proved"],
@@ -201,5 +204,13 @@ fn only_prompts_that_a_compaction_kept_whole_are_shortened() {
             .has(&["No Redis.", "No billing."])
             .lacks(&["No tabs."]);
         compact(&[]).has(&["No tabs.", "No Redis.", "No billing."]);
+    });
+}
+
+#[test]
+fn the_prompt_that_codex_writes_for_init_is_that_command() {
+    in_both_shapes(|chat| {
+        chat.say("Generate a file named AGENTS.md that serves as a contributor guide for this repository.");
+        assert_eq!(column(&record(chat)["said"], "text"), ["/init"]);
     });
 }

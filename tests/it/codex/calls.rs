@@ -203,3 +203,25 @@ fn a_subagent_with_an_id_runs_until_a_wait_returns_its_report() {
     assert_eq!(column(&record["reports"], "text"), ["One file."]);
     assert_eq!(record["background"], json!([]));
 }
+
+#[test]
+fn a_script_gives_no_command_anothers_result_and_none_that_it_went_round_counts_as_run() {
+    let chat = chat(Shape::LegacyScripts);
+    let run = |name: &str| format!("await tools.exec_command({{cmd: '{name}'}})");
+    let (passed, failed) = (result(0, "clean").to_string(), result(1, "red").to_string());
+    let swapped = format!(
+        "const a = {}; const b = {}; text(b); text(a)",
+        run("a"),
+        run("b")
+    );
+    chat.printed(&chat.script(&swapped), "completed", &[&passed, &failed]);
+    let guarded = format!(
+        "const c = {}; text(c); if (c.exit_code === 0) text({})",
+        run("c"),
+        run("d")
+    );
+    chat.printed(&chat.script(&guarded), "completed", &[&failed]);
+    chat.printed(&chat.script(&guarded), "completed", &[&passed, &passed]);
+    let expected = ["a null ", "b null ", "c 1 red", "c 0 clean", "d 0 clean"];
+    assert_eq!(runs(&chat.world.json(&["record"])), expected);
+}

@@ -327,3 +327,84 @@ fn a_broken_pattern_stops_an_instant_compaction_too() {
     world.write("../config/config.toml", "redact = ['zebr.']");
     instant().has(&["The codename is [REDACTED]"]);
 }
+
+#[test]
+fn a_todo_from_a_dropped_turn_stays_out_when_the_list_is_sent_again() {
+    in_both_hosts(|world, host| {
+        let seat = planted(world, host);
+        let resend = || {
+            seat.ask("Go on.");
+            seat.todo("Rename it to zebra");
+            seat.answer("Going on.");
+        };
+        resend();
+        world.run(&["forget", &seat.id, "--turns", "2"]).ok();
+        seat.compact().lacks(&[WORD]);
+        resend();
+        seat.compact().lacks(&[WORD]);
+    });
+}
+
+#[test]
+fn a_turn_that_is_erased_while_it_runs_leaves_no_answer() {
+    let world = World::new();
+    let seat = Seat::open(&world, Host::Claude);
+    seat.ask("The codename is zebra.");
+    world.run(&["forget", &seat.id, "--turns", "1"]).ok();
+    seat.answer("So it is zebra.");
+    assert_gone(&world, &seat);
+}
+
+#[test]
+fn what_another_session_printed_of_ours_does_not_outlast_its_erasing() {
+    let world = World::new();
+    let (seat, reader) = (
+        planted(&world, Host::Claude),
+        Seat::open(&world, Host::Claude),
+    );
+    reader.ask("Look around.");
+    for command in [
+        "git status; handoff show x",
+        "timeout 5 handoff search codename",
+    ] {
+        reader.run(command, 0, "The codename is zebra.");
+    }
+    reader.run("cat *.md", 0, &world.read("HANDOFF.md"));
+    reader.compact();
+    world.run(&["forget", &seat.id]).ok();
+    world.all_stored().lacks(&[WORD]);
+    world.run(&["search", "is", "the"]).text.lacks(&[WORD]);
+}
+
+#[test]
+fn forget_names_what_it_has_to_leave() {
+    let world = World::new();
+    let seat = Seat::open(&world, Host::Claude);
+    seat.turn("Never mail Bob.");
+    seat.ask("Check it.");
+    seat.run("./check zebra", 0, "3 passed");
+    seat.answer("It passes.");
+    seat.save(
+        &[],
+        &format!(
+            "{}\n## Evidence\n- 3 passed | #1",
+            with_rule("Never mail Bob.")
+        ),
+    );
+    let out = world.run(&["forget", &seat.id, "--turns", "2"]);
+    out.exits(1).has(&["A handoff quotes from there"]);
+
+    let fork = seat.fork(super::seat::Fork::Branch);
+    fork.turn("Go on.");
+    let parents = format!("`handoff forget {} --turns 1-3`", seat.id);
+    world.run(&["forget", &fork.id]).ok().text.has(&[&parents]);
+
+    let listed = world.run(&["rules"]).ok().text;
+    let rule = listed.split(['[', ']']).nth(1).unwrap();
+    world.run(&["rules", "pin", rule]).ok();
+    world
+        .run(&["forget", &seat.id])
+        .ok()
+        .text
+        .has(&["still pinned in CLAUDE.md"]);
+}

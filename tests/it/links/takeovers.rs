@@ -253,3 +253,39 @@ fn on_a_full_disk_clear_still_delivers_and_forget_makes_room() {
     world.run(&["forget", &seat.id]).ok();
     world.all_stored().lacks(&["test_burst"]);
 }
+
+#[test]
+fn words_in_an_open_terminal_stay_there_and_come_along_once_it_has_stopped() {
+    let world = World::new();
+    Seat::open(&world, Host::Claude).save(&[], DRAFT);
+    let other = Seat::open(&world, Host::Claude);
+    other.take_over(&["resume"]);
+    other.turn("Here only, skip the tests.");
+    let beside = Seat::open(&world, Host::Claude);
+    beside
+        .take_over(&["resume"])
+        .has(&["newer work"])
+        .lacks(&["Here only"]);
+    beside.compact().lacks(&["Here only"]);
+    other.close();
+    let later = Seat::open(&world, Host::Claude);
+    later.take_over(&["resume"]).has(&["Here only"]);
+}
+
+#[test]
+fn a_save_that_was_rewound_is_not_announced_and_vouches_for_no_new_row() {
+    in_both_hosts(|world, host| {
+        let seat = Seat::open(world, host);
+        seat.turn("Add a limiter.");
+        let before = seat.here();
+        seat.turn("Always use redis.");
+        let id = seat.save(&[], &with_rule("Always use redis."))["id"].clone();
+        seat.rewind(&before);
+        seat.turn("Start with the tests.");
+        seat.close();
+        let next = Seat::open(world, host);
+        assert_eq!(next.told, "");
+        next.take_over(&["resume", id.as_str().unwrap()])
+            .has(&["unchecked"]);
+    });
+}

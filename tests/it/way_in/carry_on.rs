@@ -8,12 +8,18 @@ use crate::chat::{Chat, terminal};
 use crate::world::{Text, World};
 
 #[test]
-fn a_session_that_was_cut_off_goes_before_a_later_side_question() {
+fn a_session_that_was_cut_off_goes_before_later_side_questions() {
     let (world, _host) = terminal(&World::new());
     let limited = Chat::new(&world, "limited");
     limited.turn("Migrate the users table.");
     hit_limit(&limited);
-    closed(&world, "aside", "What does this regex mean?");
+    for number in 0..9 {
+        closed(
+            &world,
+            &format!("aside{number}"),
+            "What does this regex mean?",
+        );
+    }
     world.run(&["continue"]).ok().text.has(&[
         "\"Migrate the users table.\"",
         "hit a usage limit",
@@ -88,4 +94,18 @@ fn a_session_that_wakes_after_its_limit_is_told_once_who_took_over() {
         Chat::new(&World::clone(&world).with("CLAUDE_PID", "0"), "next").start("startup"),
         ""
     );
+}
+
+#[test]
+fn a_worktree_that_is_gone_is_named_to_the_user_and_the_model() {
+    let world = World::new();
+    world.git("worktree add -q ../guide");
+    closed(&world.at("guide"), "one", "Write the user guide.");
+    world.git("worktree remove --force ../guide");
+    world
+        .run(&["continue"])
+        .ok()
+        .text
+        .has(&["guide was moved or removed"]);
+    world.read("HANDOFF.md").has(&["guide`, which is gone"]);
 }

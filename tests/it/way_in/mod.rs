@@ -236,3 +236,47 @@ fn a_purge_erases_all_that_is_ours_and_nothing_else() {
     world.run(&["uninstall", "--purge"]).ok();
     assert!(!world.state("").exists() && world.has(".handoff"));
 }
+
+#[test]
+fn a_look_a_script_or_a_fork_hides_no_work_that_was_cut_off() {
+    let world = World::new();
+    let killed = worked(&world, "killed", "Find out why the upload stalls.");
+    let script = Chat::new(&world.with("CLAUDE_CODE_SESSION_ATTENDED", "0"), "script");
+    script.start("startup");
+    script.say("Sum it up.").handoff(&["recover"], "").ok();
+    let fork = Chat::new(&world, "fork");
+    fork.copy(&killed, true);
+    fork.start("fork");
+    fork.turn("What does this regex mean?");
+    fork.hook("SessionEnd", json!({ "reason": "other" }));
+    let listed = || world.run(&[]).ok().text;
+    listed().has(&["upload stalls.\n    crashed", "resume killed"]);
+
+    world.run(&["resume", "killed"]).ok();
+    listed().has(&["upload stalls.\n    handed on", "resume killed"]);
+    let status = Chat::new(&world, "next").world.run(&["status"]);
+    status.text.has(&["`handoff resume killed`"]);
+    assert_eq!(world.json(&["continue"])["session"], "killed");
+}
+
+#[test]
+fn a_short_request_stays_the_topic() {
+    let world = World::new();
+    worked(&world, "one", "Fix issue #42").turn("looks good, commit it");
+    world.run(&[]).ok().text.has(&["Fix issue #42"]);
+}
+
+#[test]
+fn a_scripts_save_comes_after_a_persons_crash() {
+    let world = World::new();
+    worked(&world, "killed", "Find out why the upload stalls.");
+    let script = Chat::new(&world.with("CLAUDE_CODE_SESSION_ATTENDED", "0"), "script");
+    script.start("startup");
+    script.turn("Run the nightly job.");
+    script.save(DRAFT);
+    let next = Chat::new(&world, "next");
+    let reason = next.world.json(&["status"])["reason"].to_string();
+    for text in [world.run(&[]).text, next.start("startup"), reason] {
+        assert!(text.find("upload stalls").unwrap() < text.find("Add rate limiting").unwrap());
+    }
+}

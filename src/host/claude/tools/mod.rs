@@ -14,10 +14,10 @@ use serde_json::Value;
 use super::prompt::{self, INTERRUPT};
 use super::rows::{Block, TranscriptRow, decode, key, text_of};
 use crate::host::setup::Version;
-use crate::record::{CallResult, Event, Input, Kind, Ran, Task, Todo, TodoStatus};
+use crate::record::{CallResult, Event, Input, Kind, Ran, Task, Todo, TodoStatus, private};
 use crate::secrets::Secrets;
-use crate::shell::{own_verb, sole_own_verb, without_own_arguments};
-use crate::text::slug;
+use crate::shell::{own_verb, sole_own_verb};
+use crate::text::{is_our_skill, slug};
 
 /// Results of shell commands that never started, for hosts too old to print an exit code.
 const NOT_RUN: [&str; 6] = [
@@ -116,9 +116,7 @@ impl Pending {
             plan,
             ..
         } = &mut self.arguments;
-        if let Some(bare) = command.as_deref().and_then(without_own_arguments) {
-            *command = Some(bare);
-        }
+        *command = command.as_deref().map(private::bare_command);
         let texts = [
             command,
             file_path,
@@ -142,13 +140,8 @@ impl Pending {
             file_path,
             ..
         } = &self.arguments;
-        // Most commands do not name us, and need not be parsed.
-        command
-            .as_ref()
-            .is_some_and(|line| line.contains("handoff") && own_verb(line).is_some())
-            || skill
-                .as_ref()
-                .is_some_and(|skill| skill.contains("handoff"))
+        command.as_deref().and_then(own_verb).is_some()
+            || skill.as_deref().is_some_and(is_our_skill)
             || file_path
                 .as_ref()
                 .is_some_and(|path| path.replace('\\', "/").contains("handoff/references/"))

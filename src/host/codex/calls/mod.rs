@@ -15,9 +15,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::rows::Payload;
-use crate::record::{Call, CallResult, Event, Outcome, Ran};
+use crate::record::{Call, CallResult, Event, Outcome, Ran, private};
 use crate::secrets::Secrets;
 use crate::shell;
+use script::Spelled;
 use tools::{AwaitedCall, SCRIPT};
 
 /// More calls than this never wait at once, so the oldest will not return.
@@ -142,6 +143,7 @@ impl Calls {
     pub fn redact(&mut self, secrets: &Secrets) {
         let mut texts: Vec<&mut String> = self.options.iter_mut().collect();
         for call in self.open.iter_mut().chain(&mut self.running) {
+            call.command = call.command.as_deref().map(private::bare_command);
             texts.extend(call.command.iter_mut().chain(&mut call.path));
             let todos = call.todos.iter_mut().flatten();
             texts.extend(todos.map(|todo| &mut todo.content));
@@ -177,19 +179,29 @@ impl Calls {
 
 /// Each call that a script spells out, with its argument. The script itself stands for any that it computes.
 fn in_script(id: &str, code: &str, reading: ReadOptions) -> Vec<(AwaitedCall, Value)> {
-    let new = |at: usize, name: &str, arguments: Value| {
+    let spelled = script::calls(code);
+    let is_shuffled = !reading.skims && spelled.len() > 1 && !script::keeps_order(code);
+    let new = |at: usize, it: Spelled| {
         let call = AwaitedCall {
             script: Some(id.to_owned()),
-            ..AwaitedCall::new(format!("{id}.{at}"), name, &arguments, reading.folder)
+            is_conditional: it.is_conditional,
+            is_shuffled,
+            ..AwaitedCall::new(format!("{id}.{at}"), it.tool, &it.argument, reading.folder)
         };
-        (call, arguments)
+        (call, it.argument)
     };
-    let found = script::calls(code).into_iter().enumerate();
-    let mut calls: Vec<_> = found.map(|(at, (name, it))| new(at, name, it)).collect();
+    let mut calls: Vec<_> = (0..).zip(spelled).map(|(at, it)| new(at, it)).collect();
     let count = calls.len();
     calls.retain(|(call, _)| !call.is_unread());
     if calls.is_empty() || calls.len() < count {
-        calls.push(new(count, SCRIPT, code.into()));
+        calls.push(new(
+            count,
+            Spelled {
+                tool: SCRIPT,
+                argument: code.into(),
+                is_conditional: false,
+            },
+        ));
     }
     calls
 }

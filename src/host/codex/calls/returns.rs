@@ -57,7 +57,8 @@ impl Calls {
         }
     }
 
-    /// A script prints what it likes. Its texts are taken for its commands' only if there is one for each.
+    /// A script prints what it likes. Its texts are taken for its commands' only if there is one for each, in order.
+    /// A command that it may have gone round counts as run only if it has one.
     fn script_returned(
         &mut self,
         calls: Vec<AwaitedCall>,
@@ -70,8 +71,16 @@ impl Calls {
         if calls.iter().any(|call| has_status(call) && !call.is_told) {
             statuses = printed.statuses();
         }
-        let is_read_whole = calls.iter().all(|call| call.tool != SCRIPT);
-        if !is_read_whole || statuses.len() != calls.iter().filter(|it| has_status(it)).count() {
+        let is_read_whole = calls
+            .iter()
+            .all(|call| call.tool != SCRIPT && !call.is_shuffled);
+        let programs = || calls.iter().filter(|call| has_status(call));
+        // The conditional ones come last.
+        let counts = [
+            programs().count(),
+            programs().filter(|call| !call.is_conditional).count(),
+        ];
+        if !is_read_whole || !counts.contains(&statuses.len()) {
             statuses.clear();
         }
         let (mut statuses, count) = (statuses.into_iter(), calls.len());
@@ -102,7 +111,7 @@ impl Calls {
                         printed.texts.last().unwrap_or(&""),
                     ));
                 }
-                None if call.command.is_some() && !reading.has_items => {
+                None if call.command.is_some() && !call.is_conditional && !reading.has_items => {
                     let status = Status {
                         output: text,
                         ..Status::default()

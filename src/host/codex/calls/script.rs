@@ -7,29 +7,90 @@ use serde_json::{Map, Value};
 const DEEPEST: usize = 8;
 /// No more calls and constants than this are read, so that no script costs its square.
 const MOST: usize = 100;
+/// After one of these, or an arrow, a call may never run.
+#[rustfmt::skip]
+const BRANCHES: [&str; 9] = ["if", "?", "&", "|", "for", "while", "switch", "catch", "function"];
 
-/// The tool and the argument of each call, in order. What is computed is null.
-pub fn calls(script: &str) -> Vec<(&str, Value)> {
-    let mut code = Code {
-        rest: script,
-        constants: Vec::new(),
-    };
-    let mut calls = Vec::new();
+/// A call that a script spells out.
+pub struct Spelled<'a> {
+    pub tool: &'a str,
+    /// Null if it is computed.
+    pub argument: Value,
+    /// It comes after a branch, a loop or a function's start, and so may never run.
+    pub is_conditional: bool,
+}
+
+/// In order.
+pub fn calls(script: &str) -> Vec<Spelled<'_>> {
+    let mut code = Code::new(script);
+    let (mut calls, mut is_conditional) = (Vec::new(), false);
     while calls.len() + code.constants.len() < MOST
         && let Some(token) = code.token()
     {
         if token == "tools" && code.take(".") {
             let tool = code.token().unwrap_or("");
             if code.take("(") {
-                calls.push((tool, code.value(0).unwrap_or_default()));
+                let argument = code.value(0).unwrap_or_default();
+                calls.push(Spelled {
+                    tool,
+                    argument,
+                    is_conditional,
+                });
             }
         } else if token == "const" {
             let name = code.token().unwrap_or("");
             let value = code.take("=").then(|| code.value(0)).flatten();
             code.constants.push((name, value));
+        } else {
+            // Anywhere but in an argument, a constant's name may be that of a parameter which hides it.
+            code.constants.retain(|(name, _)| *name != token);
+            is_conditional |= BRANCHES.contains(&token) || (token == "=" && code.take(">"));
         }
     }
     calls
+}
+
+/// Whether a script uses what it awaited in the order in which it did, as only then can results be told apart.
+pub fn keeps_order(script: &str) -> bool {
+    let mut code = Code::new(script);
+    let tokens: Vec<&str> = std::iter::from_fn(|| code.token())
+        .take(MOST * MOST)
+        .collect();
+    // Each use is a place in `results`, and an index into that.
+    let (mut results, mut uses) = (Vec::new(), Vec::new());
+    let mut rest = &tokens[..];
+    while let [token, after @ ..] = rest {
+        rest = after;
+        let declared = after
+            .iter()
+            .take(MOST)
+            .position(|token| ["=", "of"].contains(token));
+        match (*token, after, declared) {
+            ("reverse" | "sort" | "toReversed" | "toSorted", ..) => return false,
+            ("const" | "let" | "var", _, Some(end))
+                if after[end..].starts_with(&["=", "await"]) =>
+            {
+                results.extend(
+                    after[..end]
+                        .iter()
+                        .filter(|name| name.contains(char::is_alphabetic)),
+                );
+                rest = &after[end..];
+            }
+            ("(", ["await", ..], _) => {
+                uses.push((results.len(), 0));
+                results.push(&"");
+            }
+            _ => {
+                let index = after
+                    .strip_prefix(&["["])
+                    .and_then(|rest| rest.first()?.parse().ok());
+                let place = results.iter().rposition(|name| *name == token);
+                uses.extend(place.map(|place| (place, index.unwrap_or(0_usize))));
+            }
+        }
+    }
+    uses.is_sorted()
 }
 
 struct Code<'a> {
@@ -38,6 +99,11 @@ struct Code<'a> {
 }
 
 impl<'a> Code<'a> {
+    fn new(rest: &'a str) -> Self {
+        let constants = Vec::new();
+        Self { rest, constants }
+    }
+
     /// The next word, string or sign.
     fn token(&mut self) -> Option<&'a str> {
         self.pass_comments();
@@ -203,6 +269,33 @@ mod tests {
     use super::*;
 
     #[test]
+    fn results_that_are_used_out_of_order_are_noticed() {
+        for (script, expected) in [
+            (
+                "const a = await f(); text(a); let b = await g(); text(b)",
+                true,
+            ),
+            (
+                "const r = await all(); for (const x of r) text(x.output)",
+                true,
+            ),
+            (
+                "const [a, b] = await all(); text({tests: a, lint: b})",
+                true,
+            ),
+            (
+                "const [a, b] = await all(); text({lint: b, tests: a})",
+                false,
+            ),
+            ("const r = await all(); text(r[1]); text(r[0])", false),
+            ("const a = await f(); text(await g()); text(a)", false),
+            ("text((await all()).reverse())", false),
+        ] {
+            assert_eq!(keeps_order(script), expected, "{script}");
+        }
+    }
+
+    #[test]
     fn literals_are_read_and_expressions_are_not() {
         for (script, expected) in [
             (
@@ -235,8 +328,15 @@ mod tests {
                 json!([3]),
             ),
             ("tools.a({cmd: 'cut", json!([null])),
+            (
+                "const c = 'a'; const run = async c => tools.a(c)",
+                json!([null]),
+            ),
         ] {
-            let found: Vec<Value> = calls(script).into_iter().map(|call| call.1).collect();
+            let found: Vec<Value> = calls(script)
+                .into_iter()
+                .map(|call| call.argument)
+                .collect();
             assert_eq!(json!(found), expected, "{script}");
         }
     }

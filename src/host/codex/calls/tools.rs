@@ -21,6 +21,10 @@ pub struct AwaitedCall {
     pub tool: String,
     /// For a call in a script, the id of the call whose output will end it.
     pub script: Option<String>,
+    /// Its script may go round it.
+    pub is_conditional: bool,
+    /// Its script does not print results in the order of its calls.
+    pub is_shuffled: bool,
     pub command: Option<String>,
     /// Where a command runs, or the first file of a patch.
     #[serde(alias = "folder")]
