@@ -40,7 +40,7 @@ pub struct Bookmark {
 
 /// A transcript's lines, from a bookmark on.
 pub struct Source {
-    input: BufReader<Box<dyn Read>>,
+    input: BufReader<Box<dyn Read + Send>>,
     offset: u64,
     /// Where the transcript ended when it was opened.
     length: u64,
@@ -281,7 +281,7 @@ fn without_our_words(mut event: Event) -> Event {
 }
 
 /// A transcript that is one file, from `offset` on, and its length.
-fn open_file(path: &Path, offset: u64) -> io::Result<(Box<dyn Read>, u64)> {
+fn open_file(path: &Path, offset: u64) -> io::Result<(Box<dyn Read + Send>, u64)> {
     let mut file = files::open(path)?;
     let length = file.metadata()?.len();
     file.seek(SeekFrom::Start(offset.min(length)))?;

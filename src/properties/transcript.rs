@@ -165,7 +165,7 @@ fn readings_that_are_short_of_time_say_what_is_left_and_add_up_to_one_pass() {
     let mut text = String::new();
     for number in 0..700 {
         let call = json!({ "type": "tool_use", "id": "t", "name": "Bash", "input": { "command": format!("make {}", number % 90) } });
-        let result = json!({ "type": "tool_result", "tool_use_id": "t", "content": "Exit code 1\nno rule", "is_error": number % 7 == 0 });
+        let result = json!({ "type": "tool_result", "tool_use_id": "t", "content": "Exit code 1\nno rule", "is_error": number % 7 == 0, "padding": " ".repeat(3000) });
         for (kind, content) in [
             ("user", json!(format!("step {number}"))),
             ("assistant", json!([call])),

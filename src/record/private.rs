@@ -37,7 +37,11 @@ const QUIET: [&str; 9] = ["cp", "mv", "ln", "rm", "ls", "touch", "chmod", "test"
 /// The first such file that a path, a command or a call's arguments name.
 pub fn file_in(text: &str) -> Option<&str> {
     let (plain, mut start, mut before) = (plain(text), 0, "");
-    for word in plain.split(|c: char| c.is_ascii_whitespace() || "\"'`;|&<>()=,*".contains(c)) {
+    let is_gap = |byte: &u8| {
+        *byte <= b' ' || matches!(byte, b'"' | b'&'..=b'*' | b',' | b';'..=b'>' | b'`' | b'|')
+    };
+    for word in plain.as_bytes().split(is_gap) {
+        let word = &plain[start..start + word.len()];
         if is_private_file(word) && !LOADERS.contains(&before) {
             return Some(&text[start..start + word.len()]);
         }
@@ -114,12 +118,15 @@ pub fn without_hits(output: &str) -> String {
 
 /// In lower case and with `/` for `\`, which moves no byte.
 fn plain(text: &str) -> String {
-    text.replace('\\', "/").to_ascii_lowercase()
+    let mut plain = text.replace('\\', "/");
+    plain.make_ascii_lowercase();
+    plain
 }
 
 /// `path` is [`plain`].
 fn is_private_file(path: &str) -> bool {
-    if !path.contains(['.', '_']) && !path.ends_with("credentials") {
+    let is_marked = path.bytes().any(|byte| byte == b'.' || byte == b'_');
+    if !is_marked && !path.ends_with("credentials") {
         return false;
     }
     let name = path.rsplit('/').next().unwrap_or_default();
@@ -128,7 +135,9 @@ fn is_private_file(path: &str) -> bool {
         || name.starts_with(".env.")
         || ends_with(&ENDINGS)
         || (path.contains('/') && ends_with(&PATH_ENDINGS));
-    path.split('/').any(|part| part == ".handoff")
+    name == ".handoff"
+        || path.starts_with(".handoff/")
+        || path.contains("/.handoff/")
         || (holds_secrets && !ends_with(&HARMLESS_ENDINGS))
 }
 

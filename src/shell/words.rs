@@ -68,7 +68,9 @@ impl<'a> Scanner<'a> {
     }
 
     fn eat(&mut self, start: &str) -> bool {
-        let is_there = self.rest().starts_with(start);
+        // Most tries fail at their first byte, which is far quicker to compare.
+        let is_there = self.text.as_bytes().get(self.at) == start.as_bytes().first()
+            && self.rest().starts_with(start);
         if is_there {
             self.at += start.len();
         }
@@ -130,7 +132,10 @@ impl<'a> Scanner<'a> {
             "<<<", "<<-", "<<", "&>>", "&>", ">>", ">&", "<&", ">|", "<>", ">", "<",
         ];
         let after_number = self.rest().trim_start_matches(|c: char| c.is_ascii_digit());
-        let Some(sign) = SIGNS.iter().find(|sign| after_number.starts_with(*sign)) else {
+        let mut signs = SIGNS
+            .iter()
+            .take_while(|_| after_number.starts_with(['<', '>', '&']));
+        let Some(sign) = signs.find(|sign| after_number.starts_with(*sign)) else {
             return false;
         };
         self.at = self.text.len() - after_number.len() + sign.len();
@@ -207,7 +212,10 @@ impl<'a> Scanner<'a> {
 }
 
 fn ends_word(next: char) -> bool {
-    " \t\r\n;&|()<>".contains(next)
+    matches!(
+        next,
+        ' ' | '\t' | '\r' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>'
+    )
 }
 
 fn is_escaped(next: char, in_double_quotes: bool) -> bool {

@@ -58,7 +58,7 @@ impl Header {
     /// `None` if the file is no rollout.
     pub fn of(path: &Path) -> Option<Self> {
         let file = files::open(path).ok()?;
-        let input: Box<dyn Read> = if is_compressed(path) {
+        let input: Box<dyn Read + Send> = if is_compressed(path) {
             Box::new(StreamingDecoder::new(file).ok()?)
         } else {
             Box::new(file)
@@ -119,8 +119,8 @@ pub fn handed_plan(path: &Path) -> Option<String> {
 }
 
 /// The history that ends in `path`, from `offset` on, and its whole length.
-pub fn open(path: &Path, offset: u64) -> io::Result<(Box<dyn Read>, u64)> {
-    let mut stream: Box<dyn Read> = Box::new(io::empty());
+pub fn open(path: &Path, offset: u64) -> io::Result<(Box<dyn Read + Send>, u64)> {
+    let mut stream: Box<dyn Read + Send> = Box::new(io::empty());
     let mut length = 0;
     for (index, part) in parts(path, u64::MAX, MOST_FORKS).iter().enumerate() {
         // A crash can leave a file's last line unfinished, and the next file's first must not join it.

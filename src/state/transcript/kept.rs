@@ -6,7 +6,6 @@
 
 use std::fs::File;
 use std::io::ErrorKind;
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -26,8 +25,6 @@ use crate::sys::files::{self, WriteOptions};
 const LOCK_PATIENCE: Duration = Duration::from_millis(300);
 /// After how many lines older entries leave memory.
 const SPILL_LINES: usize = 2000;
-/// How many lines are read even when the time is up, so that a short session is never cut.
-const LEAST_LINES: usize = 200;
 
 /// How much of a session's record to load.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -201,25 +198,19 @@ impl Load<'_> {
         };
         let mut copied = self.kept.reading.fold.copied();
         let mut lines = 0;
-        let flow = self
-            .kept
-            .reading
-            .read(path, &mut source, secrets, narrowing, |fold| {
-                lines += 1;
-                // What has left the fold so far has turned out to be the parent's.
-                if std::mem::replace(&mut copied, fold.copied()) != fold.copied() {
-                    older.restart();
-                }
-                if lines % SPILL_LINES == 0 {
-                    older.add(narrowed(fold.take_older()), may_store, needs_older);
-                }
-                if lines >= LEAST_LINES
-                    && deadline.is_some_and(|deadline| Instant::now() >= deadline)
-                {
-                    return ControlFlow::Break(());
-                }
-                ControlFlow::Continue(())
-            })?;
+        let flow =
+            self.kept
+                .reading
+                .read(path, &mut source, secrets, narrowing, deadline, |fold| {
+                    lines += 1;
+                    // What has left the fold so far has turned out to be the parent's.
+                    if std::mem::replace(&mut copied, fold.copied()) != fold.copied() {
+                        older.restart();
+                    }
+                    if lines % SPILL_LINES == 0 {
+                        older.add(narrowed(fold.take_older()), may_store, needs_older);
+                    }
+                })?;
         if flow.is_break() {
             self.unread_bytes = source.unread_bytes();
         }

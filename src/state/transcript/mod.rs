@@ -70,9 +70,7 @@ pub fn read(host: Host, path: &Path, secrets: &Secrets, narrowing: &Narrowing) -
     let mut source = Source::from_start(host, path).with_context(|| cannot_read(path))?;
     let mut reading = Reading::new(host);
     let _ = reading
-        .read(path, &mut source, secrets, narrowing, |_| {
-            ControlFlow::Continue(())
-        })
+        .read(path, &mut source, secrets, narrowing, None, |_| {})
         .with_context(|| cannot_read(path))?;
     reading.read_loose_ends(path, &mut source, secrets, narrowing, None);
     reading.settle(secrets, &narrowing.dropped);

@@ -4,7 +4,9 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::ops::ControlFlow;
+use std::panic::resume_unwind;
 use std::path::Path;
+use std::sync::mpsc;
 use std::time::Instant;
 
 use jiff::Timestamp;
@@ -15,6 +17,12 @@ use crate::host::Host;
 use crate::host::reader::{self, Bookmark, Reader, Source, SubagentFile};
 use crate::record::{CallResult, Event, Fold, Position, Record, TurnSet};
 use crate::secrets::Secrets;
+
+/// So much is read even when the time is up, so that a short session is never cut.
+const BATCH_BYTES: usize = 512 << 10;
+
+/// What one line tells.
+type Events = Vec<(Event, Position)>;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Reading {
@@ -47,25 +55,31 @@ impl Reading {
         }
     }
 
-    /// Reads whole lines from `source`, which must be at the bookmark, until it ends or `between` breaks.
+    /// Reads whole lines from `source`, which must be at the bookmark, until it ends or the deadline passes.
+    /// `between` is called after each line.
     pub fn read(
         &mut self,
         path: &Path,
         source: &mut Source,
         secrets: &Secrets,
         narrowing: &Narrowing,
-        mut between: impl FnMut(&mut Fold) -> ControlFlow<()>,
+        deadline: Option<Instant>,
+        mut between: impl FnMut(&mut Fold),
     ) -> io::Result<ControlFlow<()>> {
         self.find_subagents(path);
-        let mut flow = ControlFlow::Continue(());
-        while flow.is_continue()
-            && let Some(line) = source.next_line()?
-        {
-            self.read_line(path, line, secrets, narrowing);
-            flow = between(&mut self.fold);
-        }
-        self.bookmark = source.bookmark();
-        Ok(flow)
+        let mut reader = std::mem::replace(&mut self.reader, Reader::new(self.host));
+        // Parsing and folding take about as long as each other, so each has a thread.
+        let (sender, batches) = mpsc::sync_channel(2);
+        let flow = std::thread::scope(|scope| {
+            let parsing = scope.spawn(|| parse(&mut reader, source, deadline, sender));
+            for events in batches.into_iter().flatten() {
+                self.fold_line(path, events, secrets, narrowing);
+                between(&mut self.fold);
+            }
+            parsing.join().unwrap_or_else(|panic| resume_unwind(panic))
+        });
+        (self.reader, self.bookmark) = (reader, source.bookmark());
+        flow
     }
 
     /// Reads what has no settled place yet: a last line with no line end, and subagents' rows that are newer
@@ -79,12 +93,14 @@ impl Reading {
         deadline: Option<Instant>,
     ) {
         if let Some(line) = source.take_rest() {
-            self.read_line(path, line, secrets, narrowing);
+            let events = events_of(&mut self.reader, line);
+            self.fold_line(path, events, secrets, narrowing);
         }
+        let line = self.reader.lines().total;
         while deadline.is_none_or(|deadline| Instant::now() < deadline)
             && let Some((_, file)) = self.due.pop()
         {
-            self.read_subagent(path, file, Timestamp::MAX, secrets);
+            self.read_subagent(path, file, (line, Timestamp::MAX), secrets);
         }
     }
 
@@ -124,13 +140,17 @@ impl Reading {
         }
     }
 
-    fn read_line(&mut self, path: &Path, line: &[u8], secrets: &Secrets, narrowing: &Narrowing) {
-        let mut events = Vec::new();
-        self.reader
-            .read(line, &mut |event, position| events.push((event, position)));
-        if let Some(now) = events.first().and_then(|(_, position)| position.at) {
+    fn fold_line(&mut self, path: &Path, events: Events, secrets: &Secrets, narrowing: &Narrowing) {
+        if let Some(&(
+            _,
+            Position {
+                line,
+                at: Some(now),
+            },
+        )) = events.first()
+        {
             while let Some((_, file)) = self.due.pop_if(|(time, _)| *time <= now) {
-                self.read_subagent(path, file, now, secrets);
+                self.read_subagent(path, file, (line, now), secrets);
             }
         }
         for (event, position) in events {
@@ -160,15 +180,15 @@ impl Reading {
         self.due.reverse();
     }
 
-    /// Reads a subagent's rows up to the time `until`. A file that cannot be read costs only its own part.
+    /// Reads a subagent's rows up to the time of the transcript's `line`. A file that cannot be read costs only its own part.
     fn read_subagent(
         &mut self,
         path: &Path,
         file: SubagentFile,
-        until: Timestamp,
+        (line, until): (usize, Timestamp),
         secrets: &Secrets,
     ) {
-        let (host, line) = (self.host, self.reader.lines().total);
+        let host = self.host;
         let agent = self.subagents.entry(file.agent.clone()).or_default();
         let Ok(Some(mut source)) = Source::open(host, &file.path, &agent.bookmark) else {
             return;
@@ -196,6 +216,36 @@ impl Reading {
             agent.reader = None;
         }
     }
+}
+
+/// Sends the events of each line, some lines at a time.
+fn parse(
+    reader: &mut Reader,
+    source: &mut Source,
+    deadline: Option<Instant>,
+    sender: mpsc::SyncSender<Vec<Events>>,
+) -> io::Result<ControlFlow<()>> {
+    loop {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while bytes < BATCH_BYTES
+            && let Some(line) = source.next_line()?
+        {
+            bytes += line.len();
+            batch.push(events_of(reader, line));
+        }
+        if sender.send(batch).is_err() || bytes < BATCH_BYTES {
+            return Ok(ControlFlow::Continue(()));
+        }
+        if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            return Ok(ControlFlow::Break(()));
+        }
+    }
+}
+
+fn events_of(reader: &mut Reader, line: &[u8]) -> Events {
+    let mut events = Vec::new();
+    reader.read(line, &mut |event, position| events.push((event, position)));
+    events
 }
 
 /// Gives a run whose output the host put in a file the real end of that output.
