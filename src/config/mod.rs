@@ -33,7 +33,10 @@ impl Settings {
             || env::var("HANDOFF_DISABLE").is_some_and(|value| value::is_on(&Value::String(value)));
         // An untracked file is only in the main worktree.
         let places = [&project.root, &project.main].map(|root| root.join(".handoff.toml"));
-        if let Some(path) = places.iter().find(|path| project.contains(path)) {
+        if let Some(path) = places
+            .iter()
+            .find(|path| path.exists() && project.contains(path))
+        {
             settings.read(path, Owner::Project(project));
         }
         if is_off_anyway {
