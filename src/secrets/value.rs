@@ -164,7 +164,7 @@ fn is_word(piece: &str) -> bool {
         && !is_scrambled(piece)
 }
 
-/// `sha256`, `argon2id`, `base64url`, `32bytes`.
+/// `sha256`, `argon2id`, `base64url`, `32bytes`, `Ed25519PrivateKey`.
 fn is_term(piece: &str) -> bool {
     let is_digit = |c: char| c.is_ascii_digit();
     let Some(at) = piece.find(is_digit) else {
@@ -176,10 +176,14 @@ fn is_term(piece: &str) -> bool {
         "b k kb mb bit bits byte bytes char chars fa h m s ms d min",
         end,
     );
+    let is_type =
+        end.starts_with(char::is_uppercase) && (end.ends_with("Key") || end.ends_with("Token"));
     rest.len() - end.len() <= 5
         && ((start.is_empty() && is_unit)
             || (is_listed(TERMS, start)
-                && (end.is_empty() || is_listed("id i d s b url gcm ed encoded sum", end))))
+                && (end.is_empty()
+                    || is_type
+                    || is_listed("id i d s b url gcm ed encoded sum", end))))
 }
 
 /// Whether letters, capitals and digits alternate far more often than in any name.
