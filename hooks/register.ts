@@ -110,8 +110,9 @@ export const register: Register = on => {
     return { role: 'user', text: line, toolUses: [] }
   }
 
-  // So that a skill which is invoked after turns were dropped does not go with them.
-  on('skill.prompt', async ($, e, next) => {
+  // So that a skill which is invoked after turns were dropped does not go with them. The host takes only one
+  // handler with no matcher.
+  on('skill.prompt', { skill: /./ }, async ($, e, next) => {
     noteDropped((await ask($, ['mode'])).dropped)
     return next(e)
   })
