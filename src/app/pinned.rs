@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use crate::document::pinned;
 use crate::host::Host;
 use crate::project::Project;
-use crate::sys::files::{self, WriteOptions};
+use crate::sys::files;
 
 /// The project's files of standing instructions that can be read, with their texts.
 pub struct InstructionFiles(Vec<(PathBuf, String)>);
@@ -119,12 +119,7 @@ fn read(path: &Path) -> Result<String> {
 
 fn write(path: &Path, text: &str) -> Result<()> {
     // Opening it first refuses a read-only file, and gives a new one the usual permissions.
-    let file = files::open_with(OpenOptions::new().append(true).create(true), path)
+    files::open_with(OpenOptions::new().append(true).create(true), path)
         .with_context(|| format!("cannot write {}", path.display()))?;
-    let options = WriteOptions {
-        permissions: Some(file.metadata()?.permissions()),
-        ..WriteOptions::default()
-    };
-    drop(file);
-    options.write(path, text)
+    files::rewrite(path, text)
 }

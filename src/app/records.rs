@@ -1,7 +1,6 @@
 //! The one way to a session's words. Whatever is read here lacks the turns that the user dropped, and nothing
 //! else reads a transcript.
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -126,10 +125,7 @@ pub fn tool_output(
         &path,
         &workspace.settings.secrets,
         |output| !dropped.contains(output.turn) && output.line > copied.end.line && wanted(output),
-        |output| {
-            each(without_copies(output));
-            ControlFlow::Continue(())
-        },
+        |output| each(without_copies(output)),
     )
 }
 

@@ -18,7 +18,7 @@ use crate::project::Project;
 use crate::record::{Record, SessionId};
 use crate::snapshot::{Branch, Snapshot};
 use crate::state::transcript::Extent;
-use crate::state::{ReceiptFolder, StateDir};
+use crate::state::{ReceiptFolder, SessionState, StateDir};
 use crate::store::{Catalog, Store, StoredHandoff};
 use crate::sys::env;
 use crate::text::{clip, printable};
@@ -152,6 +152,11 @@ impl Workspace {
             Some(way) => format!("cd {way} && {start}"),
             None => start,
         }
+    }
+
+    /// What the hooks know of the caller's session.
+    pub fn session(&self) -> Option<SessionState> {
+        self.state.session(self.caller.session.as_ref()?)
     }
 
     pub fn is_caller(&self, id: &SessionId) -> bool {

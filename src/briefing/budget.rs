@@ -47,9 +47,3 @@ impl Budget {
         }
     }
 }
-
-impl From<usize> for Budget {
-    fn from(limit: usize) -> Self {
-        Self::utf16(limit)
-    }
-}

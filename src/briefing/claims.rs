@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use super::cut::{self, Message};
+use super::cut::{self, BARE_REPLY_CHARS, Message};
 use super::page::{Entry, Place, WHOLE};
 use super::rank::Rank;
 use super::steps::{self, Roots};
@@ -37,8 +37,6 @@ const LAST_STEP_CHARS: [usize; 3] = [0, 240, 500];
 const STEP_CHARS: usize = 500;
 /// So many of the agent's texts after a message in mid-turn may hold the reply to it.
 const REPLY_TEXTS: usize = 2;
-/// A reply as short as "yes" or "run it" means nothing without its question.
-const BARE_REPLY_CHARS: usize = 15;
 
 /// A walk through the conversation from its end, and what it has passed so far.
 pub struct Walk<'a> {
@@ -398,21 +396,9 @@ fn labelled(label: String, text: Cow<'_, str>, turn: usize, end: usize) -> Entry
 /// Whether a remark only announces a tool call, as in "Let me read the file:". One that finds something out takes
 /// another sentence or clause to say so.
 fn is_narration(text: &str) -> bool {
-    const OPENINGS: [&str; 8] = [
-        "Let me ",
-        "Let's ",
-        "Now let",
-        "Now I'll ",
-        "Now I need",
-        "I'll ",
-        "I will ",
-        "Next, ",
-    ];
     let text = text.trim();
     let is_one_sentence = ![". ", "! ", "\n", " — ", "; "]
         .iter()
         .any(|end| text.contains(end));
-    is_one_sentence
-        && text.len() < 160
-        && (text.ends_with(':') || OPENINGS.iter().any(|opening| text.starts_with(opening)))
+    is_one_sentence && text.len() < 160 && text.ends_with([':', '：'])
 }

@@ -12,6 +12,8 @@ const LEAST_SAVING: usize = 45;
 const QUESTION_CHARS: usize = 160;
 /// The most that is kept of the options behind a choice.
 const OPTIONS_CHARS: usize = 1500;
+/// A reply as short as "yes" or "the second" means nothing without its question.
+pub const BARE_REPLY_CHARS: usize = 15;
 
 pub fn length(text: &str) -> usize {
     text.chars().count()
@@ -140,9 +142,9 @@ fn pieces(said: &Said) -> Option<Vec<(&str, &str)>> {
     Some(pieces)
 }
 
-/// How much of the end of `answer` it takes to understand `reply`: the options, if it chooses among some.
+/// How much of the end of `answer` it takes to understand `reply`: the options, if it may choose among some.
 pub fn question_length(answer: &str, reply: &str) -> usize {
-    if !is_choice(reply) {
+    if !is_choice(reply) && length(reply) > BARE_REPLY_CHARS {
         return QUESTION_CHARS;
     }
     let mut from_end = 0;
@@ -161,26 +163,15 @@ pub fn question_length(answer: &str, reply: &str) -> usize {
     }
 }
 
-/// "A.", "2", "do 1 and 3", "option b, but keep the cache", "the second".
+/// Whether a reply starts with few words, of which one is a label: "A.", "2", "do 1 and 3", "option b, but keep it".
 pub fn is_choice(reply: &str) -> bool {
-    const WORDS: [&str; 8] = [
-        "option", "first", "second", "third", "last", "former", "latter", "both",
-    ];
-    let words: Vec<&str> = reply
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .take(5)
-        .collect();
-    words.iter().any(|word| {
-        let is_label = match word.as_bytes() {
-            [b'0'..=b'9' | b'A'..=b'H' | b'b'..=b'h'] | [b'1'..=b'9', b'a'..=b'h'] => true,
-            // Elsewhere it is the article.
-            b"a" => words.len() == 1 || reply.starts_with("a)") || reply.starts_with("a."),
-            _ => false,
-        };
-        is_label
-            || (words.len() < 5 && WORDS.contains(&word.to_lowercase().as_str()))
-            || word.eq_ignore_ascii_case("option")
+    let words = reply.split(|c: char| !c.is_alphanumeric());
+    let mut words = words.filter(|word| !word.is_empty()).take(5);
+    words.any(|word| match word.as_bytes() {
+        [b'0'..=b'9' | b'A'..=b'H' | b'b'..=b'h'] | [b'1'..=b'9', b'a'..=b'h'] => true,
+        // Elsewhere it is a word.
+        b"a" => reply == "a" || reply.starts_with("a)") || reply.starts_with("a."),
+        _ => false,
     })
 }
 
@@ -212,13 +203,7 @@ mod tests {
 
     #[test]
     fn a_label_is_a_choice_and_an_article_is_not() {
-        for reply in [
-            "A.",
-            "b",
-            "do 1 and 3",
-            "the second",
-            "Option C, but keep it",
-        ] {
+        for reply in ["A.", "b", "do 1 and 3", "Option C, but keep it"] {
             assert!(is_choice(reply), "{reply}");
         }
         for reply in ["yes", "add a test", "I think so"] {

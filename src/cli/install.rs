@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Report;
-use super::common::HostFlag;
+use super::common::host_parser;
+use crate::host::Host;
 use crate::ops::install::{self, InstallOptions, Request, SetupReport};
 
 #[derive(clap::Args)]
@@ -28,8 +29,9 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct ScopeFlags {
-    #[command(flatten)]
-    host: HostFlag,
+    /// The agent
+    #[arg(long, default_value = Host::default().key(), value_parser = host_parser())]
+    host: Host,
     /// For this project only, in the host's folder there
     #[arg(long)]
     project: bool,
@@ -67,7 +69,7 @@ pub fn uninstall(args: &UninstallArgs) -> Result<SetupReport> {
 impl ScopeFlags {
     fn request(&self) -> Request {
         Request {
-            host: self.host.host,
+            host: self.host,
             in_project: self.project,
             dry_run: self.dry_run,
         }

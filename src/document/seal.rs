@@ -4,6 +4,7 @@
 use std::cell::OnceCell;
 
 use jiff::Timestamp;
+use serde::Serialize;
 
 use super::carry::{self, RowChange};
 use super::evidence::Activity;
@@ -40,7 +41,7 @@ pub struct Witness<'a> {
     pub now: Timestamp,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize)]
 pub struct SealReport {
     pub proved: usize,
     pub unchecked: usize,
@@ -51,8 +52,9 @@ pub struct SealReport {
     pub retired: Vec<String>,
     /// Those that it could not retire, and why.
     pub kept: Vec<String>,
-    /// The sentences of which the draft quoted only a part.
+    /// For a folder that other people read, the sentences of which the draft quoted only a part.
     pub widened: Vec<String>,
+    #[serde(skip)]
     pub warnings: Vec<String>,
 }
 
@@ -283,7 +285,10 @@ impl Sealer<'_> {
 
     fn stamp(&mut self, row: &mut Row, cited: &str, found: ProvedQuote) {
         let sentence = one_line(&found.sentence);
-        if !proof::is_same(&sentence, cited) && !self.report.widened.contains(&sentence) {
+        if self.witness.is_shared
+            && !proof::is_same(&sentence, cited)
+            && !self.report.widened.contains(&sentence)
+        {
             self.report.widened.push(sentence);
         }
         if let Some(asked) = found.asked.as_ref().filter(|_| found.is_ambiguous) {

@@ -4,6 +4,16 @@ use std::path::PathBuf;
 
 use crate::record::Task;
 
+/// The events we register for, in the order in which a session meets them.
+pub const EVENTS: [&str; 6] = [
+    "SessionStart",
+    "UserPromptSubmit",
+    "SubagentStart",
+    "Stop",
+    "PreCompact",
+    "SessionEnd",
+];
+
 pub struct HookEvent {
     pub name: &'static str,
     pub session: String,

@@ -152,11 +152,7 @@ fn write_through_link(path: &Path, text: &str) -> Result<()> {
         "{} is a link to nothing; mend or remove it",
         path.display()
     );
-    let options = WriteOptions {
-        permissions: real.metadata().ok().map(|metadata| metadata.permissions()),
-        ..WriteOptions::default()
-    };
-    options.write(&real, text)
+    files::rewrite(&real, text)
 }
 
 /// Replaces any older copy in one step, since a hook may be running it.

@@ -8,7 +8,7 @@ use crate::app::pinned::{self, InstructionFiles};
 use crate::app::saving::write;
 use crate::app::threads;
 use crate::app::workspace::Workspace;
-use crate::document::{Row, Section, carry, portable};
+use crate::document::{Row, Section, carry};
 use crate::store::{Catalog, StoredHandoff, root_copy};
 use crate::text::clip;
 
@@ -114,14 +114,13 @@ pub fn pin(workspace: &Workspace, id: &str, thread: Option<&str>) -> Result<Pinn
     {
         return Err(several(&id, &holders));
     }
-    let portable = |text: &str| {
-        let homes = write::home_spellings().into_iter();
-        homes.fold(text.to_owned(), |text, home| portable::text(&text, &home))
-    };
-    let text = portable(&row.text);
+    let text = write::without_home(&row.text);
     // Other people read the file, so it gets none of the words around the quote.
     let line = match row.own_words().filter(|_| row.is_proved()) {
-        Some(words) => format!("{text} (in the user's words: \"{}\")", portable(words)),
+        Some(words) => format!(
+            "{text} (in the user's words: \"{}\")",
+            write::without_home(words)
+        ),
         None => text.clone(),
     };
     let paths = pinned::add(project, workspace.caller.host, &id, &line)?;

@@ -12,7 +12,7 @@ use crate::app::workspace::Workspace;
 use crate::app::{ledger, records, sessions};
 use crate::briefing;
 use crate::document::plan::{self, PLAN_FORMAT};
-use crate::document::{Section, markdown, parse, portable};
+use crate::document::{Section, markdown, parse};
 use crate::record::ReceiptKind;
 use crate::store::{root_copy, write_new};
 use crate::text::hash;
@@ -103,9 +103,7 @@ pub fn attach_plan(
     }
     let mut stored = file_text(handoff.id(), &text, &tasks);
     if write::is_shared(workspace) {
-        for home in write::home_spellings() {
-            stored = portable::text(&stored, &home);
-        }
+        stored = write::without_home(&stored);
     }
     write_new(&path, &stored)?;
     let mut receipt = ledger::issue(workspace, ReceiptKind::Planned, &hash(&stored), &path, turn);

@@ -1,5 +1,5 @@
 //! The few numbers that every prompt needs, kept so that a hook can continue from the last byte it read.
-//! It holds no text from the transcript, so nothing in it needs redacting.
+//! Of the transcript's text it holds only the branch's name.
 
 use serde::{Deserialize, Serialize};
 

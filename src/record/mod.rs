@@ -59,7 +59,7 @@ pub struct Record {
     pub reports: Vec<SubagentReport>,
     pub triggers: Vec<Trigger>,
     pub files_edited: Vec<Edit>,
-    /// Shell commands that ran. Evidence cites them by position, from 1.
+    /// Shell commands that ran. Evidence cites each by its `number`.
     pub commands: Vec<Run>,
     /// The agent's own tool calls, in order.
     pub steps: Vec<Step>,

@@ -122,7 +122,7 @@ impl Record {
             && self.files_edited.is_empty()
     }
 
-    /// What is worth keeping with a handoff or a snapshot: everything that a briefing can show. The oldest
+    /// What is worth keeping where a record is stored in one piece: everything that a briefing can show. The oldest
     /// entries of a record that would be too large to read back are counted as omitted.
     pub fn for_storage(&self) -> Record {
         let mut stored = self.clone();

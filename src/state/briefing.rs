@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::StateDir;
 use crate::record::SessionId;
-use crate::sys::files::{self, WriteOptions};
+use crate::sys::files;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -43,10 +43,6 @@ impl LastBriefing {
         if self.text.is_empty() && !self.is_awaited {
             return files::remove(path).map(drop);
         }
-        let options = WriteOptions {
-            skip_sync: true,
-            ..WriteOptions::default()
-        };
-        options.write(path, files::to_json(self)?)
+        files::write_unsynced(path, files::to_json(self)?)
     }
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::sys::files::WriteOptions;
+use crate::sys::files;
 
 /// The caller must hold a lock that keeps other writers from `spare`.
 pub fn rewrite_json(path: &Path, spare: &Path, json: &[u8]) -> Result<()> {
@@ -16,11 +16,7 @@ pub fn rewrite_json(path: &Path, spare: &Path, json: &[u8]) -> Result<()> {
     if trade(path, spare, json).is_ok() {
         return Ok(());
     }
-    let options = WriteOptions {
-        skip_sync: true,
-        ..WriteOptions::default()
-    };
-    options.write(path, json)
+    files::write_unsynced(path, json)
 }
 
 #[cfg(target_os = "linux")]

@@ -12,7 +12,7 @@ use super::{Store, StoredHandoff};
 use crate::document::dialect;
 use crate::git::Git;
 use crate::record::SessionId;
-use crate::sys::files::{self, WriteOptions};
+use crate::sys::files;
 use crate::text::hash;
 
 pub const NAME: &str = "HANDOFF.md";
@@ -276,9 +276,5 @@ fn exclude(file: &Path) -> Result<()> {
         bytes.push(b'\n');
     }
     bytes.extend(missing.bytes());
-    let options = WriteOptions {
-        permissions: file.metadata().ok().map(|metadata| metadata.permissions()),
-        ..WriteOptions::default()
-    };
-    options.write(file, bytes)
+    files::rewrite(file, bytes)
 }

@@ -128,11 +128,7 @@ pub fn take_longer(workspace: &Workspace, id: &SessionId) -> Result<Option<Strin
 /// How large the briefing of a handoff that the caller saves can be.
 pub fn room_after_save(workspace: &Workspace) -> usize {
     let host = workspace.caller.host;
-    let session = workspace
-        .caller
-        .session
-        .as_ref()
-        .and_then(|id| workspace.state.session(id));
+    let session = workspace.session();
     if session.is_some_and(|session| session.swap.has_mod)
         || host.lifts_hook_cap(&workspace.project.main)
     {
@@ -191,11 +187,7 @@ fn render(workspace: &Workspace, briefing: &Briefing, channel: Channel) -> Strin
 
 fn dialogue_chars(workspace: &Workspace) -> usize {
     let settings = &workspace.settings;
-    let session = workspace
-        .caller
-        .session
-        .as_ref()
-        .and_then(|id| workspace.state.session(id));
+    let session = workspace.session();
     let point = session.and_then(|session| compaction_point(workspace, &session));
     briefing::dialogue_chars(
         settings.briefing_chars,

@@ -60,16 +60,8 @@ pub struct SavedHandoff {
     pub thread: String,
     pub seq: usize,
     pub supersedes: Option<String>,
-    pub proved: usize,
-    pub unchecked: usize,
-    pub carried: usize,
-    pub moved: Vec<String>,
-    /// Rules and decisions that the draft retired, with the user's words.
-    pub retired: Vec<String>,
-    /// Those that it could not retire, and why.
-    pub kept: Vec<String>,
-    /// Words that a file in a tracked folder holds beyond the draft's quotes.
-    pub widened: Vec<String>,
+    #[serde(flatten)]
+    pub sealed: SealReport,
     /// How far the thread's plan is.
     pub plan: Option<String>,
     pub notes: Vec<String>,
@@ -198,9 +190,7 @@ fn store(
         body,
         ..Handoff::default()
     };
-    let mut widened = Vec::new();
     if write::is_shared(workspace) {
-        widened = report.widened;
         for home in write::home_spellings() {
             handoff = portable::handoff(&handoff, &home);
         }
@@ -270,15 +260,9 @@ fn store(
         thread: meta.thread.clone(),
         seq: meta.seq,
         supersedes: meta.supersedes.clone(),
-        proved: report.proved,
-        unchecked: report.unchecked,
-        carried: report.carried,
-        moved: report.moved,
-        retired: report.retired,
-        kept: report.kept,
-        widened,
         plan: plan.map(|stored| stored.plan.progress(&stored.done)),
-        notes: [report.warnings, notes].concat(),
+        notes: [&report.warnings[..], &notes].concat(),
+        sealed: report,
         onward: Onward::new(workspace, options.swap, paste_prompt),
         short_path,
     })
@@ -398,15 +382,14 @@ fn still_pinned(workspace: &Workspace, body: &Body) -> Vec<String> {
 
 impl Onward {
     pub fn new(workspace: &Workspace, swap: bool, paste_prompt: String) -> Self {
-        let has_mod = || {
-            let id = workspace.caller.session.as_ref()?;
-            Some(workspace.state.session(id)?.swap.has_mod)
-        };
         let swap = if !swap {
             SwapOutlook::NotAsked
         } else if let Some(blocker) = workspace.caller.host.swap_blocker() {
             SwapOutlook::Blocked(blocker)
-        } else if has_mod() == Some(true) {
+        } else if workspace
+            .session()
+            .is_some_and(|session| session.swap.has_mod)
+        {
             SwapOutlook::Expected
         } else {
             SwapOutlook::Uncertain

@@ -313,12 +313,9 @@ fn named_by_opening_prompt(
         return Err(damaged(cause));
     }
     // Each save rewrites the copy. With the hooks, the prompt's own has noted what it held.
-    let is_seen = workspace.caller.session.as_ref().is_some_and(|id| {
-        workspace
-            .state
-            .session(id)
-            .is_some_and(|session| session.prompted > 0)
-    });
+    let is_seen = workspace
+        .session()
+        .is_some_and(|session| session.prompted > 0);
     if is_seen
         || !text.contains(root_copy::NAME)
         || !matches!(

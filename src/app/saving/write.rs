@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow, ensure};
 use crate::app::error::Unstored;
 use crate::app::threads;
 use crate::app::workspace::Workspace;
+use crate::document::portable;
 use crate::document::readable::{self, FollowedPlan};
 use crate::store::StoredHandoff;
 use crate::store::root_copy::{self, CopySource};
@@ -20,6 +21,12 @@ const OTHER_THREADS: usize = 10;
 pub fn is_shared(workspace: &Workspace) -> bool {
     let dir = workspace.settings.dir.as_ref();
     dir.is_some_and(|dir| !workspace.git.ignores(&dir.join("x.md")))
+}
+
+/// A text for other people, with `~` for the home folder.
+pub fn without_home(text: &str) -> String {
+    let homes = home_spellings().into_iter();
+    homes.fold(text.to_owned(), |text, home| portable::text(&text, &home))
 }
 
 /// The home folder as paths spell it: as it is set, and with its links resolved.

@@ -4,13 +4,6 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::host::Host;
 
-#[derive(clap::Args)]
-pub struct HostFlag {
-    /// The agent
-    #[arg(long, default_value = Host::default().key(), value_parser = parser())]
-    pub host: Host,
-}
-
 pub fn parser() -> impl TypedValueParser<Value = Host> {
     let keys = PossibleValuesParser::new(Host::ALL.map(Host::key));
     keys.try_map(|key| Host::from_key(&key).ok_or("no such host"))

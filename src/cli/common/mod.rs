@@ -5,7 +5,7 @@ mod input;
 pub mod output;
 mod saving;
 
-pub use host_flag::{HostFlag, parser as host_parser};
+pub use host_flag::parser as host_parser;
 pub use input::{given_text, read_draft};
 pub use output::{Either, Report, findings_text, receipt_lines, section, unsaved_lines};
 pub use saving::{SaveFlags, ThreadFlags, onward_text};

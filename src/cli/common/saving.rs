@@ -120,30 +120,30 @@ fn saved_text(saved: &SavedHandoff) -> String {
     } else {
         format!("Saved \"{}\" as {}.\n", saved.title, saved.short_path)
     };
-    if saved.proved > 0 {
-        let quotes = count(saved.proved, "quote");
+    if saved.sealed.proved > 0 {
+        let quotes = count(saved.sealed.proved, "quote");
         text += &format!("{quotes} found in the user's words.\n");
     }
-    if saved.carried > 0 {
-        let items = count(saved.carried, "item");
+    if saved.sealed.carried > 0 {
+        let items = count(saved.sealed.carried, "item");
         text += &format!("{items} passed on from the thread's last handoff.\n");
     }
-    if saved.unchecked > 0 {
-        let items = count(saved.unchecked, "item");
+    if saved.sealed.unchecked > 0 {
+        let items = count(saved.sealed.unchecked, "item");
         text += &format!(
             "{items} marked unchecked, as only a running session's own words can be checked.\n"
         );
     }
-    for moved in &saved.moved {
+    for moved in &saved.sealed.moved {
         text += &format!("Moved from {moved}\n");
     }
-    for retired in &saved.retired {
+    for retired in &saved.sealed.retired {
         text += &format!("Retired: {retired}\n");
     }
-    for kept in &saved.kept {
+    for kept in &saved.sealed.kept {
         text += &format!("Kept: {kept}\n");
     }
-    for words in &saved.widened {
+    for words in &saved.sealed.widened {
         text += &format!("Widened: the file is in a tracked folder, and also quotes \"{words}\"\n");
     }
     if let Some(progress) = &saved.plan {

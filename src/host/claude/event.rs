@@ -7,26 +7,16 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::{plan_approval, prompt, rows, variables};
-use crate::host::event::{EndCause, HookEvent, Moment, TurnEnd};
+use crate::host::event::{EVENTS, EndCause, HookEvent, Moment, TurnEnd};
 use crate::host::wire;
 use crate::record::Task;
-
-/// The events we register for, in the order in which a session meets them.
-pub const NAMES: [&str; 6] = [
-    "SessionStart",
-    "UserPromptSubmit",
-    "SubagentStart",
-    "Stop",
-    "PreCompact",
-    "SessionEnd",
-];
 
 /// `None` for an event that is not ours to act on.
 pub fn read(input: impl BufRead) -> Result<Option<HookEvent>> {
     let event: Value =
         rows::decode(Some(&wire::read(input)?)).context("the event is nested too deeply")?;
     let text = |key: &str| event[key].as_str().filter(|text| !text.is_empty());
-    let Some(name) = NAMES
+    let Some(name) = EVENTS
         .into_iter()
         .find(|name| text("hook_event_name") == Some(name))
     else {

@@ -5,8 +5,9 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{event, paths};
+use super::paths;
 use crate::host::Host;
+use crate::host::event::EVENTS;
 use crate::host::registration::{HookEntry, Registration};
 use crate::host::setup::skills::{self, SkillFile};
 use crate::host::setup::{
@@ -28,7 +29,6 @@ const MOD_BINARY: &str = "const BINARY = 'handoff'";
 pub const SETUP: Setup = Setup {
     program: "claude",
     folder_variable: paths::CONFIG_DIR,
-    events: &event::NAMES,
     hook_arguments: &["hook"],
     version_needs: &[
         VersionNeed {
@@ -109,7 +109,7 @@ fn hooks(binary: &str) -> Vec<HookEntry> {
         event,
         handler: handler.clone(),
     };
-    SETUP.events.iter().map(entry).collect()
+    EVENTS.iter().map(entry).collect()
 }
 
 fn rules(skills: &Path) -> Vec<String> {

@@ -7,18 +7,8 @@ use serde_json::Value;
 
 use super::history;
 use super::prompt::{self, Approval};
-use crate::host::event::{EndCause, HookEvent, Moment, TurnEnd};
+use crate::host::event::{EVENTS, EndCause, HookEvent, Moment, TurnEnd};
 use crate::host::wire;
-
-/// The events we register for, in the order in which a session meets them.
-pub const NAMES: [&str; 6] = [
-    "SessionStart",
-    "UserPromptSubmit",
-    "SubagentStart",
-    "Stop",
-    "PreCompact",
-    "SessionEnd",
-];
 
 /// `None` for an event that is not ours to act on. No variable is consulted: a hook gets those of whichever
 /// terminal started Codex's server.
@@ -26,7 +16,7 @@ pub fn read(input: impl BufRead) -> Result<Option<HookEvent>> {
     let event: Value =
         serde_json::from_str(wire::read(input)?.get()).context("the event cannot be read")?;
     let text = |key: &str| event[key].as_str().filter(|text| !text.is_empty());
-    let Some(name) = NAMES
+    let Some(name) = EVENTS
         .into_iter()
         .find(|name| event["hook_event_name"] == *name)
     else {

@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::paths;
-use super::setup::{HOOKS_FILE, SETUP};
+use super::setup::HOOKS_FILE;
 use crate::host::Host;
+use crate::host::event::EVENTS;
 use crate::host::registration::{self, RegisteredHook};
 use crate::host::setup::{Checkout, Fault, Inspection, SettingsFile};
 use crate::sys::files;
@@ -79,7 +80,7 @@ fn is_trusted(config: &Value, checkout: Checkout) -> bool {
 
 fn unapproved(file: &SettingsFile, config: &Value) -> Vec<Fault> {
     let (mut untrusted, mut disabled) = (Vec::new(), Vec::new());
-    for &event in SETUP.events {
+    for event in EVENTS {
         for hook in registration::registered(&file.value, event) {
             let state = stored_state(config, &file.path, event, &hook);
             if state["enabled"] == false {

@@ -5,8 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::{event, paths};
+use super::paths;
 use crate::host::Host;
+use crate::host::event::EVENTS;
 use crate::host::registration::{HookEntry, Registration};
 use crate::host::setup::skills::{self, SkillFile, SkillText};
 use crate::host::setup::{
@@ -28,7 +29,6 @@ const QUOTING: &str = "Write an apostrophe as `'\"'\"'`, since any other way kee
 pub const SETUP: Setup = Setup {
     program: "codex",
     folder_variable: "CODEX_HOME",
-    events: &event::NAMES,
     hook_arguments: &["hook", "codex"],
     version_needs: &[VersionNeed {
         since: Version([0, 148, 0]),
@@ -98,7 +98,7 @@ pub fn sample(event: &str, folder: &Path, words: &str) -> Sample {
 fn hooks(binary: &str) -> Vec<HookEntry> {
     let command = format!("{} {}", invocation(binary), SETUP.hook_arguments.join(" "));
     let mut hooks = Vec::new();
-    for &event in SETUP.events {
+    for event in EVENTS {
         let mut handler =
             json!({ "type": "command", "command": command, "timeout": HOOK_TIMEOUT_SECONDS });
         match event {

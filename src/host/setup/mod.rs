@@ -24,8 +24,6 @@ pub struct Setup {
     pub program: &'static str,
     /// The variable that moves the host's own folder.
     pub folder_variable: &'static str,
-    /// The events that we register for, in the order in which a session meets them.
-    pub events: &'static [&'static str],
     /// What follows the binary's path in a hook.
     pub hook_arguments: &'static [&'static str],
     pub version_needs: &'static [VersionNeed],

@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use super::Checks;
 use crate::app::records;
 use crate::app::workspace::Workspace;
+use crate::host::event::EVENTS;
 use crate::host::setup::{Fault, Inspection};
 use crate::host::{Host, HostSession};
 use crate::record::{Outcome, Record, SessionId};
@@ -141,14 +142,9 @@ fn began_after_settings(transcript: &Path, inspection: &Inspection) -> bool {
     paths.all(|path| path.metadata().and_then(|file| file.modified()).ok() < began)
 }
 
-pub fn last_fired(
-    checks: &mut Checks,
-    workspace: &Workspace,
-    host: Host,
-    sessions: &[SessionState],
-) {
+pub fn last_fired(checks: &mut Checks, workspace: &Workspace, sessions: &[SessionState]) {
     let mut parts = Vec::new();
-    for &event in host.setup().events {
+    for event in EVENTS {
         let times = sessions
             .iter()
             .filter_map(|session| session.fired.get(event));

@@ -6,7 +6,6 @@ use super::{Checks, DEADLINE};
 use crate::app::workspace::Workspace;
 use crate::host::Host;
 use crate::host::setup::{Fault, Version};
-use crate::sys::files;
 use crate::sys::process::Program;
 
 /// Room for the snapshot of a very long session, and for the copy that replaces it.
@@ -105,7 +104,7 @@ fn folder_fault(folder: &Path, fix: &str) -> Option<Fault> {
         let detail = format!("cannot write in {}: {}", folder.display(), error.kind());
         return Some(Fault::new(detail, fix));
     }
-    space_fault(folder, files::free_space(nearest).ok()?)
+    space_fault(folder, fs4::available_space(nearest).ok()?)
 }
 
 fn space_fault(folder: &Path, free_bytes: u64) -> Option<Fault> {

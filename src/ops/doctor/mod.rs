@@ -30,21 +30,22 @@ pub struct Diagnosis {
 
 /// With no host named, each that has our hooks is checked. If none has, the default one says what is missing.
 pub fn run(workspace: &Workspace, named: Option<Host>) -> Diagnosis {
-    let is_installed = |host: &Host| {
-        let inspection = host.inspect(workspace.project.checkout());
+    let inspect = |host: Host| (host, host.inspect(workspace.project.checkout()));
+    let is_installed = |(_, inspection): &(Host, Inspection)| {
         let mut files = inspection.settings.iter();
         inspection.has_plugin || files.any(|file| has_our_hooks(&file.value))
     };
-    let mut hosts: Vec<Host> = match named {
-        Some(host) => vec![host],
-        None => Host::ALL.into_iter().filter(is_installed).collect(),
-    };
-    if hosts.is_empty() {
-        hosts.push(Host::default());
+    let asked = Host::ALL
+        .into_iter()
+        .filter(|host| named.is_none_or(|named| named == *host));
+    let (mut checked, mut others): (Vec<_>, Vec<_>) = asked.map(inspect).partition(is_installed);
+    if checked.is_empty() {
+        checked.push(others.remove(0));
     }
+    let hosts = checked.iter().map(|(host, _)| *host).collect();
     let mut checks = Checks::default();
-    for &host in &hosts {
-        let of_host = check_host(workspace, host).0.into_iter();
+    for (host, inspection) in checked {
+        let of_host = check_host(workspace, host, &inspection).0.into_iter();
         let host = Some(host);
         checks
             .0
@@ -60,22 +61,21 @@ pub fn run(workspace: &Workspace, named: Option<Host>) -> Diagnosis {
     }
 }
 
-fn check_host(workspace: &Workspace, host: Host) -> Checks {
+fn check_host(workspace: &Workspace, host: Host, inspection: &Inspection) -> Checks {
     let mut checks = Checks::default();
-    let inspection = host.inspect(workspace.project.checkout());
     let mut sessions = workspace.state.sessions();
     sessions.retain(|session| session.host == host);
     sessions.sort_by_key(|session| std::cmp::Reverse(session.last_seen()));
 
-    settings(&mut checks, workspace, host, &inspection);
-    let binary = registration::check(&mut checks, workspace, host, &inspection);
+    settings(&mut checks, workspace, host, inspection);
+    let binary = registration::check(&mut checks, workspace, host, inspection);
     let version = activity::transcript(&mut checks, workspace, host, &sessions);
     environment::host_version(&mut checks, workspace, host, version);
     if let Some(binary) = binary {
         sample::check(&mut checks, host, &binary);
-        activity::unseen_session(&mut checks, workspace, host, &inspection);
+        activity::unseen_session(&mut checks, workspace, host, inspection);
     }
-    activity::last_fired(&mut checks, workspace, host, &sessions);
+    activity::last_fired(&mut checks, workspace, &sessions);
     checks
 }
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Checks, DEADLINE};
+use crate::host::event::EVENTS;
 use crate::host::setup::{Checkout, Fault, Inspection, Scope, Target};
 use crate::host::{Host, registration};
 use crate::install::{self, skills};
@@ -56,7 +57,7 @@ fn hooks(checks: &mut Checks, host: Host, inspection: &Inspection) -> Option<Str
     let mut first = None;
     let mut missing = Vec::new();
     let mut is_double = false;
-    for &event in host.setup().events {
+    for event in EVENTS {
         let mut binaries = Vec::new();
         for file in &inspection.settings {
             for hook in registration::registered(&file.value, event) {

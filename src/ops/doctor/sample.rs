@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::{Checks, DEADLINE};
 use crate::host::Host;
+use crate::host::event::EVENTS;
 use crate::host::setup::Fault;
 use crate::record::SessionId;
 use crate::state::StateDir;
@@ -30,7 +31,7 @@ fn run(host: Host, binary: &str) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();
     let state = StateDir(folder.join("state"));
-    for (index, &event) in setup.events.iter().enumerate() {
+    for (index, &event) in EVENTS.iter().enumerate() {
         let sample = host.sample(event, folder, WORDS);
         files::write(&folder.join("sample.jsonl"), sample.transcript)?;
         let mut program = Program::new(binary, folder, setup.hook_arguments)?.input(sample.event);

@@ -13,7 +13,7 @@ use crate::app::threads::HandoffSummary;
 use crate::app::workspace::Workspace;
 use crate::app::{brief, threads};
 use crate::briefing::Budget;
-use crate::document::{Body, Handoff, Meta, Row, Section, markdown, portable, share};
+use crate::document::{Body, Handoff, Meta, Row, Section, markdown, share};
 use crate::record::{Said, SessionId};
 use crate::snapshot::Snapshot;
 use crate::store::StoredHandoff;
@@ -147,10 +147,7 @@ fn shared(workspace: &Workspace, stored: &StoredHandoff) -> String {
         plan.as_ref().map(|stored| (&stored.plan, &stored.done[..])),
     );
     // A secret that the user chose to keep in their own file is not for a colleague.
-    let text = workspace.settings.secrets.redact(&text);
-    write::home_spellings()
-        .iter()
-        .fold(text, |text, home| portable::text(&text, home))
+    write::without_home(&workspace.settings.secrets.redact(&text))
 }
 
 fn whole_handoff(workspace: &Workspace, stored: StoredHandoff) -> Result<ShowOutcome> {

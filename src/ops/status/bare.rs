@@ -179,11 +179,6 @@ fn has_work(workspace: &Workspace, record: Option<&Record>) -> bool {
         return record.has_work();
     }
     // With no transcript, only the hooks can tell that there was a turn before this one.
-    let state = &workspace.state;
-    let session = workspace
-        .caller
-        .session
-        .as_ref()
-        .and_then(|id| state.session(id));
+    let session = workspace.session();
     session.is_some_and(|session| session.window.is_some() || session.background.is_some())
 }

@@ -19,7 +19,7 @@ use crate::host::Host;
 use crate::host::reader::Source;
 use crate::record::Record;
 use crate::secrets::Secrets;
-use crate::sys::files::{self, WriteOptions};
+use crate::sys::files;
 
 /// A hook that is registered twice waits this long for its twin, and then reads without storing.
 const LOCK_PATIENCE: Duration = Duration::from_millis(300);
@@ -288,11 +288,7 @@ impl Load<'_> {
         self.kept
             .reading
             .settle(self.keeper.secrets, &self.keeper.narrowing.dropped);
-        let options = WriteOptions {
-            skip_sync: true,
-            ..WriteOptions::default()
-        };
-        options.write(&self.keeper.file, files::to_json(&self.kept)?)?;
+        files::write_unsynced(&self.keeper.file, files::to_json(&self.kept)?)?;
         self.older.erase_if_void();
         Ok(())
     }

@@ -6,7 +6,6 @@ mod older;
 mod reading;
 
 use std::io::ErrorKind;
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -149,14 +148,14 @@ pub fn advance(
     Ok(is_done)
 }
 
-/// Calls `each`, in order, with every tool output that `wanted` accepts, until it breaks. Redacting costs more
+/// Calls `each`, in order, with every tool output that `wanted` accepts. Redacting costs more
 /// than reading, so `wanted` sees the raw text and must keep none of it. `each` gets it redacted.
 pub fn tool_output(
     host: Host,
     path: &Path,
     secrets: &Secrets,
     mut wanted: impl FnMut(&ToolOutput) -> bool,
-    mut each: impl FnMut(ToolOutput) -> ControlFlow<()>,
+    mut each: impl FnMut(ToolOutput),
 ) -> Result<()> {
     let mut source = Source::from_start(host, path).with_context(|| cannot_read(path))?;
     let (mut reader, mut turns) = (Reader::with_output(host), Turns::default());
@@ -183,14 +182,11 @@ pub fn tool_output(
             reader.read(source.take_rest().unwrap_or_default(), &mut collect);
         }
         for output in found.into_iter().filter(&mut wanted) {
-            let clean = ToolOutput {
+            each(ToolOutput {
                 call: secrets.redact(&output.call),
                 text: secrets.redact(&output.text),
                 ..output
-            };
-            if each(clean).is_break() {
-                return Ok(());
-            }
+            });
         }
     }
     Ok(())

@@ -131,10 +131,7 @@ impl Reading {
     /// The record so far: whole if `older` is all that was taken from the fold, and else the recent part.
     pub fn finish(self, older: Option<Vec<Record>>, secrets: &Secrets) -> Record {
         Record {
-            host: serde_json::json!(self.host)
-                .as_str()
-                .unwrap_or_default()
-                .to_owned(),
+            host: self.host.key().to_owned(),
             lines: self.reader.lines(),
             ..self.fold.finish(older, secrets)
         }

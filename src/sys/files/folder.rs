@@ -56,9 +56,3 @@ pub fn has_no_link(root: &Path, path: &Path) -> bool {
         .take_while(|part| part.starts_with(root) && *part != root)
         .all(|part| !part.is_symlink())
 }
-
-/// The bytes that this user can still write on the volume of `path`, which need not exist yet.
-pub fn free_space(path: &Path) -> io::Result<u64> {
-    let existing = path.ancestors().find(|folder| folder.exists());
-    fs4::available_space(existing.unwrap_or(path))
-}

@@ -17,7 +17,7 @@ pub const TEMP_PREFIX: &str = ".handoff-tmp-";
 #[derive(Default)]
 pub struct WriteOptions {
     pub only_if_absent: bool,
-    /// For what can be rebuilt: a sync costs more than the whole of a hook.
+    /// A sync costs more than the whole of a hook.
     pub skip_sync: bool,
     pub permissions: Option<Permissions>,
 }
@@ -96,6 +96,25 @@ fn place_if_absent(temp: TempPath, path: &Path) -> io::Result<()> {
 
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     WriteOptions::default().write(path, bytes)
+}
+
+/// For what can be rebuilt.
+pub fn write_unsynced(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let options = WriteOptions {
+        skip_sync: true,
+        ..WriteOptions::default()
+    };
+    options.write(path, bytes)
+}
+
+/// For a file of the user's, which keeps its permissions.
+pub fn rewrite(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let permissions = path.metadata().ok().map(|metadata| metadata.permissions());
+    let options = WriteOptions {
+        permissions,
+        ..WriteOptions::default()
+    };
+    options.write(path, bytes)
 }
 
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
