@@ -159,6 +159,12 @@ impl Workspace {
         self.state.session(self.caller.session.as_ref()?)
     }
 
+    pub fn is_script(&self, id: &SessionId) -> bool {
+        self.state
+            .session(id)
+            .is_some_and(|session| session.is_script())
+    }
+
     pub fn is_caller(&self, id: &SessionId) -> bool {
         self.caller.session.as_ref() == Some(id)
     }

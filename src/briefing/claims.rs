@@ -10,8 +10,8 @@ use super::steps::{self, Roots};
 use super::timeline::{Era, Item, Stretch};
 use super::{Briefing, messages, quote};
 use crate::record::{
-    AgentText, Ending, Kind, Outcome, Said, Spoken, Step, SubagentReport, Tool, Trigger,
-    TriggerKind,
+    AgentText, Ending, Kind, Outcome, REQUEST_BYTES, Said, Spoken, Step, SubagentReport, Tool,
+    Trigger, TriggerKind,
 };
 
 /// How the user's typed words grow. The first step holds most messages whole, so that what gives way is the
@@ -67,7 +67,11 @@ impl<'a> Walk<'a> {
         let opening = current
             .flat_map(|stretch| &stretch.items)
             .find_map(|item| match item {
-                Item::Spoken(Spoken::User(said)) if said.opens_turn => Some(*said),
+                Item::Spoken(Spoken::User(said))
+                    if said.opens_turn && said.text.len() >= REQUEST_BYTES =>
+                {
+                    Some(*said)
+                }
                 _ => None,
             });
         Self {
@@ -333,7 +337,16 @@ impl<'a> Walk<'a> {
                 .insert([&step.subject, &step.detail, &step.output]);
         let mut entry = steps::entry(steps, is_repeat, roots);
         let is_newest = self.subjects.insert((&step.tool, &step.subject));
-        let still_fails = is_newest && step.tool == Tool::Run && step.outcome == Outcome::Failed;
+        // A later run of it may have had more words, as when it first needed a virtual environment.
+        let was_run_again = || {
+            self.subjects
+                .iter()
+                .any(|(_, later)| *later != step.subject && later.contains(&step.subject))
+        };
+        let still_fails = is_newest
+            && step.tool == Tool::Run
+            && step.outcome == Outcome::Failed
+            && !was_run_again();
         self.failures += usize::from(still_fails);
         if (still_fails && self.failures <= NEWEST_FAILURES)
             || (is_newest && step.tool == Tool::Skill)

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::document::markdown;
 use crate::document::proof::PASTE_PROMPT;
 use crate::record::{Kind, PASTE, Said};
 use crate::text::{head, tail};
@@ -80,7 +81,7 @@ impl<'a> Message<'a> {
         let pieces = match &said.typed {
             // The rest of a plan's text is the host's wrapper.
             Some(plan) if said.kind == Kind::Plan => vec![(plan.as_str(), "")],
-            _ => pieces(said).unwrap_or_else(|| vec![(said.text.as_str(), "")]),
+            _ => pieces(said).unwrap_or_else(|| around_fences(&said.text)),
         };
         let typed = pieces.iter().map(|(typed, _)| length(typed)).sum();
         Self {
@@ -116,6 +117,19 @@ impl<'a> Message<'a> {
         }
         shrink(&text, chars, turn)
     }
+}
+
+/// Where the host marks no paste, what stands in a fence counts as one.
+fn around_fences(text: &str) -> Vec<(&str, &str)> {
+    let (mut pieces, mut start) = (Vec::new(), 0);
+    if text.contains("```") {
+        for fenced in markdown::fenced(text) {
+            pieces.push((&text[start..fenced.start], &text[fenced.clone()]));
+            start = fenced.end;
+        }
+    }
+    pieces.push((&text[start..], ""));
+    pieces
 }
 
 /// Finds the typed pieces in the message's whole text. What lies between them was pasted.

@@ -4,7 +4,7 @@ use super::claims::trigger_label;
 use super::page::{Entry, Page, WHOLE};
 use super::rank::Rank;
 use super::{Focus, cut, messages, quote};
-use crate::record::{AgentText, Ending, Kind, Outcome, Record, Said, Spoken, Task};
+use crate::record::{AgentText, Ending, Kind, Outcome, Record, Said, Spoken, Step, Task};
 use crate::text::{head, tail};
 
 const EXCERPT_CHARS: usize = 300;
@@ -24,7 +24,14 @@ pub fn add(page: &mut Page, record: &Record, just_saved: bool, focus: Focus) {
     // Turns that only save leave the work where the request before them did.
     let (mut start, mut end) = (0, usize::MAX);
     for said in said.iter().rev().filter(|said| said.opens_turn) {
-        if !just_saved || !said.is_our_skill() {
+        let mut steps = record
+            .steps
+            .iter()
+            .filter(|step| step.turn == said.turn)
+            .peekable();
+        let only_saves =
+            said.is_our_skill() || (steps.peek().is_some() && steps.all(Step::is_ours));
+        if !just_saved || !only_saves {
             start = said.line;
             break;
         }

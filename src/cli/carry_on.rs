@@ -9,8 +9,9 @@ use crate::sys::process::Successor;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "A session that was cut off comes first, and otherwise the latest; --session ID names another.\n\n\
-    Example:\n  handoff continue opencode --model MODEL"
+    after_help = "A session that was cut off comes first, and otherwise the latest; --session ID names another.\n\
+    Put our flags before PROGRAM. After `--`, every argument is the agent's.\n\n\
+    Examples:\n  handoff continue opencode --model MODEL\n  handoff continue --session ID codex -- -s workspace-write"
 )]
 pub struct Args {
     /// The agent to start, and its arguments [default: print an opening prompt, to paste into any agent]

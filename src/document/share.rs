@@ -2,7 +2,7 @@
 //! words, and nothing that is addressed to a model.
 
 use super::plan::Plan;
-use super::{Handoff, Row, Section, fields};
+use super::{Handoff, Proof, Row, Section, fields};
 use crate::text::day;
 
 /// The sections that a colleague needs, in the order in which they would ask.
@@ -83,6 +83,9 @@ fn item(section: Section, row: &Row) -> String {
         // What it cites is a run's number, which means nothing outside its session.
         parts.truncate(1);
         asides.push("not checked".to_owned());
+    }
+    if row.stamp.proof == Some(Proof::OriginUncertain) {
+        parts.pop();
     }
     let claim = parts.first().copied().unwrap_or("");
     asides.splice(..0, parts.iter().skip(1).map(|part| (*part).to_owned()));

@@ -122,9 +122,9 @@ fn find_agent(workspace: &Workspace, name: &str) -> Result<PathBuf> {
     let found = by_path
         .or_else(|| env::find_program(name))
         .or_else(|| env::find_program(&name.to_lowercase()));
-    found.filter(|path| path.is_file()).with_context(|| {
+    found.filter(|path| env::is_program(path)).with_context(|| {
         format!(
-            "{name} is not on PATH, so nothing was written; install it, or run `handoff continue` alone for a prompt \
+            "{name} is not on PATH or cannot be run, so nothing was written; install it, or run `handoff continue` alone for a prompt \
              to paste into any agent"
         )
     })
@@ -149,12 +149,15 @@ fn choose(workspace: &Workspace) -> Result<SessionId> {
         }
         let record = records::load(workspace, &session.id, Extent::Recent);
         let fate = sessions::fate(workspace, &session);
-        // The agent that it was handed on to may have failed to start.
-        let is_cut_off = fate.was_cut_off() || fate == Fate::HandedOn;
+        let is_cut_off = fate.was_cut_off();
         if let Some(spoke) = record.entries().iter().map(|(_, at)| *at).max()
             && (record.has_work() || is_cut_off)
         {
-            let spoke = spoke.unwrap_or(session.last_active);
+            let spoke = match fate {
+                // The agent that it was handed on to may have failed to start.
+                Fate::HandedOn(time) => time,
+                _ => spoke.unwrap_or(session.last_active),
+            };
             latest = latest.max(spoke);
             found.push((spoke, is_cut_off, session));
         }

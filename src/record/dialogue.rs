@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 /// Stands in [`Said::typed`] for what the user did not type: a paste, a tagged block or an image.
 pub const PASTE: char = '\u{FFFC}';
+/// A shorter message, such as "hello" or "go on", names no work.
+pub const REQUEST_BYTES: usize = 10;
 /// The text of a message that holds nothing but images.
 pub const IMAGE_ONLY: &str = "[Image]";
 

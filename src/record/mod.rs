@@ -27,8 +27,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use dialogue::{
-    AgentText, Answer, IMAGE_ONLY, Image, Kind, PASTE, Said, Spoken, SubagentReport, Trigger,
-    TriggerKind,
+    AgentText, Answer, IMAGE_ONLY, Image, Kind, PASTE, REQUEST_BYTES, Said, Spoken, SubagentReport,
+    Trigger, TriggerKind,
 };
 pub use event::{
     Action, Call, CallResult, Event, Given, Halt, Input, Position, QueueStep, Quota, Ran,

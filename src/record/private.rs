@@ -31,6 +31,9 @@ const HARMLESS_ENDINGS: [&str; 5] = [
 /// What follows one of these is loaded, and not printed.
 const LOADERS: [&str; 3] = ["source", ".", "--env-file"];
 
+/// How the lines of one file's diff start.
+#[rustfmt::skip]
+const DIFF_LINES: [&str; 11] = ["+", "-", " ", "@@", "\\", "index ", "new ", "old ", "deleted ", "similarity ", "rename "];
 /// Programs that print nothing of the files that they are given.
 const QUIET: [&str; 9] = ["cp", "mv", "ln", "rm", "ls", "touch", "chmod", "test", "["];
 
@@ -50,14 +53,16 @@ pub fn file_in(text: &str) -> Option<&str> {
     None
 }
 
-/// A line without what it gives us or may write to such a file: here-documents, quoted words and assignments.
+/// A line without what it gives us or may write to such a file: here-documents, quoted words, assignments and fields.
 pub fn bare_command(line: &str) -> String {
     let line = shell::without_own_arguments(line).unwrap_or_else(|| line.to_owned());
     if file_in(&line).is_none() {
         return line;
     }
     shell::without_documents(&line, |word| match file_in(word) {
-        _ if !word.contains(['"', '\'', '=']) => word.to_owned(),
+        _ if !word.contains(['"', '\'', '=', ':']) || file_in(word) == Some(word) => {
+            word.to_owned()
+        }
         Some(file) => format!("'… {file}'"),
         None => "…".to_owned(),
     })
@@ -109,7 +114,10 @@ pub fn without_hits(output: &str) -> String {
         if line.starts_with("diff ") {
             is_in_diff = file_in(line).is_some();
             lines.push(line);
-        } else if !is_in_diff && !is_hit(line) {
+            continue;
+        }
+        is_in_diff &= line.is_empty() || DIFF_LINES.iter().any(|start| line.starts_with(start));
+        if !is_in_diff && !is_hit(line) {
             lines.push(line);
         }
     }
@@ -171,6 +179,7 @@ mod tests {
     fn a_command_keeps_no_value_for_such_a_file_and_loses_its_output_only_if_that_can_show_one() {
         for (line, bare, prints) in [
             ("echo \"A=b\" >> .env && t", "echo … >> .env && t", false),
+            ("echo h:1:d:u:b >>~/.pgpass", "echo … >>~/.pgpass", false),
             ("cat >.env <<END\nA=b\nEND", "cat >.env <<END", true),
             ("sed -i s/A=.*/A=b/ .env", "sed -i … .env", true),
             ("py -c \"w('.env', 'b')\"", "py -c '… .env'", true),
@@ -197,7 +206,7 @@ mod tests {
 
     #[test]
     fn a_diff_keeps_no_line_of_a_private_file() {
-        let diff = "diff --git a/.env b/.env\n+A=b\ndiff --git a/x b/x\n+y";
+        let diff = "diff --git a/.env b/.env\n+A=b\ndiff --git a/x b/x\n+y\ndiff --git a/.env b/.env\n+A=b\n3 passed";
         assert_eq!(without_hits(diff), diff.replace("+A=b\n", ""));
     }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::transcript::Cursor;
 use crate::host::Host;
 use crate::nudge::NudgesGiven;
-use crate::record::{Ending, Meter, Predecessor, Receipt, Record, SessionId, Task};
+use crate::record::{Ending, Meter, Receipt, Record, SessionId, Task};
 use crate::secrets::Secrets;
 use crate::swap::Swap;
 use crate::sys::liveness::{Liveness, Process};
@@ -126,10 +126,6 @@ impl SessionState {
     /// Whether it is a run from a script, which a person's session always outranks.
     pub fn is_script(&self) -> bool {
         self.is_unattended || self.meter.is_script
-    }
-
-    pub fn is_fork_of(&self, id: &SessionId) -> bool {
-        matches!(&self.meter.predecessor, Some(Predecessor::Fork { session }) if *session == **id)
     }
 
     /// The latest turn, which the transcript may not hold yet.

@@ -71,12 +71,20 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
     for folder in std::env::split_paths(&path("PATH")?) {
         for ending in endings {
             let candidate = folder.join(format!("{name}{ending}"));
-            if folder.is_absolute() && candidate.is_file() {
+            if folder.is_absolute() && is_program(&candidate) {
                 return Some(candidate);
             }
         }
     }
     None
+}
+
+pub fn is_program(path: &Path) -> bool {
+    #[cfg(unix)]
+    if rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_err() {
+        return false;
+    }
+    path.is_file()
 }
 
 /// Stands in for the lookup of a user, by which libraries find the home folder when `HOME` is not set. A static

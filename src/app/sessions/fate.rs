@@ -11,7 +11,9 @@ use crate::app::workspace::Workspace;
 use crate::app::{ledger, threads};
 use crate::briefing::quote;
 use crate::host::Host;
-use crate::record::{Ending, Halt, PASTE, Place, Receipt, ReceiptKind, Said, SessionId};
+use crate::record::{
+    Ending, Halt, PASTE, Place, Predecessor, REQUEST_BYTES, Receipt, ReceiptKind, Said, SessionId,
+};
 use crate::state::{SessionState, SessionStatus};
 use crate::store::StoredHandoff;
 
@@ -20,8 +22,6 @@ use crate::text::{ago, hash};
 /// How long to spend on what an open session has written since its last hook.
 const PEEK: Duration = Duration::from_millis(300);
 
-/// A shorter message, such as "hello" or "go on", names no work.
-const REQUEST_BYTES: usize = 10;
 /// A shorter request says less about the work than what the session took over.
 const TOPIC_BYTES: usize = 16;
 /// Each session's record has to be read, so a list looks at no more than so many.
@@ -66,8 +66,8 @@ pub enum Fate {
     Cleared,
     /// Another session went on with it, and now stands for the work.
     Recovered,
-    /// It was given to a shell or to an agent without hooks, so we cannot tell that anyone went on.
-    HandedOn,
+    /// It was given to a shell or to an agent without hooks, at this time. Nothing tells that anyone went on.
+    HandedOn(Timestamp),
     Ended,
 }
 
@@ -80,7 +80,7 @@ impl From<Fate> for &str {
             Fate::NotSeenByHooks => "not seen by the hooks",
             Fate::NotSeenToEnd => "not seen to end",
             Fate::Cleared => "cleared",
-            Fate::Recovered | Fate::HandedOn => "already recovered",
+            Fate::Recovered | Fate::HandedOn(_) => "already recovered",
             Fate::Ended => "ended without a save",
         }
     }
@@ -96,7 +96,7 @@ impl Fate {
             Fate::NotSeenByHooks => "last used",
             Fate::NotSeenToEnd => "maybe still open, last used",
             Fate::Recovered => "picked up since, last used",
-            Fate::HandedOn => "handed on, last used",
+            Fate::HandedOn(_) => "handed on, last used",
             Fate::Ended => "closed",
             Fate::Crashed | Fate::Cleared => self.into(),
         }
@@ -127,16 +127,23 @@ pub fn fate(workspace: &Workspace, session: &Session) -> Fate {
         return end;
     }
     let mut fate = end;
-    for (owner, _) in takeovers(workspace, session, turns) {
+    for (owner, link) in takeovers(workspace, session, turns) {
         match workspace.state.session(&owner) {
-            // A fork may be for a side question, and must not hide work that was cut off.
-            Some(other) if end.was_cut_off() && other.is_fork_of(&session.id) => {}
+            Some(_) if end.was_cut_off() && is_aside(workspace, &owner) => {}
             Some(other) if other.is_script() && !session.is_script => {}
             Some(_) => return Fate::Recovered,
-            None => fate = Fate::HandedOn,
+            None => fate = Fate::HandedOn(link.at),
         }
     }
     fate
+}
+
+/// A fork with at most one turn of its own and no edit was for a side question, and went on with no work.
+fn is_aside(workspace: &Workspace, id: &SessionId) -> bool {
+    let record = records::load(workspace, id, Extent::Recent);
+    matches!(record.predecessor, Some(Predecessor::Fork { .. }))
+        && record.turns <= record.turns_before() + 1
+        && record.files_edited.is_empty()
 }
 
 /// How a session ended, whoever took it over, and after how many turns.

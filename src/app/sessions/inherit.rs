@@ -85,7 +85,7 @@ pub fn link_to(workspace: &Workspace, id: &SessionId) -> Link {
 }
 
 /// What comes with a handoff, oldest first: the session that saved it, then those that had it, worked on and have
-/// stopped. What is said in another open terminal is for that one alone.
+/// stopped. What is said in another open terminal is for that one alone, and so is what a script said to a person's handoff.
 pub fn behind(workspace: &Workspace, stored: &StoredHandoff) -> Vec<Link> {
     let mut stopped = followers(workspace, stored, Timestamp::MAX);
     stopped.retain(|id| {
@@ -94,6 +94,7 @@ pub fn behind(workspace: &Workspace, stored: &StoredHandoff) -> Vec<Link> {
             .session(id)
             .is_some_and(|it| is_open(workspace, it))
     });
+    stopped.retain(|id| !workspace.is_script(id) || threads::is_by_script(workspace, stored));
     let sessions = saver(workspace, stored).into_iter().chain(stopped);
     sessions.map(|id| link_to(workspace, &id)).collect()
 }

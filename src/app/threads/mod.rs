@@ -90,8 +90,15 @@ pub fn other_worktree(workspace: &Workspace, stored: &StoredHandoff) -> Option<S
     Some(workspace.project.way_to(Path::new(folder)))
 }
 
+/// A script that reads a person's handoff does not use it up.
 pub fn was_received(workspace: &Workspace, stored: &StoredHandoff) -> bool {
-    ledger::was_done(workspace, &stored.hash, ReceiptKind::Received)
+    let (hash, kind) = (&stored.hash, ReceiptKind::Received);
+    let only_by_scripts = || {
+        let readers = workspace.user_receipts().of_hash(hash, kind);
+        !readers.is_empty() && readers.iter().all(|(id, _)| workspace.is_script(id))
+    };
+    ledger::was_done(workspace, hash, kind)
+        && (is_by_script(workspace, stored) || !only_by_scripts())
 }
 
 /// Whether a handoff is this user's, for this worktree and branch, and no session has had it yet.
@@ -106,8 +113,7 @@ pub fn is_waiting(workspace: &Workspace, stored: &StoredHandoff) -> bool {
 }
 
 pub fn is_by_script(workspace: &Workspace, stored: &StoredHandoff) -> bool {
-    let saver = stored.saver().and_then(|id| workspace.state.session(&id));
-    saver.is_some_and(|session| session.is_script())
+    stored.saver().is_some_and(|id| workspace.is_script(&id))
 }
 
 /// Whether the user took back the turn that saved it.

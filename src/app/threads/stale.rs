@@ -35,8 +35,11 @@ pub fn ends(workspace: &Workspace) -> Ends<'_> {
                 .entry(name)
                 .or_insert_with(|| branches.as_ref()?.fate(name))
         });
-        // The branch that is checked out has no ref until its first commit.
-        fate.take_if(|fate| *fate == BranchFate::Deleted && workspace.is_on_branch(branch));
+        // The branch that is checked out has no ref until its first commit, and no merge took what is uncommitted.
+        fate.take_if(|fate| {
+            (*fate == BranchFate::Deleted || !meta.uncommitted.is_empty())
+                && workspace.is_on_branch(branch)
+        });
         // After a long holiday, the last work is still the work in hand. A teammate's is not ours to put away.
         let is_old = !ends.current.is_empty()
             && end.is_own

@@ -20,9 +20,10 @@ pub fn pid() -> Option<u32> {
     env::var("CLAUDE_PID")?.parse().ok().filter(|pid| *pid > 0)
 }
 
-/// False for a run from a script, whose notices nobody sees.
+/// False for a run from a script, whose notices nobody sees. A job in the background is still a person's.
 pub fn is_attended() -> bool {
     env::var("CLAUDE_CODE_SESSION_ATTENDED").as_deref() != Some("0")
+        || env::path("CLAUDE_JOB_DIR").is_some()
 }
 
 /// The session that `/fork` or `/background` made this one from. Its process is another, and it may have no

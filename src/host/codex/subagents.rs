@@ -45,8 +45,15 @@ pub fn notification(json: &str, emit: &mut dyn FnMut(Event)) {
     let agent = notice["agent_path"]
         .as_str()
         .or(notice["agent_id"].as_str());
-    let report = notice["status"]["completed"].as_str();
-    ended(agent.unwrap_or(""), report.unwrap_or(""), emit);
+    ended(agent.unwrap_or(""), &report(&notice["status"]), emit);
+}
+
+/// What a subagent's last status says.
+pub fn report(status: &Value) -> String {
+    match status["errored"].as_str() {
+        Some(error) => format!("It stopped on an error: {error}"),
+        None => status["completed"].as_str().unwrap_or("").to_owned(),
+    }
 }
 
 fn reported(agent: &str, text: &str, emit: &mut dyn FnMut(Event)) {

@@ -81,6 +81,9 @@ pub fn show(workspace: &Workspace, name: Option<&str>, part: ShowPart) -> Result
             "only a handoff can be shared, and {id} is a session; pick it up, and {} saves one",
             workspace.caller.host.skill("handoff")
         ))),
+        Some(Work::Session(id)) if matches!(part, ShowPart::Words) => {
+            return words_of(workspace, id.to_string(), Some(id));
+        }
         Some(Work::Session(id)) => return whole_session(workspace, id),
         Some(Work::Handoff(stored)) => *stored,
         None => threads::pick(workspace, None)?,
@@ -102,7 +105,7 @@ pub fn show(workspace: &Workspace, name: Option<&str>, part: ShowPart) -> Result
             id: stored.id().to_owned(),
             text: shared(workspace, &stored),
         }),
-        ShowPart::Words => words_of(workspace, &stored),
+        ShowPart::Words => words_of(workspace, stored.id().to_owned(), stored.saver()),
     }
 }
 
@@ -176,11 +179,9 @@ fn whole_session(workspace: &Workspace, id: SessionId) -> Result<ShowOutcome> {
     })))
 }
 
-fn words_of(workspace: &Workspace, stored: &StoredHandoff) -> Result<ShowOutcome> {
-    let id = stored.id().to_owned();
-    let record = stored
-        .saver()
-        .map(|saver| records::load(workspace, &saver, Extent::Whole))
+fn words_of(workspace: &Workspace, id: String, session: Option<SessionId>) -> Result<ShowOutcome> {
+    let record = session
+        .map(|session| records::load(workspace, &session, Extent::Whole))
         .unwrap_or_default();
     let said: Vec<Said> = record.user_messages().into_iter().cloned().collect();
     ensure!(

@@ -209,3 +209,33 @@ fn pasted_logs_give_way_to_the_last_steps() {
         "Log 7:",
     ]);
 }
+
+#[test]
+fn fenced_logs_go_before_typed_words_and_a_greeting_is_not_the_opening_request() {
+    let chat = Chat::new(&World::new(), "s");
+    chat.say("hi")
+        .answer("Hello.")
+        .say("Fix the upload.")
+        .answer("Yes.");
+    for number in 0..40 {
+        let log = "worker stalled at chunk 7\n".repeat(30);
+        chat.say(&format!("Log {number}:\n```\n{log}```\nWhy?"))
+            .answer("Seen.");
+    }
+    chat.compact()
+        .has(&["Fix the upload.", "Log 0:", "Log 39:"]);
+}
+
+#[test]
+fn a_save_that_was_asked_for_in_words_leaves_the_work_where_it_stood() {
+    let chat = Chat::new(&terminal(&World::new()).0, "s");
+    chat.start("startup");
+    chat.say("Review it.")
+        .answer("Shall I fix the leak?")
+        .say("Save our place.");
+    chat.save(DRAFT);
+    chat.answer("Saved.");
+    chat.clear("next")
+        .1
+        .has(&["approved:\n[agent] Shall I fix the leak?"]);
+}

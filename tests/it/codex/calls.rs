@@ -222,6 +222,20 @@ fn a_script_gives_no_command_anothers_result_and_none_that_it_went_round_counts_
     );
     chat.printed(&chat.script(&guarded), "completed", &[&failed]);
     chat.printed(&chat.script(&guarded), "completed", &[&passed, &passed]);
-    let expected = ["a null ", "b null ", "c 1 red", "c 0 clean", "d 0 clean"];
-    assert_eq!(runs(&chat.world.json(&["record"])), expected);
+    let record = chat.world.json(&["record"]);
+    assert_eq!(
+        runs(&record),
+        ["a null ", "b null ", "c null ", "c 0 clean", "d 0 clean"]
+    );
+    let printed = [
+        "",
+        "",
+        "[exit 0] clean\n[exit 1] red",
+        "",
+        "",
+        "[exit 1] red",
+        "clean",
+        "clean",
+    ];
+    assert_eq!(column(&record["steps"], "output"), printed);
 }

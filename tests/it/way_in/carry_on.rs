@@ -38,6 +38,10 @@ fn each_agent_gets_the_prompt_in_its_own_way_in_the_sessions_worktree() {
         .run(&["continue", "absent"])
         .exits(2)
         .has(&["absent is not on PATH", "nothing was written"]);
+    world
+        .run(&["continue", "./limit.py"])
+        .exits(2)
+        .has(&["cannot be run"]);
     assert!(!world.has("HANDOFF.md") && !world.has("../guide/HANDOFF.md"));
     for (agent, expected) in [
         ("pi", "guide|--fast|Carry on"),
@@ -108,4 +112,19 @@ fn a_worktree_that_is_gone_is_named_to_the_user_and_the_model() {
         .text
         .has(&["guide was moved or removed"]);
     world.read("HANDOFF.md").has(&["guide`, which is gone"]);
+}
+
+#[test]
+fn later_work_goes_before_a_session_that_was_handed_on_or_forked_to_go_on() {
+    let world = World::new();
+    let killed = super::worked(&world, "killed", "Migrate the users table.");
+    let fork = Chat::new(&world, "fork");
+    fork.copy(&killed, true);
+    fork.start("fork");
+    fork.turn("Go on with the orders.");
+    fork.turn("Now the invoices.");
+    assert_eq!(world.json(&["continue"])["session"], "fork");
+    world.run(&["resume", "fork"]).ok();
+    closed(&world, "later", "Rename the config loader.");
+    assert_eq!(world.json(&["continue"])["session"], "later");
 }

@@ -280,3 +280,41 @@ fn a_scripts_save_comes_after_a_persons_crash() {
         assert!(text.find("upload stalls").unwrap() < text.find("Add rate limiting").unwrap());
     }
 }
+
+#[test]
+fn a_script_that_reads_a_persons_handoff_neither_uses_it_up_nor_overrides_it() {
+    let world = World::new();
+    world.save(&[], DRAFT);
+    let script = Chat::new(&world.with("CLAUDE_CODE_SESSION_ATTENDED", "0"), "script");
+    script.start("startup");
+    script
+        .say("Sum it up, and edit no file.")
+        .handoff(&["resume"], "")
+        .ok();
+    script.hook("SessionEnd", json!({ "reason": "other" }));
+    let next = Chat::new(&world, "next");
+    next.start("startup").has(&["Add rate limiting"]);
+    next.handoff(&["resume"], "").ok().text.lacks(&["[turn 1]"]);
+}
+
+#[test]
+fn a_job_in_the_background_is_a_persons_session() {
+    let world = World::new();
+    let job = world
+        .with("CLAUDE_CODE_SESSION_ATTENDED", "0")
+        .with("CLAUDE_JOB_DIR", &world.home);
+    closed(&job, "job", "Try a ring buffer.");
+    world.run(&[]).text.has(&["ring buffer"]).lacks(&["script"]);
+}
+
+#[test]
+fn uncommitted_work_on_a_branch_that_was_merged_earlier_is_not_stale() {
+    let world = a_days_work();
+    world.git("checkout -q done");
+    world.write("limit.py", "LIMIT = 11\n");
+    world.save(
+        &["--thread", "done"],
+        "# Raise the limit\n## First\n- test it",
+    );
+    assert_eq!(world.json(&["status"])["stale"], json!([]));
+}

@@ -7,7 +7,7 @@ use super::tools::{AwaitedCall, PATCH, SCRIPT};
 use super::{Calls, MOST_OPEN, ReadOptions, ended, patch, push, ran, returned, take};
 use crate::host::codex::rows::{Payload, parts, string, text_of};
 use crate::host::codex::{prompt, subagents};
-use crate::record::{CallResult, Event, Outcome, Ran, Task};
+use crate::record::{Action, CallResult, Event, Outcome, Ran, Task, Tool, private};
 
 /// How many calls later an event may come than the output of its call.
 const LATEST_EVENT: usize = 8;
@@ -74,14 +74,12 @@ impl Calls {
         let is_read_whole = calls
             .iter()
             .all(|call| call.tool != SCRIPT && !call.is_shuffled);
-        let programs = || calls.iter().filter(|call| has_status(call));
-        // The conditional ones come last.
-        let counts = [
-            programs().count(),
-            programs().filter(|call| !call.is_conditional).count(),
-        ];
-        if !is_read_whole || !counts.contains(&statuses.len()) {
+        if !is_read_whole || statuses.len() != calls.iter().filter(|it| has_status(it)).count() {
             statuses.clear();
+        }
+        let has_a_text_each = is_read_whole && calls.len() == printed.texts.len();
+        if statuses.is_empty() && calls.len() > 1 && !has_a_text_each && printed.is_complete {
+            unattributed(&calls, printed, reading, emit);
         }
         let (mut statuses, count) = (statuses.into_iter(), calls.len());
         for (at, call) in calls.into_iter().enumerate() {
@@ -93,7 +91,7 @@ impl Calls {
             let text = match count {
                 _ if call.tool == SCRIPT => printed.plain(reading.has_items),
                 1 => printed.texts.join("\n"),
-                _ if count == printed.texts.len() && is_read_whole => printed.texts[at].to_owned(),
+                _ if has_a_text_each => printed.texts[at].to_owned(),
                 _ => String::new(),
             };
             match status {
@@ -111,7 +109,8 @@ impl Calls {
                         printed.texts.last().unwrap_or(&""),
                     ));
                 }
-                None if call.command.is_some() && !call.is_conditional && !reading.has_items => {
+                None if call.is_conditional => emit(ended(&call.id, Outcome::NoResult, &text)),
+                None if call.command.is_some() && !reading.has_items => {
                     let status = Status {
                         output: text,
                         ..Status::default()
@@ -175,6 +174,34 @@ impl Calls {
     }
 }
 
+/// What a script printed is a step of its own if nothing tells whose it is, and no other row or step has it.
+fn unattributed(
+    calls: &[AwaitedCall],
+    printed: &Printed,
+    reading: ReadOptions,
+    emit: &mut dyn FnMut(Event),
+) {
+    let is_private = |call: &AwaitedCall| call.command.as_deref().is_some_and(private::may_print);
+    let is_kept_out = |call: &AwaitedCall| call.tool == SCRIPT || call.is_told || is_private(call);
+    if reading.has_items
+        || reading.skims
+        || printed.texts.is_empty()
+        || calls.iter().any(is_kept_out)
+    {
+        return;
+    }
+    let subject = format!(
+        "what the script with the last {} calls printed",
+        calls.len()
+    );
+    emit(Event::Began(Action::new(
+        "",
+        Tool::Other(SCRIPT.to_owned()),
+        &subject,
+    )));
+    emit(ended("", Outcome::Done, &printed.plain(false)));
+}
+
 fn runs_program(call: &AwaitedCall) -> bool {
     call.is_shell() || [PATCH, "write_stdin"].contains(&call.tool.as_str())
 }
@@ -196,7 +223,7 @@ fn other_returned(call: AwaitedCall, text: &str, emit: &mut dyn FnMut(Event)) {
         ("close_agent" | "interrupt_agent", Some(agent)) => subagents::ended(agent, "", emit),
         ("wait_agent" | "wait", _) => {
             for (agent, status) in reply()["status"].as_object().into_iter().flatten() {
-                subagents::ended(agent, status["completed"].as_str().unwrap_or(""), emit);
+                subagents::ended(agent, &subagents::report(status), emit);
                 output = "";
             }
         }

@@ -7,29 +7,40 @@ use serde_json::{Map, Value};
 const DEEPEST: usize = 8;
 /// No more calls and constants than this are read, so that no script costs its square.
 const MOST: usize = 100;
-/// After one of these, or an arrow, a call may never run.
+/// From one of these, or an arrow, to the end of its statement, a call may never run.
 #[rustfmt::skip]
-const BRANCHES: [&str; 9] = ["if", "?", "&", "|", "for", "while", "switch", "catch", "function"];
+const BRANCHES: [&str; 10] = ["if", "else", "?", "&", "|", "for", "while", "switch", "catch", "function"];
+/// After one of these, none may.
+const EXITS: [&str; 3] = ["return", "throw", "exit"];
 
 /// A call that a script spells out.
 pub struct Spelled<'a> {
     pub tool: &'a str,
     /// Null if it is computed.
     pub argument: Value,
-    /// It comes after a branch, a loop or a function's start, and so may never run.
+    /// It stands in a branch, a loop or a function, and so may never run.
     pub is_conditional: bool,
 }
 
 /// In order.
 pub fn calls(script: &str) -> Vec<Spelled<'_>> {
     let mut code = Code::new(script);
-    let (mut calls, mut is_conditional) = (Vec::new(), false);
+    let mut calls = Vec::new();
+    // How many brackets are open, and how many were where the present branch began.
+    let (mut depth, mut branch, mut may_have_left) = (0, None, false);
     while calls.len() + code.constants.len() < MOST
         && let Some(token) = code.token()
     {
+        depth += i32::from(["(", "[", "{"].contains(&token))
+            - i32::from([")", "]", "}"].contains(&token));
+        branch.take_if(|start| {
+            depth < *start || (depth == *start && [";", "}", "const", "let"].contains(&token))
+        });
         if token == "tools" && code.take(".") {
             let tool = code.token().unwrap_or("");
             if code.take("(") {
+                depth += 1;
+                let is_conditional = branch.is_some() || may_have_left;
                 let argument = code.value(0).unwrap_or_default();
                 calls.push(Spelled {
                     tool,
@@ -44,7 +55,10 @@ pub fn calls(script: &str) -> Vec<Spelled<'_>> {
         } else {
             // Anywhere but in an argument, a constant's name may be that of a parameter which hides it.
             code.constants.retain(|(name, _)| *name != token);
-            is_conditional |= BRANCHES.contains(&token) || (token == "=" && code.take(">"));
+            may_have_left |= EXITS.contains(&token);
+            if BRANCHES.contains(&token) || (token == "=" && code.take(">")) {
+                branch.get_or_insert(depth);
+            }
         }
     }
     calls
@@ -52,10 +66,7 @@ pub fn calls(script: &str) -> Vec<Spelled<'_>> {
 
 /// Whether a script uses what it awaited in the order in which it did, as only then can results be told apart.
 pub fn keeps_order(script: &str) -> bool {
-    let mut code = Code::new(script);
-    let tokens: Vec<&str> = std::iter::from_fn(|| code.token())
-        .take(MOST * MOST)
-        .collect();
+    let tokens = tokens(script);
     // Each use is a place in `results`, and an index into that.
     let (mut results, mut uses) = (Vec::new(), Vec::new());
     let mut rest = &tokens[..];
@@ -91,6 +102,24 @@ pub fn keeps_order(script: &str) -> bool {
         }
     }
     uses.is_sorted()
+}
+
+/// With those in the holes of templates.
+fn tokens(script: &str) -> Vec<&str> {
+    let plain = |text| {
+        let mut code = Code::new(text);
+        std::iter::from_fn(move || code.token())
+    };
+    let mut tokens = Vec::new();
+    for token in plain(script).take(MOST * MOST) {
+        let holes = token
+            .split("${")
+            .skip(1)
+            .filter_map(|hole| hole.split('}').next());
+        tokens.push(token);
+        tokens.extend(holes.flat_map(plain));
+    }
+    tokens
 }
 
 struct Code<'a> {
@@ -269,6 +298,27 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_call_is_conditional_up_to_the_end_of_its_branch() {
+        for (script, expected) in [
+            ("if (x) tools.a(); tools.b()", [true, false]),
+            (
+                "if (x) { tools.a({}) } else { f(); tools.b() }",
+                [true, true],
+            ),
+            ("for (const x of y) { tools.a() }\ntools.b()", [true, false]),
+            ("text(x ?? '')\ntools.a(); x && tools.b()", [false, true]),
+            ("y.map(x => tools.a())\ntools.b()", [true, false]),
+            ("tools.a(); if (x) return; tools.b()", [false, true]),
+        ] {
+            let found: Vec<bool> = calls(script)
+                .iter()
+                .map(|call| call.is_conditional)
+                .collect();
+            assert_eq!(found, expected, "{script}");
+        }
+    }
+
+    #[test]
     fn results_that_are_used_out_of_order_are_noticed() {
         for (script, expected) in [
             (
@@ -289,6 +339,7 @@ mod tests {
             ),
             ("const r = await all(); text(r[1]); text(r[0])", false),
             ("const a = await f(); text(await g()); text(a)", false),
+            ("const [a, b] = await all(); text(`${f(b)} ${a.x}`)", false),
             ("text((await all()).reverse())", false),
         ] {
             assert_eq!(keeps_order(script), expected, "{script}");
