@@ -11,7 +11,7 @@ use crate::sys::process::Successor;
 #[command(
     after_help = "A session that was cut off comes first, and otherwise the latest; --session ID names another.\n\
     Put our flags before PROGRAM. After `--`, every argument is the agent's.\n\n\
-    Examples:\n  handoff continue opencode --model MODEL\n  handoff continue --session ID codex -- -s workspace-write"
+    Examples:\n  handoff continue opencode --model MODEL\n  handoff continue --session ID PROGRAM -- --json"
 )]
 pub struct Args {
     /// The agent to start, and its arguments [default: print an opening prompt, to paste into any agent]

@@ -175,10 +175,8 @@ fn is_secret(name: &str, label: Label, tie: Tie, before: &str, value: &Value) ->
         };
         return look >= least && !(is_amount && value.text.len() < 12);
     }
-    // A call's argument, or a hash, can have a numbered name: `password=hashed_pw2`.
-    let is_listed = value.after.trim_start().starts_with([',', ')']);
-    let is_argument =
-        tie == Tie::Setting && !is_literal && (is_listed || value.text.starts_with("hash"));
+    // Among a call's arguments, a name can be numbered: `password=hashed_pw2`.
+    let is_argument = tie == Tie::Setting && !is_literal && value.after.starts_with([',', ')']);
     let unnumbered = value.text.strip_suffix(|c: char| c.is_ascii_digit());
     let unnumbered = unnumbered.filter(|text| is_argument && text.contains('_'));
     if value::is_name(unnumbered.unwrap_or(value.text)) {

@@ -252,8 +252,7 @@ token: 有効期限は24時間にしてください
 "@shop/token-store": "workspace:*",
 "canceltoken": "^1.0.0",
 const noCreds = !(creds.token || creds.user);
-User(name=name, password=plain_pw2)
-user.password = hashed_pw2
+User(name=name, password=hashed_pw2)
 def sign(private_key: Ed25519PrivateKey, token: Oauth2Token):
 pub fn_token: Token![fn],
 secret: &DEFAULT_SECRET,
