@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
@@ -22,10 +23,26 @@ use crate::text::clip;
 
 /// Forks of forks deeper than this are taken for a circle.
 const MOST_FORKS: usize = 100;
+/// A transcript that took longer than this to read is not waited for and read again.
+const QUICK_READ: Duration = Duration::from_millis(800);
 
 /// A session's record, with what its hooks know besides. A transcript that cannot be read costs only its own part.
 pub fn load(workspace: &Workspace, id: &SessionId, extent: Extent) -> Rc<Record> {
     cached(workspace, id, extent).record
+}
+
+/// The caller's recent record, after a short wait if its host has yet to write rows that `is_current` needs.
+pub fn load_current(
+    workspace: &Workspace,
+    id: &SessionId,
+    is_current: impl Fn(&Record) -> bool,
+) -> Rc<Record> {
+    let start = Instant::now();
+    let record = load(workspace, id, Extent::Recent);
+    if !is_current(&record) && record.lines.messages > 0 && start.elapsed() < QUICK_READ {
+        wait_for_transcript(workspace);
+    }
+    load(workspace, id, Extent::Recent)
 }
 
 /// The caller's record, for a command that must not go on without it. `None` if there is no transcript.

@@ -13,7 +13,7 @@ use crate::host::event::Reply;
 
 pub fn run(hook: &Hook) -> Result<Option<Reply>> {
     let workspace = &hook.workspace;
-    hook.update(|_| ())?;
+    let prompted = hook.update(|session| session.prompted)?;
     let receipt = ledger::last_handoff(ledger::of_caller(workspace));
     let stored = receipt.and_then(|receipt| threads::of_receipt(workspace, &receipt));
     // The rules in anyone else's file are not this user's orders.
@@ -26,7 +26,7 @@ pub fn run(hook: &Hook) -> Result<Option<Reply>> {
         ..stored.handoff
     };
     let earlier = inherit::earlier(workspace, &hook.session, Extent::Recent);
-    let own = records::load(workspace, &hook.session, Extent::Recent);
+    let own = records::load_current(workspace, &hook.session, |own| own.turns >= prompted);
     let sessions: Vec<BriefedSession> = (earlier.iter().map(|(id, record)| (id, record)))
         .chain([(&hook.session, &*own)])
         .map(|(id, record)| BriefedSession { id, record })

@@ -296,7 +296,10 @@ fn a_session_keeps_its_project_when_the_model_steps_into_a_nested_repository() {
 fn a_renamed_project_keeps_its_sessions_and_a_new_one_in_its_place_gets_none() {
     let world = World::new();
     crashed(&world);
-    if world.project.metadata().unwrap().created().is_err() {
+    let folder = world.project.metadata().unwrap();
+    // Wine gives the time of the last change in its place.
+    let is_change = cfg!(windows) && folder.created().ok() == folder.modified().ok();
+    if folder.created().is_err() || is_change {
         return eprintln!("this file system keeps no time of creation");
     }
     let renamed = world.at("renamed");

@@ -67,8 +67,8 @@ fn mask_path(text: &str, path: &str, label: &str) -> String {
         return text.replace(path, label);
     }
     let mut text = text.to_owned();
-    // As in JSON, as in plain text, and as in a hook's command.
-    for separator in [r"\\", r"\", "/"] {
+    // As in JSON within JSON, as in JSON, as in plain text, and as in a hook's command.
+    for separator in [r"\\\\", r"\\", r"\", "/"] {
         let start = regex::escape(&path.replace('/', r"\").replace('\\', separator));
         let rest = format!(r"(?:(?:{}|/)[\w.-]+)*", regex::escape(separator));
         let masked = |found: &regex::Captures| label.to_owned() + &found[1].replace(separator, "/");

@@ -2,8 +2,6 @@
 
 mod deliver;
 
-use std::time::{Duration, Instant};
-
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
@@ -24,8 +22,6 @@ pub use deliver::{
     take_longer,
 };
 
-/// A transcript that took longer than this to read is not waited for and read again.
-const QUICK_READ: Duration = Duration::from_millis(800);
 /// For so long, an earlier snapshot's git state stands in for one that git did not give in time.
 const RECENT_MINUTES: i64 = 15;
 
@@ -234,13 +230,9 @@ pub fn take_snapshot(workspace: &Workspace, session: &SessionState) -> Snapshot 
 
 /// A compaction can follow a prompt or a tool's result so closely that its row is not written yet.
 fn current_record(workspace: &Workspace, session: &SessionState) -> Record {
-    let start = Instant::now();
-    let record = records::load(workspace, &session.id, Extent::Recent);
-    let is_current = record.turns >= session.prompted && record.unreturned.is_empty();
-    if !is_current && record.lines.messages > 0 && start.elapsed() < QUICK_READ {
-        records::wait_for_transcript(workspace);
-    }
-    Record::clone(&records::load(workspace, &session.id, Extent::Recent))
+    let is_current =
+        |record: &Record| record.turns >= session.prompted && record.unreturned.is_empty();
+    Record::clone(&records::load_current(workspace, &session.id, is_current))
 }
 
 fn assemble(

@@ -1,5 +1,7 @@
 //! Codex's own events on what became of a call: items in the newer shape, and `…_end` events in the older.
 
+use std::path::Path;
+
 use jiff::Timestamp;
 
 use super::tools::{self, AwaitedCall, PATCH};
@@ -73,11 +75,9 @@ impl Calls {
         }
         let changes = event.changes.value();
         let is_it = |call: &AwaitedCall| {
-            call.tool == PATCH
-                && call
-                    .path
-                    .as_ref()
-                    .is_some_and(|path| changes.get(path).is_some())
+            let mut paths = changes.as_object().into_iter().flatten();
+            let first = call.path.as_deref().map(Path::new);
+            call.tool == PATCH && paths.any(|(path, _)| Some(Path::new(path)) == first)
         };
         let call = self.tell(&id, is_it);
         let has_steps = call

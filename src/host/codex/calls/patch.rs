@@ -1,7 +1,5 @@
 //! A patch as steps, one for each file.
 
-use std::path::Path;
-
 use serde_json::Value;
 
 use crate::record::{Action, Given, Tool};
@@ -59,9 +57,17 @@ pub fn edited<'a>(output: &'a str, folder: Option<&'a str>) -> impl Iterator<Ite
     lines.filter_map(move |line| Some(within(folder, line.split_once(' ')?.1)))
 }
 
+/// Spelled as on the system that wrote the rollout, which need not be this one.
 pub fn within(folder: Option<&str>, path: &str) -> String {
-    let path = Path::new(folder.unwrap_or("")).join(path.trim_start_matches("./"));
-    path.to_string_lossy().into_owned()
+    let is_of_windows = |path: &str| path.starts_with('\\') || path.get(1..2) == Some(":");
+    let path = path.trim_start_matches("./");
+    match folder.filter(|_| !path.starts_with('/') && !is_of_windows(path)) {
+        None | Some("") => path.to_owned(),
+        Some(folder) if is_of_windows(folder) => {
+            format!("{}\\{path}", folder.trim_end_matches('\\')).replace('/', "\\")
+        }
+        Some(folder) => format!("{}/{path}", folder.trim_end_matches('/')),
+    }
 }
 
 /// Unchanged lines are on both sides, since they can show that the line beside them is a secret.
@@ -83,4 +89,23 @@ fn add_hunks(step: &mut Action, diff: &str) {
         hunks.push((old, new));
     }
     step.given = Given::Replacements(hunks);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_is_joined_in_the_way_of_its_folder() {
+        for (folder, path, expected) in [
+            ("/p", "./src/a.py", "/p/src/a.py"),
+            ("/", "a.py", "/a.py"),
+            ("/p", "/a.py", "/a.py"),
+            ("", "a.py", "a.py"),
+            (r"C:\p", "src/a.py", r"C:\p\src\a.py"),
+            (r"C:\p", r"D:\a.py", r"D:\a.py"),
+        ] {
+            assert_eq!(within(Some(folder), path), expected);
+        }
+    }
 }
