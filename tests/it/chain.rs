@@ -296,10 +296,7 @@ fn a_session_keeps_its_project_when_the_model_steps_into_a_nested_repository() {
 fn a_renamed_project_keeps_its_sessions_and_a_new_one_in_its_place_gets_none() {
     let world = World::new();
     crashed(&world);
-    let folder = world.project.metadata().unwrap();
-    // Wine gives the time of the last change in its place.
-    let is_change = cfg!(windows) && folder.created().ok() == folder.modified().ok();
-    if folder.created().is_err() || is_change {
+    if !world.keeps_time_of_creation() {
         return eprintln!("this file system keeps no time of creation");
     }
     let renamed = world.at("renamed");

@@ -211,6 +211,13 @@ impl World {
         each.collect()
     }
 
+    /// Wine gives the time of the last change in its place.
+    pub fn keeps_time_of_creation(&self) -> bool {
+        let folder = self.project.metadata().unwrap();
+        let is_change = |time| cfg!(windows) && folder.modified().ok() == Some(time);
+        folder.created().is_ok_and(|time| !is_change(time))
+    }
+
     pub fn has(&self, path: &str) -> bool {
         self.project.join(path).exists()
     }

@@ -173,6 +173,8 @@ fn forget_works_outside_the_project_and_after_it_was_deleted() {
             seat.save(&[], &with_rule("The codename is zebra."));
             seat.close();
             if is_deleted {
+                // Wine cannot delete git's objects, which are read-only.
+                fs::rename(world.project.join(".git"), world.home.join("trash")).unwrap();
                 fs::remove_dir_all(&world.project).unwrap();
             }
             world.write("../elsewhere/file", "");

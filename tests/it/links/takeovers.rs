@@ -174,7 +174,7 @@ fn an_id_from_another_worktree_works_anywhere_in_the_project() {
 #[test]
 fn a_new_repository_at_a_renamed_projects_path_is_another_project() {
     let world = World::new();
-    if world.project.metadata().unwrap().created().is_err() {
+    if !world.keeps_time_of_creation() {
         return eprintln!("this file system keeps no time of creation");
     }
     let work = |world: &World, title: &str| {

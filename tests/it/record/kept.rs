@@ -113,8 +113,8 @@ fn a_rewritten_transcript_loses_no_words_and_doubles_none() {
 fn a_pattern_added_later_redacts_what_was_kept_and_one_removed_gives_it_back() {
     for has_transcript in [true, false] {
         let chat = Chat::new(&World::without_git(), "s");
-        chat.turn("Deploy to db7.corp.example today");
-        chat.call("Bash", json!({ "command": "ping db7.corp.example" }));
+        chat.turn("Deploy to vault7.corp.example today");
+        chat.call("Bash", json!({ "command": "ping vault7.corp.example" }));
         chat.compact();
         if !has_transcript {
             std::fs::remove_file(&chat.transcript).unwrap();
@@ -122,8 +122,8 @@ fn a_pattern_added_later_redacts_what_was_kept_and_one_removed_gives_it_back() {
         chat.world
             .write("../config/config.toml", r"redact = ['\w+\.corp\.example']");
         let briefing = brief(&chat);
-        assert!(briefing.contains("Deploy to [REDACTED] today") && !briefing.contains("db7"));
-        assert!(!stored_text(&chat).contains("db7"));
+        assert!(briefing.contains("Deploy to [REDACTED] today") && !briefing.contains("vault7"));
+        assert!(!stored_text(&chat).contains("vault7"));
         if has_transcript {
             assert_eq!(
                 column(&kept(&chat)["said"], "text"),
@@ -132,7 +132,7 @@ fn a_pattern_added_later_redacts_what_was_kept_and_one_removed_gives_it_back() {
             chat.world.write("../config/config.toml", "");
             assert_eq!(
                 column(&kept(&chat)["said"], "text"),
-                ["Deploy to db7.corp.example today"]
+                ["Deploy to vault7.corp.example today"]
             );
         }
     }
