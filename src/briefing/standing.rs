@@ -24,14 +24,7 @@ pub fn add(page: &mut Page, record: &Record, just_saved: bool, focus: Focus) {
     // Turns that only save leave the work where the request before them did.
     let (mut start, mut end) = (0, usize::MAX);
     for said in said.iter().rev().filter(|said| said.opens_turn) {
-        let mut steps = record
-            .steps
-            .iter()
-            .filter(|step| step.turn == said.turn)
-            .peekable();
-        let only_saves =
-            said.is_our_skill() || (steps.peek().is_some() && steps.all(Step::is_ours));
-        if !just_saved || !only_saves {
+        if !just_saved || !only_saves(record, said) {
             start = said.line;
             break;
         }
@@ -62,6 +55,13 @@ pub fn add(page: &mut Page, record: &Record, just_saved: bool, focus: Focus) {
     for said in &waiting[waiting.len().saturating_sub(3)..] {
         page.add(Rank::Standing, messages::short(said, EXCERPT_CHARS));
     }
+}
+
+/// Whether the turn that `said` opens ran our skill, or nothing but our commands.
+fn only_saves(record: &Record, said: &Said) -> bool {
+    let steps = record.steps.iter();
+    let mut steps = steps.filter(|step| step.turn == said.turn).peekable();
+    said.is_our_skill() || (steps.peek().is_some() && steps.all(Step::is_ours))
 }
 
 /// Where a task's output goes: the path with its id that the step which started it returned.

@@ -3,7 +3,7 @@
 use super::page::{Entry, WHOLE};
 use super::{cut, quote};
 use crate::record::{Outcome, Step, Tool};
-use crate::text::ends;
+use crate::text::{ends, is_on_drive};
 
 /// How much of a command or of a call's arguments is shown before any of its text.
 const SUBJECT_CHARS: usize = 140;
@@ -139,8 +139,9 @@ impl Roots<'_> {
 pub fn within<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let (start, rest) = path.split_at_checked(folder.len())?;
     let plain = |path: &str| path.replace('\\', "/").to_lowercase();
-    let is_on_drive = folder.get(1..2) == Some(":");
-    if !folder.is_empty() && (start == folder || (is_on_drive && plain(start) == plain(folder))) {
+    if !folder.is_empty()
+        && (start == folder || (is_on_drive(folder) && plain(start) == plain(folder)))
+    {
         rest.strip_prefix(['/', '\\'])
     } else {
         None

@@ -17,6 +17,11 @@ pub fn is_our_skill(name: &str) -> bool {
     )
 }
 
+/// Whether a path starts with a Windows drive, whichever system this is.
+pub fn is_on_drive(path: &str) -> bool {
+    path.get(1..2) == Some(":")
+}
+
 /// Lower-case runs of letters and digits.
 pub fn words(text: &str) -> impl Iterator<Item = String> {
     text.split(|c: char| !c.is_alphanumeric())

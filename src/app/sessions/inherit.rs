@@ -88,13 +88,11 @@ pub fn link_to(workspace: &Workspace, id: &SessionId) -> Link {
 /// stopped. What is said in another open terminal is for that one alone, and so is what a script said to a person's handoff.
 pub fn behind(workspace: &Workspace, stored: &StoredHandoff) -> Vec<Link> {
     let mut stopped = followers(workspace, stored, Timestamp::MAX);
-    stopped.retain(|id| {
-        !workspace
-            .state
-            .session(id)
-            .is_some_and(|it| is_open(workspace, it))
-    });
-    stopped.retain(|id| !workspace.is_script(id) || threads::is_by_script(workspace, stored));
+    let is_left_out = |session: SessionState| {
+        (session.is_script() && !threads::is_by_script(workspace, stored))
+            || is_open(workspace, session)
+    };
+    stopped.retain(|id| !workspace.state.session(id).is_some_and(is_left_out));
     let sessions = saver(workspace, stored).into_iter().chain(stopped);
     sessions.map(|id| link_to(workspace, &id)).collect()
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::record::{Action, Given, Tool};
+use crate::text::is_on_drive;
 
 const HEADINGS: [(&str, Tool); 3] = [
     ("Add File: ", Tool::Write),
@@ -59,7 +60,7 @@ pub fn edited<'a>(output: &'a str, folder: Option<&'a str>) -> impl Iterator<Ite
 
 /// Spelled as on the system that wrote the rollout, which need not be this one.
 pub fn within(folder: Option<&str>, path: &str) -> String {
-    let is_of_windows = |path: &str| path.starts_with('\\') || path.get(1..2) == Some(":");
+    let is_of_windows = |path: &str| path.starts_with('\\') || is_on_drive(path);
     let path = path.trim_start_matches("./");
     match folder.filter(|_| !path.starts_with('/') && !is_of_windows(path)) {
         None | Some("") => path.to_owned(),
