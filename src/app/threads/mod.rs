@@ -12,7 +12,7 @@ use anyhow::Result;
 use super::ledger;
 use super::records::{self, Extent};
 use super::workspace::Workspace;
-use crate::document::{Body, Proof, carry};
+use crate::document::{Body, Proof, Row, carry};
 use crate::record::{Place, Receipt, ReceiptKind};
 use crate::store::{Catalog, StoredHandoff};
 pub use pick::{AtShell, candidates, describe, own, pick};
@@ -57,9 +57,15 @@ pub fn rows(workspace: &Workspace, stored: &StoredHandoff) -> Body {
             *text = workspace.settings.secrets.redact(text);
         }
     } else if was_rewound(workspace, stored) {
-        // The words behind its new rows may have been taken back with it.
+        // The words behind its new rows may have been taken back with it, so only what its parent proves stands.
+        let parent = stored.handoff.meta.supersedes.as_ref();
+        let parent = parent.and_then(|id| by_id(workspace, id));
+        let before = parent.map_or_else(Body::default, |parent| rows(workspace, &parent));
+        let stands = |row: &Row| {
+            carry::lasting(&before).any(|(_, old)| old.is_proved() && old.stamp.id == row.stamp.id)
+        };
         let rows = body.sections.values_mut().flatten();
-        for row in rows.filter(|row| row.stamp.batch == 0 && row.quote.is_some()) {
+        for row in rows.filter(|row| row.quote.is_some() && !stands(row)) {
             row.stamp.proof = Some(Proof::Unchecked);
         }
     }

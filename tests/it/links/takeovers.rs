@@ -289,3 +289,30 @@ fn a_save_that_was_rewound_is_not_announced_and_vouches_for_no_new_row() {
             .has(&["unchecked"]);
     });
 }
+
+#[test]
+fn later_saves_that_were_rewound_vouch_only_for_what_stood_before_them() {
+    in_both_hosts(|world, host| {
+        let seat = Seat::open(world, host);
+        let save = |words: &str| {
+            seat.turn(words);
+            seat.save(&[], &format!("{DRAFT}## Rules\n- {words} | \"{words}\""))
+        };
+        save(RULE);
+        let before = seat.here();
+        save("Always use redis.");
+        let last = save("Always use tabs.");
+        seat.rewind(&before);
+        seat.turn("Start with the tests.");
+        seat.close();
+
+        let next = Seat::open(world, host);
+        next.take_over(&["resume", last["id"].as_str().unwrap()]);
+        let child = next.save(&[], DRAFT);
+        let shown = world.json(&["show", child["id"].as_str().unwrap()]);
+        assert_eq!(
+            column(&shown["sections"]["rules"], "proof"),
+            ["typed", "unchecked", "unchecked"]
+        );
+    });
+}
