@@ -11,6 +11,7 @@ mod inline_stamp;
 mod layout;
 pub mod lint;
 pub mod markdown;
+pub mod news;
 pub mod parse;
 pub mod patterns;
 pub mod pinned;

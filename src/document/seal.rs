@@ -12,7 +12,7 @@ use super::proof::{self, ProvedQuote, Testimony, sentences};
 use super::{Body, Draft, Finding, Proof, Row, Section, evidence, fields, lint, retire};
 use crate::record::Record;
 use crate::secrets::Secrets;
-use crate::text::{clip, day, one_line, printable, tail};
+use crate::text::{clip, day, one_line, tail};
 
 pub use super::evidence::exit_status;
 
@@ -117,36 +117,6 @@ pub fn seal(mut body: Body, parent: Option<&Body>, witness: &Witness) -> (Body, 
     }
     carry::number(&mut body);
     (body, report)
-}
-
-/// What a person must know about some saves, oldest first: each row of theirs that was retired, and each that
-/// the last save left as a proposal. Empty if there is none.
-pub fn news(saves: &[Body]) -> String {
-    let mut news = Vec::new();
-    for row in saves.iter().flat_map(|body| body.rows(Section::Retired)) {
-        // A row with a batch is from an earlier save.
-        if let (Some(words), 0) = (row.narrowed().quote, row.stamp.batch)
-            && let Some((_, text)) = row.text.split_once(": ")
-        {
-            let words = clip(&words, 200);
-            news.push(format!(
-                "\"{text}\" no longer holds, as you said \"{words}\""
-            ));
-        }
-    }
-    let proposed = saves
-        .last()
-        .map_or(&[][..], |body| body.rows(Section::Proposed));
-    for row in proposed
-        .iter()
-        .filter(|row| row.stamp.proof == Some(Proof::OriginUncertain))
-    {
-        let text = clip(fields::split(&row.text)[0], 120);
-        news.push(format!(
-            "\"{text}\" is saved only as a proposal, as it was not found in your words"
-        ));
-    }
-    printable(&news.join("; "))
 }
 
 pub fn is_long(record: &Record) -> bool {

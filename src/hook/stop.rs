@@ -1,14 +1,16 @@
 //! A turn ended, or the session did. Both take notes, and a turn's end tells the user what a save did to their rules.
 
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::{CATCH_UP, Hook};
 use crate::app::sessions::secure;
-use crate::app::threads;
-use crate::document::{Body, seal};
+use crate::app::{ledger, threads};
+use crate::document::{Body, news};
 use crate::host::event::{EndCause, Reply, TurnEnd};
 use crate::record::{ReceiptKind, Task};
 use crate::state::{AtTurnEnd, SessionState, SessionStatus};
+use crate::store::StoredHandoff;
 use crate::text::{clip, hash, tail};
 
 pub fn run(hook: &Hook, end: TurnEnd) -> Result<Option<Reply>> {
@@ -58,13 +60,22 @@ fn news_of_saves(hook: &Hook, session: &SessionState) -> Result<Option<Reply>> {
     if hook.update(|session| session.announced.replace(latest))? == Some(latest) {
         return Ok(None);
     }
-    let bodies: Vec<Body> = (saves.iter())
-        .filter_map(|save| threads::of_receipt(workspace, save))
+    let (times, saved): (Vec<Timestamp>, Vec<StoredHandoff>) = (saves.iter())
+        .filter_map(|save| Some((save.at, threads::of_receipt(workspace, save)?)))
         // A fork also holds the receipts of the session that it came from.
-        .filter(|stored| stored.session().as_ref() == Some(&session.id))
-        .map(|stored| stored.handoff.body)
-        .collect();
-    let news = seal::news(&bodies);
+        .filter(|(_, stored)| stored.session().as_ref() == Some(&session.id))
+        .unzip();
+    let (Some(first_at), Some(last)) = (times.first(), saved.last()) else {
+        return Ok(None);
+    };
+    let mut before = ledger::of(workspace, &session.id);
+    before.retain(|receipt| receipt.at < *first_at);
+    let left = ledger::last_handoff(before)
+        .and_then(|receipt| threads::of_receipt(workspace, &receipt))
+        .filter(|had| had.is_own && had.thread() != last.thread())
+        .map(|had| threads::rows(workspace, &had));
+    let bodies: Vec<Body> = saved.into_iter().map(|save| save.handoff.body).collect();
+    let news = news::text(&bodies, left.as_ref());
     Ok((!news.is_empty()).then(|| Reply {
         to_model: None,
         to_user: format!("handoff: {news}. If that is wrong, say the rule again and save."),

@@ -190,6 +190,28 @@ fn the_user_is_told_once_what_a_sandboxed_save_did_to_their_rules() {
 }
 
 #[test]
+fn the_user_is_told_which_rules_a_save_to_another_thread_leaves_behind() {
+    in_every_host(World::new, |agent| {
+        let save = |arguments: &[&str], rows: &str| {
+            let out = agent.shell().pipe(arguments, format!("{DRAFT}{rows}")).ok();
+            agent.run("handoff save", 0, &out.text);
+            agent.stop()
+        };
+        agent.turn("Never touch auth. Always use tabs.");
+        let both = "## Rules\n- No auth | \"Never touch auth\"\n- Tabs | \"Always use tabs\"";
+        assert_eq!(save(&["save"], both), "");
+        agent.turn("Now for something else.");
+        let reworded = "## Rules\n- Indent with tabs | \"use tabs\"";
+        let told: Value = serde_json::from_str(&save(&["save", "--new"], reworded)).unwrap();
+        let line = "handoff: this is saved as separate work, without \"No auth\". \
+            If that is wrong, say the rule again and save.";
+        assert_eq!(told, json!({ "systemMessage": line }));
+        agent.turn("And something else again.");
+        assert_eq!(save(&["save", "--new"], reworded), "");
+    });
+}
+
+#[test]
 fn a_finding_survives_two_compactions() {
     in_every_host(World::new, |agent| {
         agent.say("Why is it slow?");
