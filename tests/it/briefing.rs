@@ -84,6 +84,8 @@ fn one_long_turn_keeps_its_dead_end_and_its_subagents_finding() {
     chat.tool("Agent", task, "Nine tenths of the time is in fsync.", false);
     chat.bash("./lint", "Exit code 1\nerror: unused import")
         .bash("./lint", "ok");
+    chat.bash("pytest", "Exit code 127\npytest: not found")
+        .bash(". venv/bin/activate && pytest", "3 passed");
     busy();
     chat.compact()
         .has(&[
@@ -91,7 +93,7 @@ fn one_long_turn_keeps_its_dead_end_and_its_subagents_finding() {
             "pool exhausted",
             "[subagent's report on `Profile it`] Nine tenths",
         ])
-        .lacks(&["unused import"]);
+        .lacks(&["unused import", "not found"]);
 }
 
 #[test]

@@ -47,6 +47,28 @@ fn a_sandboxed_save_has_proof_and_evidence_and_arrives_after_clear() {
 
 #[test]
 #[ignore = "needs Codex"]
+fn a_fork_after_clear_keeps_the_handoff_through_a_compaction_and_continues_its_thread() {
+    let codex = Codex::new(&World::new());
+    let server = codex.serve();
+    let first = server.open();
+    let rule = format!("{DRAFT}## Rules\n- No auth | \"never touch auth\"");
+    server.send(&first, "Never touch auth.", &[save(&rule)]);
+    let second = server.clear(&first);
+    server.send(&second, "Start on it.", &[]);
+    let fork = server.fork(&second);
+    server.send(&fork, "Go on here.", &[]);
+    server.send(&second, "In this terminal only, skip the tests.", &[]);
+    server.compact(&fork);
+    let sent = server.send(&fork, "Save.", &[save(DRAFT)]);
+    let briefing = sent.rsplit_once(BRIEFING).unwrap().1;
+    briefing
+        .has(&["No auth", "Never touch auth.", "number 2 of thread"])
+        .lacks(&["skip the tests"]);
+    assert_eq!(codex.world.errors(), "");
+}
+
+#[test]
+#[ignore = "needs Codex"]
 fn two_terminals_never_get_each_others_handoff() {
     let codex = Codex::new(&World::new());
     let server = codex.serve();

@@ -239,3 +239,16 @@ fn a_script_gives_no_command_anothers_result_and_none_that_it_went_round_counts_
     ];
     assert_eq!(column(&record["steps"], "output"), printed);
 }
+
+#[test]
+fn a_subagent_that_failed_reports_its_error() {
+    let chat = chat(Shape::Items);
+    let notice = json!({ "agent_id": "scan", "status": { "errored": "stream closed" } });
+    chat.inject(&format!(
+        "<subagent_notification>\n{notice}\n</subagent_notification>"
+    ));
+    assert_eq!(
+        column(&chat.world.json(&["record"])["reports"], "text"),
+        ["It stopped on an error: stream closed"]
+    );
+}

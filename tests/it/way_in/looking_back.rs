@@ -15,7 +15,7 @@ fn a_shared_handoff_is_plain_markdown() {
     chat.bash("pytest -q", "11 passed");
     chat.save(&format!(
         "# Add rate limiting\nBursts take the API down.\n## First\n- ask: which header name?\n\
-         ## Rules\n- No retries on 429 | \"Never retry on 429.\"\n## State\n- limit.py | the bucket\n\
+         ## Rules\n- No retries on 429 | \"Never retry on 429.\"\n- Use tabs | \"unsaid\"\n## State\n- limit.py | the bucket\n\
          ## Progress\n- done: the bucket\n- blocked: staging is down\n## Next\n- Read {}/notes.txt\n\
          ## Proposed\n- Use Redis | it is there already\n## Dead ends\n- Freezing time | Redis has its own clock\n\
          ## Evidence\n- 11 tests pass | #1\n## Open\n- Per user or per key? | blocks: the schema\n## Notes\nBursts come at noon.",
@@ -29,9 +29,17 @@ fn a_shared_handoff_is_plain_markdown() {
     screen
         .run(&world, "show --share")
         .text
-        .lacks(&["Sam", "<!--", " | "]);
+        .lacks(&["Sam", "<!--", " | ", "origin"]);
     screen.run(&world, "show --share s");
     screen.pin(&world, "way-in-share");
+}
+
+#[test]
+fn the_users_words_are_shown_for_a_session_that_never_saved() {
+    let world = World::new();
+    closed(&world, "unsaved", "Translate the menu.").answer("It has 12 items.");
+    let shown = world.json(&["show", "unsaved", "--words"]);
+    assert_eq!(column(&shown["said"], "text"), ["Translate the menu."]);
 }
 
 #[test]
