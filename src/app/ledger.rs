@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::caller::Via;
 use super::records::{self, Extent};
 use super::workspace::Workspace;
-use crate::record::{Link, Place, Predecessor, Receipt, ReceiptKind, Record, SessionId};
+use crate::record::{Link, Place, Predecessor, Receipt, ReceiptKind, Record, SessionId, TurnSet};
 use crate::state::ReceiptFolder;
 use crate::store::StoredHandoff;
 
@@ -26,7 +26,19 @@ pub fn up_to(workspace: &Workspace, link: &Link) -> Vec<Receipt> {
     let record = records::load(workspace, &link.session, Extent::Recent);
     let mut receipts = issued(workspace, &link.session, &record);
     receipts.extend(implied(workspace, &record, &receipts));
-    in_order(receipts, &record, link.until)
+    let mut receipts = in_order(receipts, &record, link.until);
+    // A fork that rewound the save that it began with has what its parent had before the copy.
+    if let Some(at) = receipts.first().map(|first| first.at)
+        && !receipts.iter().any(Receipt::is_of_handoff)
+        && let Some(mut before) = records::fork_point(workspace, &record, Extent::Recent)
+    {
+        let parent = records::load(workspace, &before.session, Extent::Recent);
+        let uncopied = record.in_parent(&TurnSet::through(0), &parent, before.until);
+        before.until.turn = uncopied.last().unwrap_or(0);
+        let had = handoff_at(workspace, &before);
+        receipts.splice(..0, had.map(|had| had.again(ReceiptKind::Received, 0, at)));
+    }
+    receipts
 }
 
 /// The same for the caller. A command also counts those in the project, where a sandbox lets it write.

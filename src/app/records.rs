@@ -329,12 +329,12 @@ fn read(
         session.complete(&mut record, &settings.secrets);
     }
     record.drop_set(&narrowing.dropped);
-    if let Some(copied) = record.copied
+    if record.copied.is_some()
         && let Some(Link { session, until }) = fork_point(workspace, &record, extent)
     {
         let mut parent = Record::clone(&load(workspace, &session, extent));
         parent.keep_until(until);
-        parent.drop_set(&narrowing.dropped.moved(copied.end.turn, until.turn));
+        parent.drop_set(&record.in_parent(&narrowing.dropped, &parent, until));
         record.go_on_from(parent);
     }
     let loaded = Loaded {

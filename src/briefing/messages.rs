@@ -5,6 +5,7 @@ use super::cut::{self, Message};
 use super::page::{Entry, Page, WHOLE};
 use super::quote;
 use super::rank::Rank;
+use crate::document::proof::PASTE_PROMPT;
 use crate::record::{Kind, Said};
 use crate::text::{count, head, tail};
 
@@ -62,7 +63,8 @@ pub(super) fn question(said: &Said) -> String {
     let Some(text) = said.asked.as_deref() else {
         return String::new();
     };
-    if said.kind != Kind::Typed {
+    // The prompt that a save prints asked nothing, and reads as an order.
+    if said.kind != Kind::Typed || text.contains(PASTE_PROMPT.1) {
         return String::new();
     }
     let end = tail(text, cut::question_length(text, &said.text));

@@ -175,6 +175,7 @@ fn context_of(record: &Record, request: Spoken) -> Option<String> {
     let is_before =
         |reply: &&AgentText| reply.ends_turn && !reply.rewound && reply.turn + 1 == said.turn;
     let answer = record.replies.iter().rfind(is_before)?;
-    let end = quote::line(&cut::ending(&answer.text, EXCERPT_CHARS), WHOLE);
+    let answer = cut::without_paste_prompt(&answer.text);
+    let end = quote::line(&cut::ending(&answer, EXCERPT_CHARS), WHOLE);
     Some(format!("[agent, before that request] {end}"))
 }

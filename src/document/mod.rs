@@ -22,6 +22,7 @@ pub mod readable;
 pub mod remark;
 pub mod render;
 mod retire;
+pub mod rewound;
 mod schema;
 pub mod seal;
 mod section;

@@ -70,7 +70,7 @@ fn take_over(hook: &Hook, name: &str) -> Result<Option<Reply>> {
         let subject = format!("{name} in turn {}", session.prompted);
         let is_first = !session.noticed.contains(&subject);
         session.noticed.push(subject);
-        is_first.then(|| session.meter.turns())
+        is_first.then_some(session.prompted)
     })?;
     let Some(turn) = turn else {
         return Ok(None);
@@ -108,7 +108,12 @@ fn note_root_copy(hook: &Hook) -> Result<()> {
             else {
                 return Ok(());
             };
-            ledger::takeover_of(workspace, &stored, &inherit::behind(workspace, &stored), 0)
+            ledger::takeover_of(
+                workspace,
+                &stored,
+                &inherit::behind(workspace, &stored),
+                session.prompted,
+            )
         }
         // A clone can bring a copy that names any session.
         Some(CopySource::Session { id }) if sessions::find(workspace, &id).is_ok() => {
@@ -117,7 +122,7 @@ fn note_root_copy(hook: &Hook) -> Result<()> {
                 workspace,
                 handoff.as_ref(),
                 &[inherit::link_to(workspace, &id)],
-                0,
+                session.prompted,
             )
         }
         _ => Vec::new(),

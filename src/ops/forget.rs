@@ -1,5 +1,6 @@
 //! Erases a handoff, a session or some of its turns from everything that we stored.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
@@ -121,11 +122,10 @@ fn homes_of(workspace: &Workspace, id: &SessionId) -> Vec<PathBuf> {
 
 /// Whether code copied any of a record's words or runs into a handoff.
 fn cites(body: &Body, record: &Record) -> bool {
-    let dialogue = record.dialogue_with_rewound();
-    let words: Vec<String> = dialogue
-        .iter()
-        .map(|spoken| one_line(spoken.text()))
-        .collect();
+    let words = LazyCell::new(|| {
+        let dialogue = record.dialogue_with_rewound().into_iter();
+        Vec::from_iter(dialogue.map(|spoken| one_line(spoken.text())))
+    });
     let has_words = |quote: &str| {
         let parts = quote
             .split('…')
@@ -143,7 +143,7 @@ fn cites(body: &Body, record: &Record) -> bool {
 
 impl Forgotten {
     fn whole_session(&mut self, projects: &[&Workspace], id: &SessionId) -> Result<()> {
-        let record = records::load(projects[0], id, Extent::Recent);
+        let record = records::load(projects[0], id, Extent::Whole);
         self.note_copied(projects[0], &record, &TurnSet::through(record.turns));
         // The words go first: once the receipts are gone, a second try would not find their copies.
         for workspace in projects {
@@ -151,6 +151,10 @@ impl Forgotten {
             let saved =
                 threads::all(workspace).all_where(|stored| stored.session().as_ref() == Some(id));
             self.erase_handoffs(workspace, &saved, Some(id))?;
+            // What continues one of its own has just been named.
+            let is_apart =
+                |other: &StoredHandoff| saved.iter().all(|own| own.thread() != other.thread());
+            self.note_quotes(&threads::all(workspace).all_where(is_apart), &record);
         }
         Ok(())
     }
@@ -171,18 +175,25 @@ impl Forgotten {
         dropped.retain(|turn, _| turns.contains(turn));
         for workspace in projects {
             self.note_erased(workspace, sessions::drop_turns(workspace, id, turns)?);
-            for stored in &threads::all(workspace).entries {
-                if cites(&stored.handoff.body, &dropped) {
-                    self.is_incomplete = true;
-                    self.notes.push(format!(
-                        "A handoff quotes from there; `handoff forget {}` erases it.",
-                        stored.id()
-                    ));
-                }
-            }
+            let handoffs = threads::all(workspace).all_where(|_| true);
+            self.is_incomplete |= self.note_quotes(&handoffs, &dropped);
         }
         self.is_incomplete |= self.note_copied(projects[0], &record, turns);
         Ok(())
+    }
+
+    /// Returns whether any of these handoffs has words or runs of the record.
+    fn note_quotes(&mut self, handoffs: &[&StoredHandoff], record: &Record) -> bool {
+        let known = self.notes.len();
+        for stored in handoffs {
+            if cites(&stored.handoff.body, record) {
+                self.notes.push(format!(
+                    "A handoff quotes from there; `handoff forget {}` erases it.",
+                    stored.id()
+                ));
+            }
+        }
+        self.notes.len() > known
     }
 
     /// What a fork copied is in its parent's record, under the parent's numbers. Returns whether any of these turns is.
@@ -191,7 +202,8 @@ impl Forgotten {
         else {
             return false;
         };
-        let theirs = turns.moved(fork.turns_before(), until.turn);
+        let parent = records::load(workspace, &session, Extent::Recent);
+        let theirs = fork.in_parent(turns, &parent, until);
         let has_any = theirs.last() > Some(0);
         if has_any {
             self.notes.push(format!(
@@ -220,6 +232,16 @@ impl Forgotten {
                     sessions::drop_turns(workspace, &id, &TurnSet::through(turns))?,
                 ),
             }
+        }
+        if let Some(parent) = &stored.handoff.meta.supersedes
+            && stored.live
+            && ledger::was_done(workspace, &stored.hash, ReceiptKind::Received)
+            && !stored.handoff.body.rows(Section::Rules).is_empty()
+        {
+            self.notes.push(format!(
+                "A session that had picked it up no longer passes its rules on; there, `{} resume {parent}` takes up the save before it.",
+                workspace.caller.host.skill("handoff")
+            ));
         }
         self.erase_handoffs(workspace, &[stored], None)?;
         // A thread's name means its newest handoff, and someone who erases by it may expect more to go.

@@ -162,6 +162,11 @@ impl Said {
         !(self.spent || arguments.is_empty() || is_mode)
     }
 
+    /// Content, or a skill with no arguments, which asks for work too.
+    pub fn is_request(&self) -> bool {
+        self.is_content() || (self.opens_turn && !self.is_our_skill())
+    }
+
     pub fn is_our_skill(&self) -> bool {
         let name = self.text.split_whitespace().next();
         self.kind == Kind::Slash && name.is_some_and(crate::text::is_our_skill)

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Record, SessionId};
+use super::{Record, SessionId, TurnSet};
 
 /// All up to and with this line of this turn. The turn leads, since a host may rewrite a transcript's lines.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -45,27 +45,47 @@ impl Record {
         }
     }
 
-    /// The place of the entry with this stamp. If none has it, the place before the first that is later.
+    /// The place after the entry with this stamp. If none has it, the place before the first that is later.
     pub fn place_at(&self, stamp: Timestamp) -> Place {
         let entries = self.entries();
-        let next = match entries.iter().rposition(|(_, at)| *at == Some(stamp)) {
-            Some(own) => own + 1,
-            None => entries
-                .iter()
-                .take_while(|(_, at)| *at <= Some(stamp))
-                .count(),
-        };
-        let Some(&(Place { turn, line }, _)) = entries.get(next) else {
-            return self.end();
-        };
-        let opens_turn = self
-            .said
-            .iter()
-            .any(|said| said.line == line && said.opens_turn);
-        Place {
-            turn: turn.saturating_sub(usize::from(opens_turn)),
-            line: line.saturating_sub(1),
+        let own = entries.iter().rposition(|(_, at)| *at == Some(stamp));
+        let earlier = entries.iter().take_while(|(_, at)| *at <= Some(stamp));
+        let next = own.map_or_else(|| earlier.count(), |own| own + 1);
+        let mut place = entries.get(next).map_or(self.end(), |(next, _)| {
+            let mut said = self.said.iter();
+            let opens_turn = said.any(|said| said.line == next.line && said.opens_turn);
+            Place {
+                turn: next.turn.saturating_sub(usize::from(opens_turn)),
+                line: next.line.saturating_sub(1),
+            }
+        });
+        // The turns between the two may have been erased.
+        if let Some(own) = own {
+            place.turn = entries[own].0.turn;
         }
+        place
+    }
+
+    /// Those of `turns` that this fork copied, as its parent numbers them. A copy may lack the parent's start and
+    /// what it had rewound, so the turns that stood at the fork are paired from the end.
+    pub fn in_parent(&self, turns: &TurnSet, parent: &Record, until: Place) -> TurnSet {
+        let standing = |record: &Record, end: Place| {
+            let rewound = record.rewound_turns(end);
+            (0..=end.turn)
+                .rev()
+                .filter(move |turn| !rewound.contains(*turn))
+        };
+        let copy = standing(self, self.copied.unwrap_or_default().end);
+        let mut found = TurnSet::default();
+        for (own, theirs) in copy.zip(standing(parent, until)) {
+            if turns.has_all_through(own) {
+                found.add(&TurnSet::through(theirs));
+                break;
+            } else if turns.contains(own) {
+                found.add(&TurnSet::from(theirs..theirs + 1));
+            }
+        }
+        found
     }
 
     /// The place and the time of all that was said and done, in order.

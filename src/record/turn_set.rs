@@ -43,20 +43,6 @@ impl TurnSet {
         Self { stretches }.to_string()
     }
 
-    /// Its turns up to `last`, renumbered so that `last` becomes `becomes`. A fork may number the turns that it
-    /// copied otherwise than its parent does.
-    pub fn moved(&self, last: usize, becomes: usize) -> Self {
-        let moved = |turn: usize| (turn.min(last) + becomes).saturating_sub(last);
-        let mut set = Self::default();
-        for &(first, end) in self.stretches.iter().filter(|(first, _)| *first <= last) {
-            let first = if first == 0 { 0 } else { moved(first).max(1) };
-            set.add(&Self {
-                stretches: vec![(first, moved(end).max(first))],
-            });
-        }
-        set
-    }
-
     pub fn add(&mut self, more: &TurnSet) {
         let mut all = [std::mem::take(&mut self.stretches), more.stretches.clone()].concat();
         all.sort_unstable();

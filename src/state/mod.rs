@@ -96,6 +96,12 @@ impl StateDir {
             return false;
         };
         let advanced = transcript::advance(path, &mut session.cursor, &mut session.meter, patience);
+        // The transcript still has the receipts of an erased handoff, whose file is named after its title.
+        session.meter.receipts.retain(|receipt| {
+            !receipt.is_of_handoff()
+                || receipt.path().exists()
+                || !(self.dropped_turns(&session.id)).has_all_through(receipt.turn)
+        });
         session.unstored.append(&mut session.meter.receipts);
         session.unstored.retain(|receipt| {
             self.or_log(self.receipts().add(&session.id, receipt))

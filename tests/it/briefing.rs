@@ -191,3 +191,18 @@ fn at_a_compaction_a_result_that_is_not_yet_written_is_no_lost_call() {
         .has(&["Run the migration."])
         .lacks(&["never returned"]);
 }
+
+#[test]
+fn the_prompt_to_paste_does_not_come_back_with_the_next_request() {
+    for request in ["continue", "Now fix test_burst please"] {
+        let chat = Chat::new(&World::new(), "s");
+        chat.turn("Add rate limiting to the API.");
+        let saved = chat.handoff(&["save", "--json"], DRAFT).json();
+        chat.answer(&format!(
+            "Saved. Or paste:\n{}",
+            saved["paste_prompt"].as_str().unwrap()
+        ));
+        chat.say(request).bash("pytest", "1 failed");
+        chat.compact().has(&[request]).lacks(&["go-ahead"]);
+    }
+}

@@ -235,7 +235,8 @@ fn store(
         notes.push(format!("{error:#}."));
     }
     if let Some(parent) = parent
-        && let Some(sibling) = catalog.children(parent.stored.id()).next()
+        && let Some(sibling) = (catalog.children(parent.stored.id()))
+            .find(|sibling| !threads::was_rewound(workspace, sibling))
     {
         let id = sibling.id();
         notes.push(format!("This is a fork: {id} continues the same parent."));

@@ -1,7 +1,7 @@
 //! Erases a session's words, some turns or all, from its record and from every export. The host's transcript is not
 //! ours to erase, so the turns are also marked, and are never read from there again.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -58,14 +58,12 @@ pub fn erase(workspace: &Workspace, id: &SessionId) -> Result<Vec<PathBuf>> {
 
 /// Erases the briefings on disk that give a handoff. Returns the files.
 pub fn erase_briefings_of(workspace: &Workspace, stored: &StoredHandoff) -> Result<Vec<PathBuf>> {
-    let gives_it = |path: &PathBuf| matches!(files::read_text(path, files::HANDOFF_BYTES), Ok(Some(text)) if text.contains(stored.id()));
-    remove(
-        briefings(workspace)
-            .into_iter()
-            .map(|(path, _)| path)
-            .filter(gives_it)
-            .collect(),
-    )
+    let paths = briefings(workspace).into_iter().map(|(path, _)| path);
+    remove(paths.filter(|path| names(path, stored.id())).collect())
+}
+
+fn names(path: &Path, name: &str) -> bool {
+    matches!(files::read_text(path, files::HANDOFF_BYTES), Ok(Some(text)) if text.contains(name))
 }
 
 /// Stores the record as it now stands. Returns the copies that it has taken in, which can go.
@@ -110,9 +108,10 @@ fn finish(workspace: &Workspace, id: &SessionId, mut paths: Vec<PathBuf>) -> Res
 
 /// The briefings on disk that hold any of the session's words.
 fn exports(workspace: &Workspace, id: &SessionId) -> Vec<PathBuf> {
+    // A file may have been written before its session rewound the takeover.
     let holders = briefings(workspace)
         .into_iter()
-        .filter(|(_, sources)| sources.contains(id));
+        .filter(|(path, sources)| sources.contains(id) || names(path, &format!("session {id}")));
     holders.map(|(path, _)| path).collect()
 }
 

@@ -94,7 +94,24 @@ pub fn behind(workspace: &Workspace, stored: &StoredHandoff) -> Vec<Link> {
     };
     stopped.retain(|id| !workspace.state.session(id).is_some_and(is_left_out));
     let sessions = saver(workspace, stored).into_iter().chain(stopped);
-    sessions.map(|id| link_to(workspace, &id)).collect()
+    sessions
+        .map(|id| link_within(workspace, &id, stored.thread()))
+        .collect()
+}
+
+/// All of a session up to the turn in which it turned from this thread to another.
+fn link_within(workspace: &Workspace, id: &SessionId, thread: &str) -> Link {
+    let mut link = link_to(workspace, id);
+    let receipts = ledger::of(workspace, id);
+    for receipt in receipts.iter().rev().filter(|it| it.is_of_handoff()) {
+        let stored = threads::of_receipt(workspace, receipt);
+        if stored.is_none_or(|stored| stored.thread() == thread) {
+            link.until.turn = link.until.turn.max(receipt.turn);
+            break;
+        }
+        link.until.turn = receipt.turn.saturating_sub(1);
+    }
+    link
 }
 
 /// One that its host has stopped, as at a usage limit, is waiting to be taken over.
@@ -130,12 +147,17 @@ pub fn followers(workspace: &Workspace, stored: &StoredHandoff, time: Timestamp)
         let is_later_save = |receipt: &Receipt| {
             receipt.action == ReceiptKind::Saved && receipt.at > had.at && receipt.at <= time
         };
+        // A takeover that was rewound is not among them.
+        let still_has_it = |receipts: Vec<Receipt>| {
+            receipts.iter().any(|receipt| receipt.hash == had.hash)
+                && !receipts.iter().any(is_later_save)
+        };
         let is_follower = had.at < time
             && followers.len() < SESSIONS / 2
             && !followers.contains(&id)
             && !workspace.is_caller(&id)
             && stored.session().as_ref() != Some(&id)
-            && !ledger::of(workspace, &id).iter().any(is_later_save)
+            && still_has_it(ledger::of(workspace, &id))
             && records::load(workspace, &id, Extent::Recent).has_work();
         if is_follower {
             followers.insert(0, id);
@@ -209,7 +231,8 @@ fn takeovers(workspace: &Workspace, stop: &Stop) -> Vec<Vec<Stop>> {
                     link.until = parent.until;
                     hidden = record.rewound_turns(stop.link.until);
                     hidden.add(&dropped);
-                    hidden = hidden.moved(*copied.end(), link.until.turn);
+                    let parent = records::load(workspace, &link.session, Extent::Recent);
+                    hidden = record.in_parent(&hidden, &parent, link.until);
                 }
                 let thread = thread.clone().or(stop.thread.clone());
                 Stop {

@@ -5,6 +5,7 @@ mod pick;
 mod stale;
 mod summary;
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
@@ -12,7 +13,7 @@ use anyhow::Result;
 use super::ledger;
 use super::records::{self, Extent};
 use super::workspace::Workspace;
-use crate::document::{Body, Proof, Row, carry};
+use crate::document::{Body, carry, rewound};
 use crate::record::{Place, Receipt, ReceiptKind};
 use crate::store::{Catalog, StoredHandoff};
 pub use pick::{AtShell, candidates, describe, own, pick};
@@ -21,8 +22,21 @@ pub use summary::HandoffSummary;
 
 /// Every handoff, ours and other tools'. It is read once, so it lacks what the running command has saved since.
 pub fn all(workspace: &Workspace) -> &Catalog {
-    let read = || trusting_each(workspace, workspace.store.everything());
-    workspace.catalog.get_or_init(read)
+    workspace.catalog.get_or_init(|| {
+        let mut catalog = trusting_each(workspace, workspace.store.everything());
+        // A thread that went on from before a rewound save has not split.
+        let mut ends: HashMap<String, usize> = HashMap::new();
+        for end in catalog.live() {
+            *ends.entry(end.thread().to_owned()).or_default() += 1;
+        }
+        for stored in catalog.entries.iter_mut().filter(|stored| stored.live) {
+            let ends = ends.entry(stored.thread().to_owned()).or_default();
+            if *ends > 1 && was_rewound(workspace, stored) {
+                (stored.live, *ends) = (false, *ends - 1);
+            }
+        }
+        catalog
+    })
 }
 
 /// Our latest handoffs from this day on, at a cost that older ones hardly add to.
@@ -57,17 +71,10 @@ pub fn rows(workspace: &Workspace, stored: &StoredHandoff) -> Body {
             *text = workspace.settings.secrets.redact(text);
         }
     } else if was_rewound(workspace, stored) {
-        // The words behind its new rows may have been taken back with it, so only what its parent proves stands.
         let parent = stored.handoff.meta.supersedes.as_ref();
         let parent = parent.and_then(|id| by_id(workspace, id));
         let before = parent.map_or_else(Body::default, |parent| rows(workspace, &parent));
-        let stands = |row: &Row| {
-            carry::lasting(&before).any(|(_, old)| old.is_proved() && old.stamp.id == row.stamp.id)
-        };
-        let rows = body.sections.values_mut().flatten();
-        for row in rows.filter(|row| row.quote.is_some() && !stands(row)) {
-            row.stamp.proof = Some(Proof::Unchecked);
-        }
+        rewound::take_back(&mut body, before);
     }
     carry::number(&mut body);
     let dropped = workspace.state.dropped_rows(stored.thread(), stored.id());
@@ -123,7 +130,7 @@ pub fn is_by_script(workspace: &Workspace, stored: &StoredHandoff) -> bool {
 }
 
 /// Whether the user took back the turn that saved it.
-fn was_rewound(workspace: &Workspace, stored: &StoredHandoff) -> bool {
+pub fn was_rewound(workspace: &Workspace, stored: &StoredHandoff) -> bool {
     let save = stored.saver().zip(stored.handoff.meta.turns);
     save.is_some_and(|(id, turn)| {
         let record = records::load(workspace, &id, Extent::Recent);

@@ -410,3 +410,38 @@ fn forget_names_what_it_has_to_leave() {
         .text
         .has(&["still pinned in CLAUDE.md"]);
 }
+
+#[test]
+fn an_open_session_does_not_bring_back_the_title_of_its_erased_handoff() {
+    in_both_hosts(|world, host| {
+        let seat = Seat::open(world, host);
+        seat.turn("Plan it.");
+        seat.save(&[], "# Retire the zebra\n## First\n- Tell the vet");
+        world.run(&["forget", &seat.id]).ok();
+        seat.turn("Now for something else.");
+        seat.compact().lacks(&["zebra"]);
+        world.all_stored().lacks(&["zebra"]);
+    });
+}
+
+#[test]
+fn forget_names_what_still_quotes_a_session_and_who_loses_a_handoffs_rules() {
+    let world = World::new();
+    let first = Seat::open(&world, Host::Claude);
+    first.turn("Never touch auth.");
+    first.crash();
+    let second = Seat::open(&world, Host::Claude);
+    second.take_over(&["recover"]);
+    let id = |saved: serde_json::Value| saved["id"].as_str().unwrap().to_owned();
+    let quoting = id(second.save(&[], &with_rule("Never touch auth.")));
+    let told = world.run(&["forget", &first.id]).ok().text;
+    told.has(&[&format!("`handoff forget {quoting}`")]);
+
+    let latest = id(second.save(&[], DRAFT));
+    let third = second.clear();
+    third.turn("Go on.");
+    let told = world.run(&["forget", &latest]).ok().text;
+    told.has(&[&format!("`/handoff resume {quoting}`")]);
+    third.take_over(&["resume", &quoting]);
+    assert_eq!(third.save(&[], DRAFT)["carried"], 1);
+}

@@ -4,5 +4,6 @@ mod erasing;
 mod forks;
 mod lasting;
 mod model;
+mod rewinds;
 mod seat;
 mod takeovers;

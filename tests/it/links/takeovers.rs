@@ -62,25 +62,6 @@ fn two_sessions_that_resume_one_handoff_never_hear_each_other() {
 }
 
 #[test]
-fn a_save_that_was_rewound_is_no_longer_the_sessions_own() {
-    in_both_hosts(|world, host| {
-        let seat = Seat::open(world, host);
-        seat.turn("Add a limiter.");
-        let (standing, place) = (seat.save(&[], DRAFT), seat.here());
-        seat.turn("Use Redis for it.");
-        seat.save(
-            &[],
-            &format!("{DRAFT}## Decided\n- Redis | \"Use Redis for it.\""),
-        );
-        seat.rewind(&place);
-        seat.turn("Think again.");
-        seat.compact().has(&["Fix test_burst"]).lacks(&["Redis"]);
-        assert_eq!(seat.save(&[], DRAFT)["supersedes"], standing["id"]);
-        seat.clear().told.has(&["Think again."]).lacks(&["Redis"]);
-    });
-}
-
-#[test]
 fn a_clock_that_was_set_back_costs_no_words() {
     in_both_hosts(|world, host| {
         let first = crashed(world, host);
@@ -273,46 +254,66 @@ fn words_in_an_open_terminal_stay_there_and_come_along_once_it_has_stopped() {
 }
 
 #[test]
-fn a_save_that_was_rewound_is_not_announced_and_vouches_for_no_new_row() {
+fn words_from_before_a_handoff_do_not_override_it_in_the_session_that_picks_it_up() {
     in_both_hosts(|world, host| {
-        let seat = Seat::open(world, host);
-        seat.turn("Add a limiter.");
-        let before = seat.here();
-        seat.turn("Always use redis.");
-        let id = seat.save(&[], &with_rule("Always use redis."))["id"].clone();
-        seat.rewind(&before);
-        seat.turn("Start with the tests.");
-        seat.close();
-        let next = Seat::open(world, host);
-        assert_eq!(next.told, "");
-        next.take_over(&["resume", id.as_str().unwrap()])
-            .has(&["unchecked"]);
+        let early = Seat::open(world, host);
+        early.turn("Use a fixed window.");
+        let saver = Seat::open(world, host);
+        saver.turn("No, use a token bucket.");
+        saver.save(&[], DRAFT);
+        saver.close();
+        early.turn("The bucket holds 50.");
+        early.take_over(&["resume"]);
+        let briefing = early.compact();
+        let (before, after) = briefing.split_once("After the save, so").unwrap();
+        assert!(before.find("fixed window").unwrap() < before.find("token bucket").unwrap());
+        after.has(&["holds 50"]).lacks(&["fixed window"]);
     });
 }
 
 #[test]
-fn later_saves_that_were_rewound_vouch_only_for_what_stood_before_them() {
-    in_both_hosts(|world, host| {
-        let seat = Seat::open(world, host);
-        let save = |words: &str| {
-            seat.turn(words);
-            seat.save(&[], &format!("{DRAFT}## Rules\n- {words} | \"{words}\""))
-        };
-        save(RULE);
-        let before = seat.here();
-        save("Always use redis.");
-        let last = save("Always use tabs.");
-        seat.rewind(&before);
-        seat.turn("Start with the tests.");
-        seat.close();
+fn words_from_before_a_save_at_a_shell_do_not_override_it() {
+    let world = World::new();
+    let seat = Seat::open(&world, Host::Claude);
+    seat.turn("Put the counters in Redis.");
+    let saved = seat.save(&[], DRAFT);
+    seat.close();
+    let thread = saved["thread"].as_str().unwrap();
+    let sleep = [
+        "sleep",
+        "Redis is out",
+        "-n",
+        "Use Postgres",
+        "--thread",
+        thread,
+    ];
+    world.run(&sleep).ok();
+    Seat::open(&world, Host::Claude)
+        .take_over(&["resume"])
+        .has(&["counters in Redis", "continue with First"])
+        .lacks(&["Said after the save", "turns ago"]);
+}
 
+#[test]
+fn what_a_session_says_after_turning_to_another_thread_stays_out_of_the_first() {
+    in_both_hosts(|world, host| {
+        let docs = world.save(&[], "# Docs site\n## First\n- Pick a theme");
+        let saver = Seat::open(world, host);
+        saver.turn("Add a limiter.");
+        let saved = saver.save(&[], DRAFT);
+        let limiter = saved["id"].as_str().unwrap();
+        let follower = Seat::open(world, host);
+        follower.take_over(&["resume", limiter]);
+        follower.turn("The bucket holds 50.");
+        for seat in [saver, follower] {
+            seat.take_over(&["resume", &docs]);
+            seat.turn("Push straight to main.");
+            seat.close();
+        }
         let next = Seat::open(world, host);
-        next.take_over(&["resume", last["id"].as_str().unwrap()]);
-        let child = next.save(&[], DRAFT);
-        let shown = world.json(&["show", child["id"].as_str().unwrap()]);
-        assert_eq!(
-            column(&shown["sections"]["rules"], "proof"),
-            ["typed", "unchecked", "unchecked"]
-        );
+        next.take_over(&["resume", limiter])
+            .has(&["Add a limiter.", "holds 50"])
+            .lacks(&["straight to main"]);
+        assert!(!next.proves("Push straight to main."));
     });
 }
