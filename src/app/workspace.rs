@@ -59,9 +59,8 @@ pub(super) struct Loaded {
 impl Workspace {
     /// Where a command runs.
     pub fn of_command(choice: &SessionChoice) -> Result<Self> {
-        let folder = std::env::current_dir()
-            .and_then(dunce::canonicalize)
-            .context("the current folder is gone; change to the project's")?;
+        let folder =
+            current_folder().context("the current folder is gone; change to the project's")?;
         let state = StateDir::locate()?;
         let caller = choice.caller(&state)?;
         let session = caller.session.as_ref().and_then(|id| state.session(id));
@@ -145,9 +144,18 @@ impl Workspace {
         };
         let prompt = quoted(&format!("{} resume {name}", host.skill("handoff")));
         let start = format!("{} {prompt}", host.setup().program);
-        match worktree {
-            Some(way) if way.contains([' ', '$', '&', '(', '\'']) => {
-                format!("cd {} && {start}", quoted(way))
+        // The shell may be in a subfolder, or in another project.
+        let (root, shell) = (&self.project.root, current_folder().unwrap_or_default());
+        let way = if shell == *root || (worktree.is_none() && shell.starts_with(root)) {
+            worktree.map(str::to_owned)
+        } else {
+            let top = root.join(worktree.unwrap_or_default());
+            let top = dunce::canonicalize(&top).unwrap_or(top);
+            Some(top.display().to_string())
+        };
+        match way {
+            Some(way) if way.contains([' ', '$', '&', '(', '\'', '\\']) => {
+                format!("cd {} && {start}", quoted(&way))
             }
             Some(way) => format!("cd {way} && {start}"),
             None => start,
@@ -250,4 +258,8 @@ impl Workspace {
             tasks,
         }
     }
+}
+
+fn current_folder() -> std::io::Result<PathBuf> {
+    std::env::current_dir().and_then(dunce::canonicalize)
 }

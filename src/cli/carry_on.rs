@@ -22,7 +22,13 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: Args) -> Result<Continuation> {
-    let command: Vec<String> = args.program.into_iter().chain(args.arguments).collect();
+    let mut command: Vec<String> = args.program.into_iter().chain(args.arguments).collect();
+    // The parser takes the first `--` only if none of the agent's arguments comes before it.
+    let typed = std::env::args_os().filter(|word| word == "--").count();
+    let marks = Vec::from_iter((0..command.len()).filter(|at| command[*at] == "--"));
+    if let Some(first) = marks.first().filter(|_| marks.len() == typed) {
+        command.remove(*first);
+    }
     carry_on::prepare(workspace, &command)
 }
 

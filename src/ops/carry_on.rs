@@ -75,7 +75,8 @@ pub fn prepare(workspace: &Workspace, command: &[String]) -> Result<Continuation
         .as_ref()
         .and_then(|session| session.state.as_ref())
         .is_some_and(|state| state.is_running());
-    if is_open && !workspace.is_caller(&id) {
+    let runs_in_it = workspace.caller.via == Via::Command && workspace.is_caller(&id);
+    if is_open && !runs_in_it {
         let why = match fate {
             Some(Fate::UsageLimit) => "it may go on by itself when the limit resets, and ",
             _ => "",
@@ -149,7 +150,7 @@ fn choose(workspace: &Workspace) -> Result<SessionId> {
         }
         let record = records::load(workspace, &session.id, Extent::Recent);
         let fate = sessions::fate(workspace, &session);
-        let is_cut_off = fate.was_cut_off();
+        let is_cut_off = sessions::cut_off_work(workspace, &session).is_some();
         if let Some(spoke) = record.entries().iter().map(|(_, at)| *at).max()
             && (record.has_work() || is_cut_off)
         {

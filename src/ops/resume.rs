@@ -7,7 +7,6 @@ use crate::app::brief::{self, Channel, Takeover};
 use crate::app::sessions::{self, Fate, Unsaved, Work, inherit};
 use crate::app::workspace::Workspace;
 use crate::app::{ledger, records, threads};
-use crate::briefing::Budget;
 use crate::config::Resume;
 use crate::document::drift::Drift;
 use crate::record::Receipt;
@@ -78,11 +77,12 @@ fn resume_handoff(workspace: &Workspace, stored: StoredHandoff) -> Result<Resume
     let Takeover { briefing, receipts } =
         brief::take_over_handoff(workspace, &stored, &links, "for `handoff resume`", turn);
     // Another tool's file has no ranks to trim it by, so it is shown whole.
-    let text = if stored.is_native() {
-        brief::deliver(workspace, &briefing, Channel::Command)
+    let channel = if stored.is_native() {
+        Channel::Command
     } else {
-        briefing.render(Budget::UNLIMITED)
+        Channel::Whole
     };
+    let text = brief::deliver(workspace, &briefing, channel);
     // In a sandbox, a hook will copy them from the transcript.
     let _ = ledger::store(workspace, &receipts);
     let marked = workspace

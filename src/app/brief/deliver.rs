@@ -18,6 +18,8 @@ pub enum Channel {
     Hook,
     Mod,
     Command,
+    /// A command's output, with nothing cut.
+    Whole,
     /// For another agent, whose context we know nothing of.
     File,
 }
@@ -37,7 +39,8 @@ pub fn deliver(workspace: &Workspace, briefing: &Briefing, channel: Channel) -> 
             text: text.clone(),
             time: workspace.now,
             sources: sources.map(|id| SessionId::new(id)).collect(),
-            longer: is_awaited.then(|| render(workspace, briefing, Channel::Mod)),
+            longer: (is_awaited && channel != Channel::Whole)
+                .then(|| render(workspace, briefing, Channel::Mod)),
             is_awaited: false,
         };
         let in_project = || {
@@ -50,7 +53,9 @@ pub fn deliver(workspace: &Workspace, briefing: &Briefing, channel: Channel) -> 
         };
         match last.write(&path) {
             // A sandbox lets a command write in the project alone.
-            Err(_) if channel == Channel::Command => drop(workspace.writing_own_files(in_project)),
+            Err(_) if matches!(channel, Channel::Command | Channel::Whole) => {
+                drop(workspace.writing_own_files(in_project))
+            }
             written => drop(workspace.state.or_log(written)),
         }
     }
@@ -171,6 +176,7 @@ fn render(workspace: &Workspace, briefing: &Briefing, channel: Channel) -> Strin
         Channel::Hook if !host.lifts_hook_cap(&workspace.project.main) => host.facts().hook_budget,
         Channel::Hook | Channel::Mod => Budget::UNLIMITED,
         Channel::Command => host.facts().command_budget,
+        Channel::Whole => return briefing.render(Budget::UNLIMITED),
         Channel::File => {
             let chars = briefing::dialogue_chars(setting, None);
             // Agents cut a command's output at a round size, such as 40,000. The file's last lines and the

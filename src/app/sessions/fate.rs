@@ -12,7 +12,8 @@ use crate::app::{ledger, threads};
 use crate::briefing::quote;
 use crate::host::Host;
 use crate::record::{
-    Ending, Halt, PASTE, Place, Predecessor, REQUEST_BYTES, Receipt, ReceiptKind, Said, SessionId,
+    Ending, Halt, PASTE, Place, Predecessor, REQUEST_BYTES, Receipt, ReceiptKind, Record, Said,
+    SessionId, Trigger, TriggerKind,
 };
 use crate::state::{SessionState, SessionStatus};
 use crate::store::StoredHandoff;
@@ -129,7 +130,7 @@ pub fn fate(workspace: &Workspace, session: &Session) -> Fate {
     let mut fate = end;
     for (owner, link) in takeovers(workspace, session, turns) {
         match workspace.state.session(&owner) {
-            Some(_) if end.was_cut_off() && is_aside(workspace, &owner) => {}
+            Some(_) if end.was_cut_off() && !went_on(workspace, &owner, &link) => {}
             Some(other) if other.is_script() && !session.is_script => {}
             Some(_) => return Fate::Recovered,
             None => fate = Fate::HandedOn(link.at),
@@ -138,12 +139,14 @@ pub fn fate(workspace: &Workspace, session: &Session) -> Fate {
     fate
 }
 
-/// A fork with at most one turn of its own and no edit was for a side question, and went on with no work.
-fn is_aside(workspace: &Workspace, id: &SessionId) -> bool {
+/// Whether the session with this link went on with the work. It did not if it rewound the takeover, or was a fork for
+/// a side question: at most one turn of its own, and no edit.
+fn went_on(workspace: &Workspace, id: &SessionId, link: &Receipt) -> bool {
     let record = records::load(workspace, id, Extent::Recent);
-    matches!(record.predecessor, Some(Predecessor::Fork { .. }))
+    let is_aside = matches!(record.predecessor, Some(Predecessor::Fork { .. }))
         && record.turns <= record.turns_before() + 1
-        && record.files_edited.is_empty()
+        && record.files_edited.is_empty();
+    !is_aside && !record.rewound_turns(Place::END).contains(link.turn)
 }
 
 /// How a session ended, whoever took it over, and after how many turns.
@@ -178,12 +181,13 @@ pub fn unsaved(workspace: &Workspace, session: &Session) -> Option<Unsaved> {
     let saved = ledger::last_save(receipts.clone());
     let is_later = |turn: usize| saved.as_ref().is_none_or(|saved| turn > saved.turn);
     let mut messages = record.user_messages();
-    messages.retain(|said| said.is_content());
+    messages.retain(|said| said.is_request());
     let prompts = messages
         .iter()
         .filter(|said| said.opens_turn && is_later(said.turn));
-    // The turn that resumes a handoff has no words, and goes straight on to work.
-    let has_edited = record.files_edited.iter().any(|edit| is_later(edit.turn));
+    // The turn that resumes a handoff has no words, and goes straight on to work. Nor have a goal's turns.
+    let has_worked = record.files_edited.iter().any(|edit| is_later(edit.turn))
+        || goal(&record).is_some_and(|goal| goal.at > saved.as_ref().map(|saved| saved.at));
     // Work that it picked up unsaved is now its own to leave.
     let has_picked_up = receipts.iter().any(|receipt| {
         let is_unsaved = |(id, place): (SessionId, Option<Place>)| {
@@ -194,9 +198,11 @@ pub fn unsaved(workspace: &Workspace, session: &Session) -> Option<Unsaved> {
     });
     let unsaved_turns = prompts
         .count()
-        .max(usize::from(has_edited || has_picked_up));
+        .max(usize::from(has_worked || has_picked_up));
     let state = fate(workspace, session);
-    if unsaved_turns == 0 && (!state.was_cut_off() || record.has_no_entries()) {
+    // A terminal that dies after the save has cut nothing off.
+    let is_put_away = saved.is_some() && record.ending == Ending::Answered;
+    if unsaved_turns == 0 && (!state.was_cut_off() || is_put_away || record.has_no_entries()) {
         return None;
     }
     let project = &workspace.project;
@@ -247,17 +253,18 @@ pub fn cut_off(workspace: &Workspace) -> impl Iterator<Item = Unsaved> {
     let mut known = workspace
         .state
         .sessions_of(&workspace.project, super::RECENT);
-    // Whoever cleared a session has seen how it stood.
-    known.retain(|state| {
-        state.was_used()
-            && state.status != SessionStatus::Cleared
-            && !workspace.is_caller(&state.id)
-    });
-    let stopped = known
-        .into_iter()
-        .map(Session::from)
-        .filter(|session| fate(workspace, session).was_cut_off());
-    stopped.filter_map(|session| unsaved(workspace, &session))
+    known.retain(|state| state.was_used() && !workspace.is_caller(&state.id));
+    let known = known.into_iter().map(Session::from);
+    known.filter_map(|session| cut_off_work(workspace, &session))
+}
+
+/// What a session left if it stopped against the user's will. Whoever cleared it since has seen how it stood.
+pub fn cut_off_work(workspace: &Workspace, session: &Session) -> Option<Unsaved> {
+    let status = session.state.as_ref().map(|state| state.status);
+    if status == Some(SessionStatus::Cleared) || !fate(workspace, session).was_cut_off() {
+        return None;
+    }
+    unsaved(workspace, session)
 }
 
 /// The latest work that went on from a handoff: in a session that had it, or else in the one that saved it.
@@ -300,14 +307,21 @@ pub fn topic(workspace: &Workspace, id: &SessionId) -> String {
     telling
         .or_else(taken_over)
         .or(asked)
+        .or_else(|| Some(quote::line(&goal(&record)?.text, 80)))
         .unwrap_or_else(|| format!("Session {}", short_id(workspace, id)))
+}
+
+/// What began the last turn in pursuit of a goal.
+fn goal(record: &Record) -> Option<&Trigger> {
+    let mut triggers = record.triggers.iter();
+    triggers.rfind(|trigger| trigger.kind == TriggerKind::Goal && !trigger.rewound)
 }
 
 /// The first of these prompts that says enough, or else the longest. What was pasted is left out.
 fn request(messages: &[&Said]) -> Option<String> {
     let prompts = messages
         .iter()
-        .filter(|said| said.opens_turn && said.is_content());
+        .filter(|said| said.opens_turn && said.is_request());
     let typed = prompts.map(|said| {
         said.typed
             .as_ref()

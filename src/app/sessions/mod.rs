@@ -23,7 +23,8 @@ use crate::store::StoredHandoff;
 use crate::sys::files;
 pub use erase::{drop_turns, erase, erase_briefings_of};
 pub use fate::{
-    Fate, Unsaved, all_unsaved, cut_off, fate, successor, topic, unsaved, unsaved_after,
+    Fate, Unsaved, all_unsaved, cut_off, cut_off_work, fate, successor, topic, unsaved,
+    unsaved_after,
 };
 pub use secure::{is_refusal, secure, secure_save};
 

@@ -103,15 +103,15 @@ fn find(workspace: &Workspace, query: &Query, scope: Scope) -> (Vec<Hit>, Vec<St
         hits,
         skipped,
     };
-    let mut last_saves = HashMap::new();
+    let mut saves: HashMap<_, Vec<_>> = HashMap::new();
     for stored in &threads::all(workspace).entries {
         search.handoff(stored);
-        last_saves.entry(stored.saver()).or_insert(stored);
+        saves.entry(stored.saver()).or_default().push(stored);
     }
     let sieve = query.sieve();
     for id in sessions::ids(workspace, "") {
         if records::may_hold(workspace, &id, &sieve)
-            && let Err(error) = search.session(&id, last_saves.get(&Some(id.clone())).copied())
+            && let Err(error) = search.session(&id, saves.entry(Some(id.clone())).or_default())
         {
             search.skipped.push(format!("{error:#}"));
         }
@@ -173,7 +173,8 @@ impl Search<'_> {
         }
     }
 
-    fn session(&mut self, id: &SessionId, last_save: Option<&StoredHandoff>) -> Result<()> {
+    /// `saves` are the session's, newest first.
+    fn session(&mut self, id: &SessionId, saves: &[&StoredHandoff]) -> Result<()> {
         let Self {
             workspace,
             query,
@@ -184,7 +185,9 @@ impl Search<'_> {
         let topic = std::cell::LazyCell::new(|| sessions::topic(workspace, id));
         let place = |turn: usize, time: Option<Timestamp>, label: &str| {
             // A turn that led up to a handoff has that handoff as its source.
-            let saved = last_save.filter(|saved| saved.handoff.meta.turns >= Some(turn));
+            let saved = saves
+                .iter()
+                .rfind(|saved| saved.handoff.meta.turns >= Some(turn));
             HitPlace {
                 time,
                 source: saved
@@ -203,6 +206,9 @@ impl Search<'_> {
         for spoken in records::load(workspace, id, Extent::Whole).dialogue() {
             let text = match spoken {
                 _ if !scope.is_mine => spoken.text().to_owned(),
+                Spoken::User(said) if !said.answers.is_empty() => {
+                    Vec::from_iter(said.answers.iter().map(|it| it.answer.as_str())).join("\n")
+                }
                 Spoken::User(said) if said.kind != Kind::Plan => said
                     .typed
                     .as_ref()

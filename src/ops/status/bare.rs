@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use serde::Serialize;
 
 use super::Overview;
+use crate::app::sessions::{self, Unsaved, inherit};
 use crate::app::workspace::Workspace;
 use crate::app::{ledger, threads};
 use crate::briefing::quote;
@@ -75,9 +76,9 @@ impl BareMode {
 }
 
 /// Newest first: this worktree's handoffs that no session has had, a teammate's too, and its unsaved sessions. One
-/// that was merely closed before such a handoff was saved is old news.
+/// that was merely closed before another session saved such a handoff is old news.
 fn offers(workspace: &Workspace, here: &Overview) -> Vec<Offer> {
-    let mut offers = Vec::new();
+    let (mut offers, mut last_save) = (Vec::new(), None);
     for stored in threads::candidates(workspace) {
         let meta = &stored.handoff.meta;
         let is_waiting = threads::is_waiting(workspace, stored);
@@ -89,30 +90,30 @@ fn offers(workspace: &Workspace, here: &Overview) -> Vec<Offer> {
             let by = author.map_or(String::new(), |name| {
                 format!(" by {}", quote::line(name, 60))
             });
+            let is_script = threads::is_by_script(workspace, stored);
+            if is_waiting && !is_script && inherit::saver(workspace, stored).is_some() {
+                last_save = last_save.max(meta.time);
+            }
             offers.push(Offer {
                 time: meta.time,
                 name: stored.id().to_owned(),
                 text: saved(workspace, stored, &by),
                 is_pressing: is_waiting,
-                is_script: threads::is_by_script(workspace, stored),
+                is_script,
             });
         }
     }
-    let last_save = offers
-        .iter()
-        .filter(|offer| offer.is_pressing && !offer.is_script)
-        .filter_map(|offer| offer.time)
-        .max();
-    let mut sessions = here.all_sessions();
-    sessions.retain(|work| work.is_left() && work.worktree.is_none());
-    for work in sessions {
-        if work.state.was_cut_off() || Some(work.last_active) > last_save {
+    let is_here = |work: &Unsaved| work.is_left() && work.worktree.is_none();
+    let later = sessions::all_unsaved(workspace, last_save).filter(is_here);
+    let stopped = here.stopped.iter().cloned().filter(is_here);
+    for work in later.take(MOST_OFFERED).chain(stopped) {
+        if offers.iter().all(|offer| offer.name != work.name) {
             offers.push(Offer {
                 time: Some(work.last_active),
-                name: work.name.clone(),
                 text: work.describe(workspace.now),
                 is_pressing: work.state.was_cut_off(),
                 is_script: work.is_script,
+                name: work.name,
             });
         }
     }

@@ -3,9 +3,9 @@
 #[cfg(unix)]
 use serde_json::json;
 
-use super::{closed, hit_limit};
+use super::{closed, hit_limit, worked};
 use crate::chat::{Chat, terminal};
-use crate::world::{Text, World};
+use crate::world::{DRAFT, Text, World};
 
 #[test]
 fn a_session_that_was_cut_off_goes_before_later_side_questions() {
@@ -25,6 +25,39 @@ fn a_session_that_was_cut_off_goes_before_later_side_questions() {
         "hit a usage limit",
         "Close that Claude Code session",
     ]);
+    let named = world.run(&["continue", "--session", "limited"]).ok();
+    named.text.has(&["Close that Claude Code session"]);
+}
+
+#[test]
+fn a_session_that_was_cleared_or_had_saved_is_not_cut_off() {
+    let (world, _host) = terminal(&World::new());
+    let limited = Chat::new(&world, "limited");
+    limited.turn("Migrate the users table.");
+    hit_limit(&limited);
+    limited.clear("empty");
+    let killed = worked(&world, "killed", "Add rate limiting.");
+    killed.save(DRAFT);
+    killed.answer("Saved.");
+    let offer = || world.json(&["status"])["reason"].to_string();
+    offer().has(&["(saved"]).lacks(&["(crashed"]);
+    closed(&world, "later", "Write the changelog.");
+    assert_eq!(world.json(&["continue"])["session"], "later");
+}
+
+#[test]
+#[cfg(unix)]
+fn the_first_double_dash_is_ours_wherever_it_stands() {
+    let world = World::new();
+    closed(&world, "s", "Write the changelog.");
+    world.program("agent", r#"echo "got $1 $2 $3.""#);
+    for (typed, got) in [
+        (["--model", "x", "--", "-s"], "got --model x -s."),
+        (["--", "-s", "--", "y"], "got -s -- y."),
+    ] {
+        let out = world.run(&[&["continue", "agent"], &typed[..]].concat());
+        out.exits(0).has(&[got]);
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod carry_on;
 mod looking_back;
+mod offers;
 
 use serde_json::json;
 
