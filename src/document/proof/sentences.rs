@@ -13,6 +13,10 @@ pub const PASTED: &str = "[pasted text]";
 
 /// Text that runs on without a full stop is split about this often, in bytes.
 const RUN_ON_BYTES: usize = 300;
+/// Stops that bring their own space, and those that need one unless the script has none.
+const WIDE_STOPS: &str = "。｡．！？";
+const STOPS: &str = ".!?…‼⁇⁈⁉؟۔।॥։።፧။។";
+const QUESTION_MARKS: &str = "?？⁇⁈⁉؟፧";
 
 pub struct Sentence<'a> {
     pub text: &'a str,
@@ -37,9 +41,9 @@ pub enum Introduction {
 impl Sentence<'_> {
     /// Known by its mark alone.
     pub fn is_question(&self) -> bool {
-        let closers = |c: char| c.is_whitespace() || "\"'”’»«)）」』*_!！".contains(c);
-        let text = self.text.trim_end_matches(closers);
-        text.ends_with(['?', '？', '؟']) || text.starts_with('¿')
+        let trails = |c: char| c.is_whitespace() || is_closer(c) || "!！".contains(c);
+        let text = self.text.trim_end_matches(trails);
+        text.ends_with(|c| QUESTION_MARKS.contains(c)) || text.starts_with('¿')
     }
 }
 
@@ -153,10 +157,11 @@ fn sentence_ends(block: &str) -> Vec<usize> {
         if at <= marker_end {
             continue;
         }
-        let (before, after) = block.split_at(at);
-        let length = at - start;
-        let ends_here = before.ends_with(['。', '！', '？'])
-            || (c.is_whitespace() && ends_in_stop(before, after))
+        let (before, after) = (&block[start..at], &block[at..]);
+        let length = before.len();
+        let may_follow_stop = c.is_whitespace() || (c.is_alphanumeric() && !c.is_lowercase());
+        let ends_here = before.ends_with(|c| WIDE_STOPS.contains(c))
+            || (may_follow_stop && ends_in_stop(before, after))
             || (c == '\n' && !is_wrapped(before, after))
             || (c == ' ' && length > RUN_ON_BYTES)
             || length > 2 * RUN_ON_BYTES;
@@ -170,24 +175,35 @@ fn sentence_ends(block: &str) -> Vec<usize> {
 }
 
 fn ends_in_stop(text: &str, after: &str) -> bool {
-    let mut closed = text;
-    for _ in 0..3 {
-        closed = closed
-            .strip_suffix(['"', '”', '\'', '’', ')', '*', '_'])
-            .unwrap_or(closed);
-    }
+    let closed = text.trim_end_matches(is_closer);
+    let words = closed.trim_end_matches(|c| STOPS.contains(c));
+    let is_apart = after.starts_with(char::is_whitespace)
+        || after.starts_with(is_unspaced)
+        || words.ends_with(is_unspaced);
     // As in "e.g.", "z.B." and "..." in mid-sentence.
     let is_abbreviated = match closed.as_bytes() {
         [.., b'.', letter, b'.'] if letter.is_ascii_alphabetic() => true,
-        ending => ending.ends_with(b"..") && !after.trim_start().starts_with(char::is_uppercase),
+        _ => (closed.ends_with("..") || closed.ends_with('…')) && !opens_sentence(after),
     };
-    closed.ends_with(['.', '!', '?', '؟', '।']) && !is_abbreviated
+    words != closed && is_apart && !is_abbreviated
+}
+
+/// What may stand behind a sentence's stop: any language's quote marks and brackets, emphasis, an emoji.
+fn is_closer(c: char) -> bool {
+    let is_sign = !c.is_ascii() && !c.is_alphanumeric() && !c.is_whitespace();
+    "\"')*_".contains(c) || (is_sign && !STOPS.contains(c) && !WIDE_STOPS.contains(c))
+}
+
+/// In a script without capitals, any letter may.
+fn opens_sentence(text: &str) -> bool {
+    let opens = |c: char| c.is_alphabetic() || is_unspaced(c) || "¿¡".contains(c);
+    text.trim_start()
+        .starts_with(|c| opens(c) && !c.is_lowercase())
 }
 
 /// Whether a line break falls in mid-sentence.
 fn is_wrapped(before: &str, after: &str) -> bool {
-    let opens_sentence = |c: char| c.is_uppercase() || is_unspaced(c) || "¿¡".contains(c);
-    !before.ends_with([':', '：']) && !after.trim_start().starts_with(opens_sentence)
+    !before.ends_with([':', '：']) && !opens_sentence(after)
 }
 
 fn introduction(sentence: &str) -> Option<Introduction> {

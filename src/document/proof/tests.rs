@@ -277,6 +277,9 @@ fn a_question_is_labelled() {
         ("Should we drop the table?", Proof::Question),
         ("(Drop the table?) I wonder.", Proof::Question),
         ("Drop the table？", Proof::Question),
+        ("Er fragt: „Drop the table?“", Proof::Question),
+        ("Drop the table?🤔", Proof::Question),
+        ("Drop the table?先别动。", Proof::Question),
         ("Drop the table. Any questions?", Proof::Typed),
     ] {
         assert_eq!(
@@ -285,6 +288,37 @@ fn a_question_is_labelled() {
                 .proof,
             proof
         );
+    }
+}
+
+#[test]
+fn a_sign_after_a_question_does_not_make_it_a_statement() {
+    for message in ["Drop it? 🤔", "可以删除吗？🤔"] {
+        let proof = found(&[typed(message)], message, "").unwrap().proof;
+        assert_eq!(proof, Proof::Question, "{message}");
+    }
+}
+
+#[test]
+fn sentences_end_alike_in_every_script() {
+    // `|` stands where a sentence ends.
+    for marked in [
+        "Er meinte: „Sam ist langsam.“ |Nie wiederholen.",
+        "Dijo «Sam es lento.» |Nunca reintentes.",
+        "Sam is slow… |Never… ever retry, e.g. on 429.",
+        "Sam is slow!🐌 |Never retry.",
+        "山姆很慢!|遇到429不要重试。|Sam很慢……|别催。",
+        "山姆很慢!|429不要重试。",
+        "他说“山姆很慢.”|不要改.env和a.b,也不要用!important。",
+        "サムは遅い．|429では再試行しない．",
+        "سام سست ہے۔ |دوبارہ نہیں۔",
+        "샘은 느리다\n|재시도 금지",
+        "Keep `a?` and v1.2, etc., as in Foo.Bar or ../x",
+    ] {
+        let text = marked.replace('|', "");
+        let split = sentences::split(&text);
+        let split: Vec<&str> = split.iter().map(|sentence| sentence.text).collect();
+        assert_eq!(split, marked.split('|').map(str::trim).collect::<Vec<_>>());
     }
 }
 

@@ -111,7 +111,10 @@ impl Utterance {
     pub fn proof_at(&self, place: &Range<usize>) -> Proof {
         let sentences = sentences::split(&self.text);
         let quoted = &sentences[context::covering(&sentences, place)];
-        let asks = quoted.iter().all(sentences::Sentence::is_question);
+        let asks = quoted
+            .iter()
+            .filter(|one| one.text.contains(char::is_alphanumeric))
+            .all(sentences::Sentence::is_question);
         if self.proof == Proof::Typed && asks {
             Proof::Question
         } else {
