@@ -87,7 +87,8 @@ pub fn seal(mut body: Body, parent: Option<&Body>, witness: &Witness) -> (Body, 
     let mut inherited = parent.cloned().unwrap_or_default();
     let mut changes = sealer.retire(&mut body, &mut inherited);
     for row in inherited.sections.values_mut().flatten() {
-        if witness.is_shared || (witness.omits_turns && sealer.testimony().source(row).is_none()) {
+        if witness.is_shared || (witness.omits_turns && sealer.testimony().sources(row).is_empty())
+        {
             *row = row.narrowed();
             row.stamp.asked = None;
         }

@@ -130,14 +130,20 @@ impl Testimony {
 
     /// Whether these words came after a row's own. If those are not in this conversation, the row's date decides.
     pub fn is_after(&self, words: &ProvedQuote, row: &Row) -> bool {
-        match self.source(row) {
-            Some(source) => words.order > source,
-            None => words.at.is_none() || self.0[words.order].date() >= row.stamp.date,
+        let date = self.0[words.order].date();
+        match self.sources(row)[..] {
+            [] => words.at.is_none() || date >= row.stamp.date,
+            // A message can repeat a rule to take it back, but the rule must be older and the words new.
+            [ref earlier @ .., last] if last == words.order => {
+                let is_quoted = |quote: &String| quote.contains(&words.sentence);
+                (!earlier.is_empty() || date > row.stamp.date) && !row.quote.iter().any(is_quoted)
+            }
+            [.., last] => words.order > last,
         }
     }
 
-    /// The order of the last message that has the sentences of a row from an earlier save.
-    pub fn source(&self, row: &Row) -> Option<usize> {
+    /// The order of each message that has the sentences of a row from an earlier save.
+    pub fn sources(&self, row: &Row) -> Vec<usize> {
         let quote = row.narrowed().quote.unwrap_or_default();
         let keys = sentences::keys(&quote);
         let opening = sentences::stretch(&quote, &keys[..keys.len().min(1)]);
@@ -153,7 +159,9 @@ impl Testimony {
             let said = sentences::keys(&utterance.text);
             keys.iter().all(|key| said.contains(key))
         };
-        self.0.iter().rposition(is_source)
+        (0..self.0.len())
+            .filter(|order| is_source(&self.0[*order]))
+            .collect()
     }
 
     fn prove(&self, order: usize, place: &Range<usize>) -> ProvedQuote {
