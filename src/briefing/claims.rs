@@ -215,12 +215,12 @@ impl<'a> Walk<'a> {
             .claim(Rank::Extras, age, &STEPS)
     }
 
-    /// A line for each sentence of the message whose rule has been dropped since.
+    /// A line for each rule that was drawn from the message, and withdrawn since.
     fn withdrawn(&self, said: &Said) -> String {
         let mut lines = String::new();
         if let Some(shown) = &self.briefing.handoff {
-            for sentence in shown.handoff.body.withdrawn_in(&said.text, said.at) {
-                lines += &format!("\n  withdrawn since: \"{}\"", quote::line(&sentence, 300));
+            for rule in shown.handoff.body.withdrawn_in(&said.text, said.at) {
+                lines += &format!("\n  withdrawn since: \"{}\"", quote::line(&rule, 300));
             }
         }
         lines

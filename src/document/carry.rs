@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Body, Row, Section, fields};
+use super::{Body, Row, Section, fields, retire};
 use crate::text::{clip, hash, one_line};
 
 /// A line of Since parent about a carried row.
@@ -11,10 +11,11 @@ pub struct RowChange {
     pub text: String,
 }
 
-/// Gives an id to each carried kind of row that lacks one.
+/// Gives an id to each carried kind of row that lacks one, and never that of a row shown as retired.
 pub fn number(body: &mut Body) {
     let mut taken: HashSet<String> = lasting(body)
         .filter_map(|(_, row)| row.stamp.id.clone())
+        .chain(body.rows(Section::Retired).iter().flat_map(retire::ids_in))
         .collect();
     for (section, rows) in &mut body.sections {
         for row in rows.iter_mut().filter(|row| row.stamp.id.is_none()) {

@@ -15,6 +15,11 @@ pub fn ids_in(row: &Row) -> Vec<String> {
     words(fields::split(&row.text)[0]).collect()
 }
 
+/// The text of the row that a stored Retired row stands for.
+pub fn text_in(row: &Row) -> Option<&str> {
+    Some(row.text.split_once(": ")?.1)
+}
+
 pub fn unknown_ids(draft: &Body, parent: Option<&Body>) -> Vec<Finding> {
     let is_known = |id: &String| {
         parent.is_some_and(|parent| {
@@ -60,7 +65,7 @@ impl Body {
         self.withdrawals.push(Withdrawal {
             id: id.to_owned(),
             at,
-            gist: text_key(&row),
+            gist: text_key(&row.text),
             sentence: (!keys.is_empty()).then(|| keys.join(" ")),
         });
         let excess = self.withdrawals.len().saturating_sub(REMEMBERED);
@@ -68,7 +73,8 @@ impl Body {
         Some(row)
     }
 
-    /// Whether the user withdrew this row, and after the time of the words that it is drawn from.
+    /// Whether the user withdrew this row, and after the time of the words that it is drawn from. The words that
+    /// withdraw a row can set another in its place, however alike.
     pub(super) fn was_withdrawn(
         &self,
         section: Section,
@@ -76,35 +82,76 @@ impl Body {
         said_at: Option<Timestamp>,
     ) -> bool {
         // Earlier releases hashed the text in another way, but its id comes from it too.
-        let (key, id) = (text_key(row), carry::id_for(section, row, 0));
+        let (key, id) = (text_key(&row.text), carry::id_for(section, row, 0));
         self.withdrawals.iter().any(|gone| {
-            (gone.gist == key || Some(&gone.id) == id.as_ref()) && said_at <= Some(gone.at)
+            let is_alike = gone.gist == key || Some(&gone.id) == id.as_ref();
+            let is_same = gone.gist == key && gone.was_in(section);
+            (is_alike && said_at < Some(gone.at)) || (is_same && said_at == Some(gone.at))
         })
     }
 
-    /// The sentences of a message, said at that time, from which a row was drawn that was withdrawn since.
-    pub fn withdrawn_in(&self, text: &str, said_at: Option<Timestamp>) -> Vec<String> {
-        let keys: Vec<String> = (self.withdrawals.iter())
-            .filter(|gone| said_at <= Some(gone.at))
-            .filter_map(|gone| gone.sentence.as_ref())
-            .flat_map(|keys| words(keys))
-            .collect();
-        sentences::with_keys(text, &keys)
-    }
-}
-
-/// The marks for a new row whose quote has withdrawn `sentences`. A carried row from the same words can
-/// still name what was withdrawn; otherwise only the sentence is known.
-pub fn marks(inherited: &Body, quote: &str, sentences: Vec<String>) -> Vec<String> {
-    for (_, row) in carry::lasting(inherited) {
-        if row.quote.as_deref() == Some(quote) && !row.stamp.withdrawn.is_empty() {
-            return row.stamp.withdrawn.clone();
+    /// Stops calling a row withdrawn that stands again, where it was or as a rule.
+    pub(super) fn reinstate(&mut self) {
+        let mut withdrawals = std::mem::take(&mut self.withdrawals);
+        for gone in &mut withdrawals {
+            let Some((_, again)) = carry::lasting(self).find(|(section, row)| {
+                (*section == Section::Rules || gone.was_in(*section))
+                    && text_key(&row.text) == gone.gist
+            }) else {
+                continue;
+            };
+            let name = clip(&again.text, 200);
+            self.retain(Section::Retired, |row| !ids_in(row).contains(&gone.id));
+            for row in self.sections.values_mut().flatten() {
+                let unnamed = gone.marks_in(row.quote.as_deref().unwrap_or(""));
+                (row.stamp.withdrawn).retain(|mark| *mark != name && !unnamed.contains(mark));
+            }
+            gone.sentence = None;
         }
+        self.withdrawals = withdrawals;
     }
-    let mark = |sentence: &String| format!("a rule from: {}", clip(sentence, 200));
-    sentences.iter().map(mark).collect()
+
+    /// The rows that were drawn from a message, said at that time, and withdrawn since. Each is named by its
+    /// text while the handoff still has that.
+    pub fn withdrawn_in(&self, text: &str, said_at: Option<Timestamp>) -> Vec<String> {
+        let retired = self.rows(Section::Retired).iter().filter_map(text_in);
+        let marked = carry::lasting(self).flat_map(|(_, row)| &row.stamp.withdrawn);
+        let names: Vec<&str> = retired.chain(marked.map(String::as_str)).collect();
+        let mut all = Vec::new();
+        for gone in (self.withdrawals.iter()).filter(|gone| said_at < Some(gone.at)) {
+            let marks = gone.marks_in(text);
+            match names.iter().find(|name| text_key(name) == gone.gist) {
+                Some(name) if !marks.is_empty() => all.push((*name).to_owned()),
+                _ => all.extend(marks),
+            }
+        }
+        all
+    }
+
+    /// The marks for a new row. A carried row from the same words also knows of a sentence that several rows shared.
+    pub(super) fn marks(&self, quote: &str, said_at: Option<Timestamp>) -> Vec<String> {
+        for (_, row) in carry::lasting(self) {
+            if row.quote.as_deref() == Some(quote) && !row.stamp.withdrawn.is_empty() {
+                return row.stamp.withdrawn.clone();
+            }
+        }
+        self.withdrawn_in(quote, said_at)
+    }
 }
 
-fn text_key(row: &Row) -> String {
-    hash(carry::plain(&row.text))[..8].to_owned()
+impl Withdrawal {
+    fn was_in(&self, section: Section) -> bool {
+        self.id.chars().next() == section.id_letter()
+    }
+
+    /// A mark for each of its sentences in the text. The rest of such a sentence may still hold.
+    fn marks_in(&self, text: &str) -> Vec<String> {
+        let keys: Vec<String> = words(self.sentence.as_deref().unwrap_or("")).collect();
+        let mark = |sentence: &String| format!("a rule from: {}", clip(sentence, 200));
+        sentences::with_keys(text, &keys).iter().map(mark).collect()
+    }
+}
+
+fn text_key(text: &str) -> String {
+    hash(carry::plain(text))[..8].to_owned()
 }

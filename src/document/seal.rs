@@ -116,6 +116,7 @@ pub fn seal(mut body: Body, parent: Option<&Body>, witness: &Witness) -> (Body, 
     if let Some(parent) = parent.filter(|_| !witness.omits_turns) {
         carry::note_changes(&mut body, parent, changes);
     }
+    body.reinstate();
     carry::number(&mut body);
     (body, report)
 }
@@ -235,8 +236,7 @@ impl Sealer<'_> {
         if let Some(found) = found {
             self.stamp(&mut row, &cited, found);
             let quote = row.quote.as_deref().unwrap_or("");
-            let withdrawn = inherited.withdrawn_in(quote, said_at);
-            row.stamp.withdrawn = retire::marks(inherited, quote, withdrawn);
+            row.stamp.withdrawn = inherited.marks(quote, said_at);
             self.report.proved += 1;
         } else if section.is_quoted() && self.witness.records.is_empty() {
             row.stamp.proof = Some(Proof::Unchecked);
