@@ -1,6 +1,6 @@
 //! What a person must know about the saves of one turn: each way in which a rule of theirs stopped counting.
 
-use super::{Body, Proof, Row, Section, carry, fields};
+use super::{Body, Proof, Row, Section, carry, fields, retire};
 use crate::text::{clip, printable, some_of};
 
 /// `saves` are oldest first. `left` is the handoff that the session had before them, if they went to another thread.
@@ -19,9 +19,14 @@ fn retired(save: &Body) -> impl Iterator<Item = String> {
     let rows = save.rows(Section::Retired).iter();
     rows.filter(|row| row.stamp.batch == 0).filter_map(|row| {
         let words = clip(&row.narrowed().quote?, 200);
-        let (_, text) = row.text.split_once(": ")?;
+        let text = retire::text_in(row)?;
+        let you_did = match row.stamp.proof {
+            Some(Proof::ApprovedPlan) => "approved a plan that says",
+            Some(Proof::PickedOption) => "picked",
+            _ => "said",
+        };
         Some(format!(
-            "\"{text}\" no longer holds, as you said \"{words}\""
+            "\"{text}\" no longer holds, as you {you_did} \"{words}\""
         ))
     })
 }

@@ -169,7 +169,12 @@ impl Sealer<'_> {
                 match self.withdrawing_words(&request, old) {
                     Ok((cited, words)) => {
                         let said = clip(&words.sentence, 200);
-                        let line = format!("{id} \"{text}\", on the user's words \"{said}\".");
+                        let source = match words.proof {
+                            Proof::ApprovedPlan => "approved plan",
+                            Proof::PickedOption => "picked option",
+                            _ => "user",
+                        };
+                        let line = format!("{id} \"{text}\", on the {source}'s words \"{said}\".");
                         self.report.retired.push(line);
                         inherited.withdraw(&id, words.at.unwrap_or(self.witness.now));
                         let mut row = Row::new(format!("{id} | {change}"));
