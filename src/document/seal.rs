@@ -31,7 +31,8 @@ pub struct Witness<'a> {
     pub is_own: bool,
     /// The handoff is for a folder that other people read, so a quote is only its own sentences.
     pub is_shared: bool,
-    /// The user left turns out, which the parent may still speak of.
+    /// The user left turns out, which the parent may still speak of, and which may take back the words
+    /// around a quote.
     pub omits_turns: bool,
     /// This context saved the parent, so no other has been shown what that retired.
     pub is_parent_unseen: bool,
@@ -276,16 +277,21 @@ impl Sealer<'_> {
             ));
         }
         let own = sentences::keys(&found.sentence);
-        let (quote, asked) = if self.witness.is_shared {
-            (found.sentence, None)
+        let Witness {
+            is_shared,
+            omits_turns,
+            ..
+        } = *self.witness;
+        let quote = if is_shared || omits_turns {
+            found.sentence
         } else {
-            (found.quote, found.asked)
+            found.quote
         };
         row.stamp.own = (sentences::keys(&quote).len() > 1).then(|| own.join(" "));
         row.stamp.excerpt = quote != found.message;
         row.stamp.proof = Some(found.proof);
         row.stamp.date = found.at.map(day);
-        row.stamp.asked = asked;
+        row.stamp.asked = found.asked.filter(|_| !is_shared);
         row.quote = Some(quote);
     }
 

@@ -220,6 +220,104 @@ fn a_model_retires_a_rule_only_on_the_users_later_words() {
     screen.pin(&world, "rules-retired");
 }
 
+/// Saves one row on the user's words, and returns its id.
+fn saved_row(chat: &Chat, section: &str, text: &str, said: &str) -> String {
+    chat.turn(said);
+    let saved = chat.save(&format!("{DRAFT}## {section}\n- {text} | \"{said}\""));
+    column(&saved["sections"][section.to_lowercase()], "id")[0].to_owned()
+}
+
+#[test]
+fn the_words_that_retire_a_row_can_set_the_rule_that_replaces_it() {
+    for (section, old, new, said) in [
+        ("Decided", "Use pnpm", "Use pnpm", "Always use pnpm."),
+        ("Rules", "Lint with -v", "Lint with -V", "No, with -V."),
+        ("Rules", "Lint with -v", "Lint with -V", "Lint with -V"),
+    ] {
+        let chat = Chat::new(&World::new(), "s");
+        let id = saved_row(&chat, section, old, old);
+        chat.turn(said);
+        let saved = chat.save(&format!(
+            "{DRAFT}## Rules\n- {new} | \"{said}\"\n## Retired\n- {id} | \"{said}\""
+        ));
+        assert_eq!(rules(&saved), [new]);
+        assert_ne!(saved["sections"]["rules"][0]["id"], id);
+        assert_eq!(saved["sections"]["retired"].is_null(), old == new);
+        saved["text"].to_string().lacks(&["ithdrawn since"]);
+    }
+}
+
+#[test]
+fn a_message_can_repeat_the_rule_that_it_withdraws() {
+    let (chat, id) = with_rules(&World::new());
+    chat.turn("Never push to main. That was my rule, and it is over.");
+    let retiring = |words: &str| format!("{DRAFT}## Retired\n- {id} | \"{words}\"");
+    assert_eq!(rules(&chat.save(&retiring("Never push"))).len(), 2);
+    for draft in [retiring("it is over"), format!("{DRAFT}{ROWS}")] {
+        assert_eq!(rules(&chat.save(&draft)), ["Leave the parser alone"]);
+    }
+}
+
+#[test]
+fn a_briefing_claims_no_more_of_a_sentence_than_was_withdrawn() {
+    let (world, _host) = terminal(&World::new());
+    let chat = Chat::new(&world, "one");
+    chat.start("startup");
+    let id = saved_row(&chat, "Rules", "No auth", "Move to v2, and leave auth.");
+    chat.turn("Auth is open.");
+    chat.save(&format!("{DRAFT}## Retired\n- {id} | \"Auth is open\""));
+    let (next, briefing) = chat.clear("two");
+    briefing.has(&["leave auth.\n  withdrawn since: \"No auth\""]);
+    next.turn("Go on.");
+    next.save(DRAFT);
+    next.compact()
+        .has(&["withdrawn since: \"a rule from: Move to v2, and leave auth.\""]);
+}
+
+#[test]
+fn a_rule_that_is_said_again_is_nowhere_shown_as_withdrawn() {
+    let (world, _host) = terminal(&World::new());
+    let (chat, id) = with_rules(&world);
+    chat.turn("Main is open.");
+    chat.save(&format!("{DRAFT}## Retired\n- {id} | \"Main is open\""));
+    saved_row(&chat, "Rules", "Keep off main", "That broke it. Keep off.");
+    let (_next, briefing) = chat.clear("two");
+    briefing
+        .has(&[&format!("- Keep off main [{id}]")])
+        .lacks(&["withdrawn since", "### Retired"]);
+}
+
+#[test]
+fn the_user_is_told_that_it_was_a_plan_that_retired_a_rule() {
+    let (chat, id) = with_rules(&World::new());
+    let plan = json!({ "plan": "# Plan\n1. Push to main." });
+    chat.say("Plan the release.")
+        .tool("ExitPlanMode", plan, "User has approved your plan.", false);
+    let draft = format!("{DRAFT}## Retired\n- {id} | \"Push to main\"");
+    let saved = chat.handoff(&["save"], &draft).ok().text;
+    saved.has(&["on the approved plan's words"]);
+    chat.hook("Stop", json!({}))
+        .has(&["no longer holds, as you approved a plan that says"]);
+}
+
+#[test]
+fn a_save_that_omits_turns_quotes_nothing_that_they_may_have_taken_back() {
+    let (chat, _) = with_rules(&World::new());
+    chat.turn("For the zebra deal, push where you like.");
+    chat.bash("pytest", "3 passed").answer("ok");
+    chat.say("Go on.").answer("Shall I use tabs?").say("yes");
+    let draft = format!(
+        "{DRAFT}## Rules\n- Parser | \"vendored parser\"\n## Decided\n- Tabs | \"yes\"\n\
+         ## Evidence\n- Tests pass | `pytest`"
+    );
+    let saved = chat.handoff(&["save", "--new", "--omit", "2"], &draft);
+    saved.ok().text.has(&["or its turn was left out"]);
+    chat.world.json(&["show"])["text"]
+        .to_string()
+        .has(&["Do not touch the", "Shall I use tabs?", "turn was left out"])
+        .lacks(&["Never push"]);
+}
+
 #[test]
 fn only_equal_rows_are_merged_and_the_save_says_so() {
     let world = World::new();

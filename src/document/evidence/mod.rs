@@ -12,10 +12,12 @@ use serde::{Deserialize, Serialize};
 use super::{Body, Proof, Row, Section};
 use crate::record::{Record, Run};
 use crate::text::{clip, one_line};
-pub use citation::citation;
+pub use citation::{Citation, citation};
 use freshness::Verdict;
 pub use freshness::{Activity, Freshness, Touch, TouchKind, folders};
 pub use status::{ExitStatus, exit_status};
+
+const NO_RUN: &str = "its run was not found, or its turn was left out";
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -75,10 +77,10 @@ pub fn tie(
         } else if let Some(run) = &row.stamp.run {
             tied.warnings.extend(warnings(&claim, run));
         } else {
-            let moved =
-                format!("Evidence to Unverified: this session has no such run for \"{claim}\".");
-            tied.moved.push(moved);
-            let text = format!("{} | no such run in the session", one_line(&row.text));
+            tied.moved.push(format!(
+                "Evidence to Unverified: for \"{claim}\", {NO_RUN}."
+            ));
+            let text = format!("{} | {NO_RUN}", one_line(&row.text));
             body.push(Section::Unverified, Row::new(text));
             continue;
         }
