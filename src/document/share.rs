@@ -1,6 +1,7 @@
 //! A handoff as plain Markdown for a pull request or a colleague. It has no stamp or id, none of the user's raw
 //! words, and nothing that is addressed to a model.
 
+use super::evidence::{Citation, citation};
 use super::plan::Plan;
 use super::{Handoff, Proof, Row, Section, fields};
 use crate::text::day;
@@ -70,8 +71,18 @@ pub fn text(handoff: &Handoff, plan: Option<(&Plan, &[usize])>) -> String {
 fn item(section: Section, row: &Row) -> String {
     let mut parts = fields::split(&row.text);
     let mut asides = Vec::new();
+    // A run's number means nothing outside its session, and neither does our note that it was not found.
+    let kept = match (section, &parts[..]) {
+        (Section::Evidence, [_, .., last]) if citation(last).is_some() => parts.len() - 1,
+        (Section::Unverified, [_, .., run, _])
+            if matches!(citation(run), Some(Citation::Number(_))) =>
+        {
+            parts.len() - 2
+        }
+        _ => parts.len(),
+    };
+    parts.truncate(kept);
     if let Some(run) = &row.stamp.run {
-        parts.truncate(1);
         let stale = if run.stale {
             ", before later changes"
         } else {
@@ -80,8 +91,6 @@ fn item(section: Section, row: &Row) -> String {
         let command = run.command.lines().next().unwrap_or("").replace('`', "'");
         asides.push(format!("`{command}`, exit {}{stale}", run.exit));
     } else if section == Section::Evidence {
-        // What it cites is a run's number, which means nothing outside its session.
-        parts.truncate(1);
         asides.push("not checked".to_owned());
     }
     if row.stamp.proof == Some(Proof::OriginUncertain) {

@@ -18,7 +18,7 @@ fn a_shared_handoff_is_plain_markdown() {
          ## Rules\n- No retries on 429 | \"Never retry on 429.\"\n- Use tabs | \"unsaid\"\n## State\n- limit.py | the bucket\n\
          ## Progress\n- done: the bucket\n- blocked: staging is down\n## Next\n- Read {}/notes.txt\n\
          ## Proposed\n- Use Redis | it is there already\n## Dead ends\n- Freezing time | Redis has its own clock\n\
-         ## Evidence\n- 11 tests pass | #1\n## Open\n- Per user or per key? | blocks: the schema\n## Notes\nBursts come at noon.",
+         ## Evidence\n- 11 tests pass | 40 ms p99 | #1\n- It scales | to 9 nodes | #99\n## Open\n- Per user or per key? | blocks: the schema\n## Notes\nBursts come at noon.",
         world.home.display()
     ));
     chat.handoff(
@@ -29,7 +29,7 @@ fn a_shared_handoff_is_plain_markdown() {
     screen
         .run(&world, "show --share")
         .text
-        .lacks(&["Sam", "<!--", " | ", "origin"]);
+        .lacks(&["Sam", "<!--", " | ", "origin", "#99"]);
     screen.run(&world, "show --share s");
     screen.pin(&world, "way-in-share");
 }
