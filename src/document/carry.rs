@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Body, Row, Section, fields, retire};
+use super::{Body, Row, Section, fields};
 use crate::text::{clip, hash, one_line};
 
 /// A line of Since parent about a carried row.
@@ -13,9 +13,10 @@ pub struct RowChange {
 
 /// Gives an id to each carried kind of row that lacks one, and never that of a row shown as retired.
 pub fn number(body: &mut Body) {
+    let retired = body.rows(Section::Retired).iter();
     let mut taken: HashSet<String> = lasting(body)
         .filter_map(|(_, row)| row.stamp.id.clone())
-        .chain(body.rows(Section::Retired).iter().flat_map(retire::ids_in))
+        .chain(retired.map(|row| fields::split(&row.text)[0].to_owned()))
         .collect();
     for (section, rows) in &mut body.sections {
         for row in rows.iter_mut().filter(|row| row.stamp.id.is_none()) {

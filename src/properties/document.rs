@@ -121,6 +121,9 @@ proptest! {
             let mut stored: Vec<(Section, &Row)> = child.sections.iter().flat_map(|(section, rows)| rows.iter().map(|row| (*section, row))).collect();
             stored.retain(|(section, row)| !section.is_carried() || !parent.rows(*section).contains(row));
             let mut lines = [report.kept, report.moved, report.warnings].concat();
+            if child.rows(Section::Retired).is_empty() {
+                lines.extend(report.retired);
+            }
             // Retired comes first, since its lines also name other rows.
             for (section, rows) in parse::draft(&text).body.sections.iter().rev() {
                 for row in rows {

@@ -290,13 +290,16 @@ fn a_rule_that_is_said_again_is_nowhere_shown_as_withdrawn() {
 #[test]
 fn the_user_is_told_that_it_was_a_plan_that_retired_a_rule() {
     let (chat, id) = with_rules(&World::new());
-    let plan = json!({ "plan": "# Plan\n1. Push to main." });
+    let plan = json!({ "plan": "# Plan\n1. Release from main." });
     chat.say("Plan the release.")
         .tool("ExitPlanMode", plan, "User has approved your plan.", false);
-    let draft = format!("{DRAFT}## Retired\n- {id} | \"Push to main\"");
+    let draft = format!("{DRAFT}## Retired\n- {id} | \"Release from main\"");
     let saved = chat.handoff(&["save"], &draft).ok().text;
     saved.has(&["on the approved plan's words"]);
-    chat.hook("Stop", json!({}))
+    let stopped = chat.world.pipe(&["hook"], chat.event("Stop", json!({})));
+    stopped
+        .ok()
+        .text
         .has(&["no longer holds, as you approved a plan that says"]);
 }
 
