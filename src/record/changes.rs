@@ -2,14 +2,18 @@
 
 use std::collections::HashSet;
 
+use diffy::{DiffOptions, Line};
+
 use crate::text::{count, head};
 
 const LINE_CHARS: usize = 300;
 /// What is gone matters less than what took its place, so it gets only so much before that.
 const REMOVED_CHARS: usize = 160;
+/// Comparing lines in order can cost their square, so among more than these a move goes unnoticed.
+const ORDERED_LINES: usize = 400;
 
-/// The lines that only `old` has, each after `- `, and then those that only `new` has, each after `+ `.
-/// A line of `…` stands for unchanged lines between new ones.
+/// The lines that went, each after `- `, and those that came, each after `+ `. A line of `…` stands for
+/// unchanged lines between them.
 pub fn between(old: &str, new: &str) -> Vec<String> {
     let (mut old, mut new) = (filled_lines(old), filled_lines(new));
     let same_start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
@@ -19,10 +23,14 @@ pub fn between(old: &str, new: &str) -> Vec<String> {
         old.pop();
         new.pop();
     }
-    let (mut removed, mut added) = (only_in(&old, &new), only_in(&new, &old));
-    // Then lines were only moved or indented.
-    if removed.is_empty() && added.is_empty() {
-        (removed, added) = (old, new.clone());
+    let diff = compare(&old, &new);
+    let (mut removed, mut added) = (Vec::new(), Vec::new());
+    for line in &diff {
+        match line {
+            Line::Delete(line) => removed.push(*line),
+            Line::Insert(line) => added.push(*line),
+            Line::Context(_) => {}
+        }
     }
     let indent = |line: &&str| line.len() - line.trim_start_matches([' ', '\t']).len();
     let indent = removed.iter().chain(&added).map(indent).min().unwrap_or(0);
@@ -35,43 +43,63 @@ pub fn between(old: &str, new: &str) -> Vec<String> {
         _ => format!("{sign} {}", head(&line[indent..], chars)),
     };
     let mut lines = Vec::new();
-    let mut used = 0;
-    for (at, line) in removed.iter().enumerate() {
-        used += line.len() - indent;
-        if at > 0 && used > REMOVED_CHARS && !added.is_empty() {
-            lines.push(format!("- [{}]", count(removed.len() - at, "more line")));
-            break;
-        }
-        lines.push(show('-', at, line, REMOVED_CHARS));
-    }
-    let mut added = added.iter().enumerate().peekable();
-    for line in &new {
-        match added.next_if(|(_, next)| *next == line) {
-            Some((at, _)) => lines.push(show('+', at, line, LINE_CHARS)),
-            None if added.peek().is_some()
-                && lines.last().is_some_and(|last| last.starts_with('+')) =>
-            {
-                lines.push("…".to_owned())
+    let (mut gone, mut come, mut used) = (0, 0, 0);
+    for line in diff {
+        match line {
+            Line::Delete(line) if gone < removed.len() => {
+                used += line.len() - indent;
+                if gone > 0 && used > REMOVED_CHARS && !added.is_empty() {
+                    lines.push(format!("- [{}]", count(removed.len() - gone, "more line")));
+                    gone = removed.len();
+                } else {
+                    lines.push(show('-', gone, line, REMOVED_CHARS));
+                    gone += 1;
+                }
             }
-            None => {}
+            Line::Insert(line) => {
+                lines.push(show('+', come, line, LINE_CHARS));
+                come += 1;
+            }
+            Line::Context(_) if lines.last().is_some_and(|last| last != "…") => {
+                lines.push("…".to_owned());
+            }
+            _ => {}
         }
     }
+    lines.pop_if(|last| last == "…");
     lines
+}
+
+/// Every line of both texts, with what became of it.
+fn compare<'a>(old: &[&'a str], new: &[&'a str]) -> Vec<Line<'a, str>> {
+    if old.is_empty() || old.len() + new.len() > ORDERED_LINES {
+        let [was, is] = [old, new].map(HashSet::<_>::from_iter);
+        let gone = old.iter().filter(|line| !is.contains(line));
+        let rest = new.iter().map(|line| match was.contains(line) {
+            true => Line::Context(*line),
+            false => Line::Insert(*line),
+        });
+        return gone.map(|line| Line::Delete(*line)).chain(rest).collect();
+    }
+    let texts = [old, new].map(|lines| lines.iter().flat_map(|line| [line, "\n"]));
+    let [before, after] = texts.map(String::from_iter);
+    let patch = DiffOptions::new()
+        .set_context_len(ORDERED_LINES)
+        .create_patch(&before, &after);
+    let (mut old, mut new) = (old.iter().copied(), new.iter().copied());
+    let lines = patch.hunks().iter().flat_map(|hunk| hunk.lines());
+    let original = |line: &Line<str>| match line {
+        Line::Delete(_) => old.next().map(Line::Delete),
+        Line::Insert(_) => new.next().map(Line::Insert),
+        Line::Context(_) => old.next().and(new.next()).map(Line::Context),
+    };
+    lines.filter_map(original).collect()
 }
 
 fn filled_lines(text: &str) -> Vec<&str> {
     text.lines()
         .map(str::trim_end)
         .filter(|line| !line.is_empty())
-        .collect()
-}
-
-fn only_in<'a>(lines: &[&'a str], other: &[&str]) -> Vec<&'a str> {
-    let other: HashSet<&str> = other.iter().map(|line| line.trim_start()).collect();
-    lines
-        .iter()
-        .copied()
-        .filter(|line| !other.contains(line.trim_start()))
         .collect()
 }
 
@@ -95,10 +123,27 @@ mod tests {
         let new = "fn a() {\n    uno();\n    keep();\n\n    dos();\n}";
         assert_eq!(
             between(old, new),
-            ["- one();", "- two();", "+ uno();", "…", "+ dos();"]
+            ["- one();", "+ uno();", "…", "- two();", "+ dos();"]
         );
-        assert_eq!(between("a\nb", "b\na"), ["- a", "- b", "+ b", "+ a"]);
         assert_eq!(between("}", "}\n}"), ["+ }"]);
+    }
+
+    #[test]
+    fn a_line_that_was_doubled_indented_or_moved_shows_beside_other_changes() {
+        for (old, new, expected) in [
+            ("x\na\nb\nx\n1", "a\nb\nx\n2", "- x|…|- 1|+ 2"),
+            ("  a\n1", "a\n2", "-   a|- 1|+ a|+ 2"),
+            ("a\nb\nc\n1", "b\nc\na\n2", "- a|…|- 1|+ a|+ 2"),
+        ] {
+            assert_eq!(between(old, new).join("|"), expected);
+        }
+    }
+
+    #[test]
+    fn a_huge_edit_still_shows_only_its_changes() {
+        let same: String = (0..100_000).map(|n| format!("{n}\n")).collect();
+        let lines = between(&format!("a\n{same}b"), &format!("c\n{same}d"));
+        assert_eq!(lines, ["- a", "- b", "+ c", "…", "+ d"]);
     }
 
     #[test]
