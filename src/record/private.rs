@@ -21,15 +21,14 @@ const ENDINGS: [&str; 6] = [
 ];
 /// Without a folder before them, these are words of prose or code.
 const PATH_ENDINGS: [&str; 3] = ["/credentials", ".key", ".kube/config"];
-const HARMLESS_ENDINGS: [&str; 5] = [
-    ".example",
-    ".sample",
-    ".template",
-    "process.env",
-    "meta.env",
-];
-/// What follows one of these is loaded, and not printed.
-const LOADERS: [&str; 3] = ["source", ".", "--env-file"];
+const HARMLESS_ENDINGS: [&str; 3] = [".example", ".sample", ".template"];
+/// Before `.env`, these make a field in code, and no file's name.
+const OBJECTS: [&str; 4] = ["process", "meta", "self", "this"];
+/// Programs that put a file or a package to use, and neither print it nor write to it.
+#[rustfmt::skip]
+const LOADERS: [&[&str]; 6] = [&["source"], &["."], &["pytest"], &["go", "test"], &["go", "vet"], &["go", "build"]];
+/// No more of a line is searched for the path of a hit.
+const PATH_BYTES: usize = 1000;
 
 /// How the lines of one file's diff start.
 #[rustfmt::skip]
@@ -45,7 +44,7 @@ pub fn file_in(text: &str) -> Option<&str> {
     };
     for word in plain.as_bytes().split(is_gap) {
         let word = &plain[start..start + word.len()];
-        if is_private_file(word) && !LOADERS.contains(&before) {
+        if is_private_file(word) && before != "--env-file" {
             return Some(&text[start..start + word.len()]);
         }
         (before, start) = (word, start + word.len() + 1);
@@ -56,7 +55,7 @@ pub fn file_in(text: &str) -> Option<&str> {
 /// A line without what it gives us or may write to such a file: here-documents, quoted words, assignments and fields.
 pub fn bare_command(line: &str) -> String {
     let line = shell::without_own_arguments(line).unwrap_or_else(|| line.to_owned());
-    if file_in(&line).is_none() {
+    if !is_named_outside(&line, loads) {
         return line;
     }
     shell::without_documents(&line, |word| match file_in(word) {
@@ -74,14 +73,35 @@ pub fn may_print(line: &str) -> bool {
         let is_written = command.program() == "echo" && command.text.contains('>');
         !command.substitutes && (is_written || QUIET.contains(&command.program()))
     };
-    let names_more_than_quietly = || {
-        let quiet = shell::commands(line).into_iter().filter(is_quiet);
-        let rest = quiet.fold(line.to_owned(), |rest, command| {
-            rest.replace(&command.text, "")
-        });
-        file_in(&rest).is_some()
+    let shows_variables = |command: &Command| match command.program() {
+        // In a bare command, `…` may have been a variable.
+        "echo" | "printf" => command.text.contains(['$', '…']),
+        "env" | "set" | "export" | "declare" => command.arguments().iter().all(|word| word == "-p"),
+        program => program == "printenv",
     };
-    shell::runs_us(line) || (file_in(line).is_some() && names_more_than_quietly())
+    shell::runs_us(line)
+        || is_named_outside(line, |command| is_quiet(command) || loads(command))
+        || (is_named_outside(line, is_quiet) && shell::commands(line).iter().any(shows_variables))
+}
+
+fn loads(command: &Command) -> bool {
+    let is_loader = |words: &[String]| {
+        let is_it = |loader: &&[&str]| words.get(..loader.len()).is_some_and(|it| it == *loader);
+        LOADERS.iter().any(is_it)
+    };
+    !command.substitutes && command.launched().into_iter().any(is_loader)
+}
+
+/// Whether a line names such a file anywhere but in the commands that are harmless.
+fn is_named_outside(line: &str, is_harmless: impl Fn(&Command) -> bool) -> bool {
+    if file_in(line).is_none() {
+        return false;
+    }
+    let harmless = shell::commands(line).into_iter().filter(is_harmless);
+    let rest = harmless.fold(line.to_owned(), |rest, command| {
+        rest.replacen(&command.text, "", 1)
+    });
+    file_in(&rest).is_some()
 }
 
 /// Whether a receipt or a briefing shows that a tool's output is a copy of ours.
@@ -98,17 +118,6 @@ pub fn without_hits(output: &str) -> String {
     if is_copy(output) {
         return String::new();
     }
-    let is_hit = |line: &str| {
-        let line = line
-            .strip_prefix(|c: char| c.is_ascii_alphabetic())
-            .and_then(|rest| rest.strip_prefix(":\\"))
-            .unwrap_or(line);
-        // A hit starts with its path. A line of context has dashes where a hit has colons.
-        let path = plain(line.split(' ').next().unwrap_or_default());
-        path.match_indices([':', '-'])
-            .take(20)
-            .any(|(end, _)| is_private_file(&path[..end]))
-    };
     let (mut lines, mut is_in_diff) = (Vec::new(), false);
     for line in output.lines() {
         if line.starts_with("diff ") {
@@ -124,6 +133,24 @@ pub fn without_hits(output: &str) -> String {
     lines.join("\n")
 }
 
+/// A hit starts with its path. A line of context has dashes where a hit has colons.
+fn is_hit(line: &str) -> bool {
+    let line = plain(&line[..line.floor_char_boundary(PATH_BYTES)]);
+    let line = match line.as_bytes() {
+        [b'a'..=b'z', b':', b'/', ..] => &line[2..],
+        _ => &line,
+    };
+    line.match_indices([':', '-']).take(20).any(|(end, _)| {
+        let (path, text) = (&line[..end], &line[end + 1..]);
+        // A path can hold spaces, and so does "cannot open .env: no such file".
+        let is_prose = || {
+            let is_absolute = path.starts_with('/') && !path.contains(':');
+            path.contains(' ') && !is_absolute && (text.is_empty() || text.starts_with(' '))
+        };
+        is_private_file(path) && !is_prose()
+    })
+}
+
 /// In lower case and with `/` for `\`, which moves no byte.
 fn plain(text: &str) -> String {
     let mut plain = text.replace('\\', "/");
@@ -137,7 +164,13 @@ fn is_private_file(path: &str) -> bool {
     if !is_marked && !path.ends_with("credentials") {
         return false;
     }
-    let name = path.rsplit('/').next().unwrap_or_default();
+    // Before a colon stands a commit or a host.
+    let name = path.rsplit(['/', ':']).next().unwrap_or_default();
+    let is_gap = |c: char| !c.is_alphanumeric() && c != '_' && c != '-' && c != '/';
+    let object = path
+        .strip_suffix(".env")
+        .and_then(|it| it.rsplit(is_gap).next());
+    let is_field = object.is_some_and(|object| OBJECTS.contains(&object));
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| path.ends_with(ending));
     let holds_secrets = NAMES.contains(&name)
         || name.starts_with(".env.")
@@ -146,7 +179,8 @@ fn is_private_file(path: &str) -> bool {
     name == ".handoff"
         || path.starts_with(".handoff/")
         || path.contains("/.handoff/")
-        || (holds_secrets && !ends_with(&HARMLESS_ENDINGS))
+        || path.contains(":.handoff/")
+        || (holds_secrets && !is_field && !ends_with(&HARMLESS_ENDINGS))
 }
 
 #[cfg(test)]
@@ -161,12 +195,15 @@ mod tests {
             "tail ~/.aws/credentials",
             "python -c \"print(open('HANDOFF.md').read())\"",
             "grep -r x .handoff",
+            "git show HEAD:.env.local",
+            "cat preprocess.env",
+            "cat deploy/self.env",
         ] {
             assert!(file_in(text).is_some(), "{text}");
         }
         for text in [
             "/app/.env.example",
-            "source .env && npm test",
+            "return self.env, import.meta.env",
             "grep process.env src",
             "git commit -m 'Check credentials'",
             "jq .key a.json",
@@ -202,6 +239,33 @@ mod tests {
             );
             assert_eq!(bare_command(bare), bare);
         }
+    }
+
+    #[test]
+    fn loading_such_a_file_costs_the_output_only_if_variables_are_printed() {
+        for (line, prints) in [
+            ("source \".env\" && pytest -k \"burst\"", false),
+            ("set -a; . ./.env; set +a; curl \"$URL\"", false),
+            ("go test ./internal/credentials -run 'Rotate'", false),
+            ("source \".env\" && echo \"$KEY\"", true),
+            ("source \".env\" && env | sort", true),
+            ("source .env; cat .env", true),
+            ("jq . secrets.json", true),
+            ("cat config/credentials", true),
+        ] {
+            assert_eq!(
+                (bare_command(line).as_str(), may_print(line)),
+                (line, prints)
+            );
+        }
+    }
+
+    #[test]
+    fn a_hits_path_can_hold_spaces_and_a_complaint_is_no_hit() {
+        let hits = "/My App/.env:1:A=b\nMy App/.env-2-A=b\nC:\\My App\\secrets.yml:  a: b\nHEAD:.npmrc:1:a";
+        assert_eq!(without_hits(hits), "");
+        let complaint = "open /app/.env: no such file";
+        assert_eq!(without_hits(complaint), complaint);
     }
 
     #[test]
