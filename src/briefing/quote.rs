@@ -69,7 +69,7 @@ fn without_tags(text: &str) -> String {
         let starts_line = safe.is_empty() || safe.ends_with('\n');
         let wraps_text =
             compound_name(tag).is_some_and(|name| starts_line || closed.contains(name));
-        safe += if wraps_text || is_model_tag(tag) {
+        safe += if wraps_text || (is_model_tag(tag) && !is_code(&safe, piece)) {
             "&lt;"
         } else {
             "<"
@@ -89,9 +89,27 @@ fn compound_name(tag: &str) -> Option<&str> {
 
 fn is_model_tag(tag: &str) -> bool {
     MODEL_TAGS.iter().any(|name| {
-        tag.get(..name.len())
-            .is_some_and(|start| start.eq_ignore_ascii_case(name))
+        tag.split_at_checked(name.len())
+            .is_some_and(|(start, rest)| {
+                let is_inside_word =
+                    name.ends_with(char::is_alphabetic) && rest.starts_with(char::is_alphabetic);
+                start.eq_ignore_ascii_case(name) && !is_inside_word
+            })
     })
+}
+
+/// Whether the `<` between these texts opens a type's argument, as in `Vec<User>`, or compares.
+fn is_code(before: &str, after: &str) -> bool {
+    let is_in_name = |c: char| c.is_alphanumeric() || "_-:".contains(c);
+    let rest = after.trim_start().trim_start_matches(is_in_name);
+    let is_type = before.ends_with(char::is_alphanumeric)
+        && matches!(after.as_bytes(), [b'A'..=b'Z', b'a'..=b'z', ..])
+        && !after[..after.len() - rest.len()].contains(['-', '_']);
+    // After a tag's name comes its end or an attribute, or the text was cut there.
+    let next = rest.trim_start();
+    let has_attribute = next.starts_with(char::is_alphabetic) && rest.contains('>');
+    let may_be_tag = next.is_empty() || next.starts_with(['>', '/', '…']) || has_attribute;
+    is_type || !may_be_tag
 }
 
 #[cfg(test)]
@@ -110,5 +128,26 @@ mod tests {
     fn code_and_placeholders_stay_as_typed() {
         let text = "<div>vector<size_t> v; i<len-1</div> ssh <your-name>@host";
         assert_eq!(block(text), text);
+        for code in [
+            "Option<SystemTime>, Promise<AssistantMessage>, Vec<User>, <SystemStatus />",
+            "while i < user_count {",
+            "for (i = 0; i<tool_count; i++) a->b;",
+        ] {
+            assert_eq!(block(code), code);
+        }
+    }
+
+    #[test]
+    fn a_models_tag_is_escaped_however_it_is_spaced_or_cut() {
+        for tag in [
+            "<system>",
+            "< system-reminder >",
+            "<System-Reminder>",
+            "< /user>",
+            "<invoke name=\"a\">",
+            "<user_instructions",
+        ] {
+            assert!(!block(&format!("a{tag}")).contains('<'), "{tag}");
+        }
     }
 }

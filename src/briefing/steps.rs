@@ -29,7 +29,13 @@ pub fn entry<'a>(steps: &'a [Step], is_repeat: bool, roots: Roots) -> Entry<'a> 
     };
     let (detail, output) = match step.tool {
         _ if is_repeat => ("", String::new()),
-        Tool::Search => (step.detail.as_str(), roots.strip(&step.output)),
+        Tool::Search => {
+            let hits = step
+                .output
+                .lines()
+                .map(|hit| roots.within(hit).unwrap_or(hit));
+            (step.detail.as_str(), Vec::from_iter(hits).join("\n"))
+        }
         _ => (step.detail.as_str(), step.output.clone()),
     };
     let is_cuttable = matches!(step.tool, Tool::Run | Tool::Other(_));
@@ -48,14 +54,12 @@ pub fn entry<'a>(steps: &'a [Step], is_repeat: bool, roots: Roots) -> Entry<'a> 
         let for_output =
             output_length.min((chars * 2 / 3).max(chars.saturating_sub(detail_length)));
         let mark = if step.tool.changes_a_file() { "" } else { "> " };
-        add_lines(&mut text, mark, detail, chars - for_output, 0);
-        add_lines(
-            &mut text,
-            "",
-            &output,
-            for_output / 2,
-            for_output.div_ceil(2),
-        );
+        if chars > for_output {
+            text += &quote::indented(&ends(detail, chars - for_output, 0), mark);
+        }
+        if for_output > 0 {
+            text += &quote::indented(&step.outcome.excerpt(&output, for_output), "");
+        }
         text
     })
 }
@@ -69,12 +73,6 @@ pub fn share_a_line(step: &Step, next: &Step) -> bool {
         && matches!(step.tool, Tool::Read | Tool::Skill)
         && is_bare(step)
         && is_bare(next)
-}
-
-fn add_lines(text: &mut String, mark: &str, lines: &str, start: usize, end: usize) {
-    if start + end > 0 {
-        *text += &quote::indented(&ends(lines, start, end), mark);
-    }
 }
 
 fn label(step: &Step) -> String {
@@ -123,13 +121,13 @@ impl Roots<'_> {
         self.0.iter().find_map(|root| within(path, root))
     }
 
-    /// A text in which each path under a root is given from there.
+    /// A text in which each later word that starts with a root is given from there.
     fn strip(self, text: &str) -> String {
         let mut text = text.to_owned();
         for root in self.0.iter().filter(|root| root.len() > 1) {
             text = text
-                .replace(&format!("{root}/"), "")
-                .replace(&format!("{root}\\"), "");
+                .replace(&format!(" {root}/"), " ")
+                .replace(&format!(" {root}\\"), " ");
         }
         text
     }

@@ -47,7 +47,7 @@ pub fn excerpt(output: &str, has_failed: bool, chars: usize) -> String {
     let output = lines.collect::<Vec<_>>().join("\n");
     // Rules are dropped before the last cut, which they would otherwise fill.
     let text = without_rules(&ends(&output, 2 * chars, 2 * chars));
-    let plain = ends(&text, chars / 2, chars / 2);
+    let plain = ends(&text, chars / 2, chars.div_ceil(2));
     if !has_failed || plain == text {
         return plain;
     }
@@ -58,7 +58,8 @@ pub fn excerpt(output: &str, has_failed: bool, chars: usize) -> String {
     let (start, end) = (ends(&text, chars / 10, 0), ends(&text, 0, chars / 3));
     let is_new = |line: &&str| !start.contains(line) && !end.contains(line);
     let causes: Vec<&str> = causes.lines().filter(is_new).collect();
-    format!("{start}\n{}\n{end}", causes.join("\n"))
+    let causes = ends(&causes.join("\n"), chars * 2 / 5, chars / 6);
+    format!("{start}\n{causes}\n{end}")
 }
 
 /// The lines that say what failed, in order, or else the end. The first come first, as later errors tend

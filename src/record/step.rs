@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::output;
 use crate::shell::sole_own_verb;
 use crate::text::is_our_skill;
 
@@ -67,6 +68,13 @@ pub enum Outcome {
 impl Tool {
     pub fn changes_a_file(&self) -> bool {
         matches!(self, Tool::Edit | Tool::Write | Tool::Delete)
+    }
+}
+
+impl Outcome {
+    /// About `chars` characters of the output of a step that ended this way.
+    pub fn excerpt(self, output: &str, chars: usize) -> String {
+        output::excerpt(output, self == Self::Failed, chars)
     }
 }
 

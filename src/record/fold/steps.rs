@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use crate::record::{Action, Given, Outcome, Position, Ran, Step, Tool, changes, output, private};
+use crate::record::{Action, Given, Outcome, Position, Ran, Step, Tool, changes, private};
 use crate::secrets::Secrets;
 use crate::shell;
 use crate::text::{clip, ends, one_line};
@@ -177,8 +177,7 @@ impl FoldedStep {
             && !self.step.withheld
         {
             let text = private::without_hits(&secrets.redact(&raw));
-            self.step.output =
-                output::excerpt(&text, self.step.outcome == Outcome::Failed, TEXT_CHARS);
+            self.step.output = self.step.outcome.excerpt(&text, TEXT_CHARS);
         }
     }
 
