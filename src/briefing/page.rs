@@ -16,6 +16,8 @@ pub const WHOLE: usize = usize::MAX;
 const LEAST_CHARS: usize = 60;
 /// Texts that differ by less than this count as equally long, so that their order decides.
 const SIMILAR_CHARS: usize = 800;
+/// So much of a message since the save ranks among the [`Rank::Overrides`].
+const OVERRIDE_CHARS: usize = 600;
 /// With less room than this, no text is written to see whether it fits.
 const LEAST_ROOM: usize = 30;
 
@@ -96,13 +98,18 @@ impl<'a> Entry<'a> {
     pub fn claim(mut self, rank: Rank, order: usize, steps: &[usize]) -> Self {
         for (step, chars) in steps.iter().enumerate() {
             let chars = self.length.min(*chars);
-            self.claims.push(Claim {
+            let claim = |rank, chars| Claim {
                 rank,
                 step,
                 order,
                 chars,
                 is_elastic: true,
-            });
+            };
+            self.claims.push(claim(rank, chars));
+            if rank == Rank::WordsSince {
+                self.claims
+                    .push(claim(Rank::Overrides, chars.min(OVERRIDE_CHARS)));
+            }
             if chars == self.length {
                 break;
             }

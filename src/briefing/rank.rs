@@ -5,6 +5,8 @@
 pub enum Rank {
     /// Which handoff this is, and its First.
     Identity,
+    /// The start of each of the user's messages since the save, as any of them may take a rule back.
+    Overrides,
     Rules,
     /// Where things stood.
     Standing,
@@ -51,7 +53,7 @@ impl Rank {
     /// Whether the first entry that finds no room keeps out all the later claims, whatever they are called.
     /// A question must not be shown without the reply to it, nor a reply without its question.
     pub fn is_one_sequence(self) -> bool {
-        matches!(self, Self::WordsSince | Self::Words)
+        matches!(self, Self::Overrides | Self::WordsSince | Self::Words)
     }
 
     /// How much of a budget this rank may take, in percent, before the worse ranks have had their turn.
@@ -62,7 +64,7 @@ impl Rank {
             Self::Work => 10,
             Self::Detail => 12,
             Self::Underway => 20,
-            Self::LastSteps | Self::Latest | Self::EarlierWords => 25,
+            Self::Overrides | Self::LastSteps | Self::Latest | Self::EarlierWords => 25,
             Self::Excerpts => 30,
             Self::WordsSince | Self::Quotes => 40,
             Self::Pastes => 70,
