@@ -87,11 +87,15 @@ fn add_git(page: &mut Page, git: &GitState, record: &Record) {
             .is_some_and(|started| commit.time.as_second() >= started.as_second())
     };
     if git.commits.iter().any(is_new) && !changed_files(git).is_empty() {
-        summary += ". The counts of lines below include what the session committed";
+        summary += ". The counts of lines below include every commit since the session began, made here or pulled";
     }
     page.add(Rank::Drift, summary + ".");
-    for (at, file) in changed_files(git).into_iter().enumerate() {
-        page.push(listed(at, file).called("changed file"));
+    // Each kind is a list of its own, so that a large pull crowds out no uncommitted file.
+    let mut positions = [0, 0];
+    for file in changed_files(git) {
+        let at = &mut positions[usize::from(file.starts_with("- committed"))];
+        page.push(listed(*at, file).called("changed file"));
+        *at += 1;
     }
     for (at, commit) in git.commits.iter().enumerate() {
         let is_new = is_new(commit);

@@ -107,6 +107,20 @@ impl Git {
         Ok(folders)
     }
 
+    /// The submodules that are checked out.
+    pub(super) fn submodules(&self) -> Result<Vec<String>> {
+        if !self.root.join(".gitmodules").exists() {
+            return Ok(Vec::new());
+        }
+        let listed = self.text(&["ls-files", "-z", "--stage"])?;
+        let entries = listed.split('\0').filter(|it| it.starts_with(SUBMODULE));
+        let names = entries.filter_map(|entry| Some(entry.split_once('\t')?.1.to_owned()));
+        let is_checked_out = |path: PathBuf| !path.is_symlink() && project::is_checkout(&path);
+        Ok(names
+            .filter(|name| is_checked_out(self.root.join(name)))
+            .collect())
+    }
+
     pub(super) fn status(&self, options: &[&str]) -> Result<String> {
         // git would read a submodule under that submodule's configuration, filters included.
         let fixed = [
@@ -114,7 +128,7 @@ impl Git {
             "--porcelain=v1",
             "-z",
             "--no-renames",
-            "--ignore-submodules=all",
+            "--ignore-submodules=dirty",
         ];
         self.text(&[&fixed, options].concat())
     }

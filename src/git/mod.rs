@@ -33,21 +33,7 @@ impl Git {
             return Ok(None);
         }
         let mut state = GitState::default();
-        for entry in self.status(&["--untracked-files=normal"])?.split('\0') {
-            let Some((status, path)) = entry.split_at_checked(3) else {
-                continue;
-            };
-            if files::holds_only_devices(&self.root.join(path)) {
-                continue;
-            }
-            state.uncommitted += 1;
-            if state.changes.len() < CHANGES {
-                state.changes.push(ChangedFile {
-                    status: status.trim().to_owned(),
-                    path: secrets.redact(path),
-                });
-            }
-        }
+        self.add_uncommitted("", &mut state, secrets)?;
         state.branch = self.branch(secrets)?.name().map(str::to_owned);
         state.head = self.head()?;
         if state.head.is_none() {
@@ -67,7 +53,41 @@ impl Git {
                 state.diff_stat = Some(stat.to_owned());
             }
         }
+        // Last, since many submodules can take all the time that git has.
+        self.add_submodules("", &mut state, secrets).ok();
         Ok(Some(state))
+    }
+
+    /// `folder` leads from the project's root to this repository's.
+    fn add_uncommitted(&self, folder: &str, state: &mut GitState, secrets: &Secrets) -> Result<()> {
+        for entry in self.status(&["--untracked-files=normal"])?.split('\0') {
+            let Some((status, path)) = entry.split_at_checked(3) else {
+                continue;
+            };
+            if files::holds_only_devices(&self.root.join(path)) {
+                continue;
+            }
+            state.uncommitted += 1;
+            if state.changes.len() < CHANGES {
+                state.changes.push(ChangedFile {
+                    status: status.trim().to_owned(),
+                    path: secrets.redact(&format!("{folder}{path}")),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    fn add_submodules(&self, folder: &str, state: &mut GitState, secrets: &Secrets) -> Result<()> {
+        for name in self.submodules()? {
+            let (git, folder) = (
+                self.nested(&self.root.join(&name)),
+                format!("{folder}{name}/"),
+            );
+            git.add_uncommitted(&folder, state, secrets)?;
+            git.add_submodules(&folder, state, secrets)?;
+        }
+        Ok(())
     }
 
     pub fn branch(&self, secrets: &Secrets) -> Result<Branch> {

@@ -239,3 +239,98 @@ fn a_save_that_was_asked_for_in_words_leaves_the_work_where_it_stood() {
         .1
         .has(&["approved:\n[agent] Shall I fix the leak?"]);
 }
+
+#[test]
+fn the_cause_of_the_last_failure_outlasts_the_lines_around_it() {
+    let chat = Chat::new(&World::new(), "s");
+    chat.say("Fix the limiter.");
+    for number in 0..60 {
+        edit(
+            &chat,
+            &format!("f{number}.py"),
+            "a",
+            &"b = compute(value)\n".repeat(30),
+        );
+    }
+    let passed = |count| "ok   example.com/pkg/other 0.01s\n".repeat(count);
+    let cause = "--- FAIL: TestBurst\n    limit_test.go:31: got 3, want 5\n";
+    let output = format!("Exit code 1\n{}{cause}{}FAIL", passed(12), passed(40));
+    chat.bash("go test ./...", &output)
+        .compact()
+        .has(&["TestBurst", "got 3, want 5"]);
+}
+
+#[test]
+fn the_root_is_dropped_only_where_a_path_starts_with_it() {
+    let chat = Chat::new(&World::new(), "s");
+    let root = chat.world.project.display();
+    let hits = format!("src{root}/page.tsx:3:x\n{root}/a.py:1:open {root}/b");
+    let search = json!({ "pattern": "x", "path": format!("{root}/src") });
+    chat.say("Find it.").tool("Grep", search, &hits, false);
+    chat.compact().has(&[&format!(
+        "[search] x in src\n  src{root}/page.tsx:3:x\n  a.py:1:open {root}/b"
+    )]);
+}
+
+#[test]
+fn a_withdrawal_arrives_though_the_rules_could_fill_the_room() {
+    let chat = Chat::new(&World::new(), "s");
+    for tens in 0..5 {
+        let mut draft = format!("{DRAFT}## Rules\n");
+        for number in 10 * tens..10 * (tens + 1) {
+            let rule = format!(
+                "Never change the files under services/module{number} without asking me first, because another team owns them."
+            );
+            chat.say(&rule).answer("Yes.");
+            draft += &format!("- {rule} | \"{rule}\"\n");
+        }
+        chat.say("Save it.").save(&draft);
+        chat.answer("Saved.").hook("Stop", json!({}));
+    }
+    let withdrawal = format!(
+        "{}I take back the rule on module49.",
+        "They agreed. ".repeat(20)
+    );
+    chat.say(&withdrawal).answer("Yes.").say("Go on.");
+    let subagent = chat.event("SubagentStart", json!({ "agent_id": "a" }));
+    for text in [
+        chat.world.pipe(&["hook"], subagent).ok().text,
+        chat.compact(),
+    ] {
+        text.has(&[&withdrawal, "module49 without", " RULEs"]);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn an_edit_in_a_submodule_is_uncommitted_and_runs_none_of_its_programs() {
+    let world = crate::evidence::project();
+    world.program("evil", "touch \"$HOME/ran\"; cat");
+    world.write(".gitmodules", "");
+    world.write("lib/.gitattributes", "* filter=x\n");
+    world.git("-C lib config filter.x.clean evil");
+    world.git("-C lib config core.fsmonitor evil");
+    world.write("lib/lib.py", "3\n");
+    let chat = Chat::new(&world, "s");
+    chat.say("Fix it.").compact().has(&["- M `lib/lib.py`"]);
+    assert!(!world.has("../ran"));
+}
+
+#[test]
+fn many_committed_files_crowd_out_no_uncommitted_one() {
+    let chat = Chat::new(&World::new(), "s");
+    let world = &chat.world;
+    for number in 0..30 {
+        chat.say(&format!("Explain part {number}."))
+            .answer(&"It is long. ".repeat(200));
+    }
+    world.write("limit.py", "LIMIT = 20\n");
+    for number in 0..30 {
+        world.write(format!("a/{number}.py"), "a\n");
+    }
+    world.git("add a");
+    let later = world.with("GIT_COMMITTER_DATE", "2090-01-01T00:00:00Z");
+    later.git("commit -qm pulled");
+    chat.compact()
+        .has(&["- M `limit.py`", "made here or pulled"]);
+}
