@@ -288,7 +288,6 @@ impl Fold {
         record.commands = self.runs.into_list();
         record.steps = self.steps.into_list();
         record.receipts = self.receipts;
-        self.todos.list_in(&mut record);
         match older {
             Some(parts) => {
                 record.join_older(parts);
@@ -297,6 +296,7 @@ impl Fold {
             None => record.said.sort_by_key(|said| said.line),
         }
         self.tree.mark_rewound(&mut record, &self.turn_starts);
+        self.todos.list_in(&mut record);
         record
     }
 

@@ -111,11 +111,14 @@ impl Todos {
         }
     }
 
+    /// `record` has its rewinds marked. A todo that only rewound turns wrote goes with them.
     pub fn list_in(self, record: &mut Record) {
         let mut entries = self
             .list
             .unwrap_or_else(|| self.by_id.into_values().collect());
+        let is_rewound = |turn| record.rewinds.iter().any(|it| it.turns.contains(&turn));
         entries.retain(|entry| !entry.todo.content.is_empty());
+        entries.retain(|entry| !is_rewound(entry.since) || !is_rewound(entry.turn));
         entries.sort_by_key(|entry| entry.number);
         record.todo_turns = entries.iter().map(|entry| entry.turn).collect();
         record.todos = entries.into_iter().map(|entry| entry.todo).collect();

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::chat;
 use crate::chat::column;
+use crate::world::{DRAFT, Text};
 
 /// Each step as `TOOL OUTCOME SUBJECT | DETAIL | OUTPUT`.
 fn steps(record: &Value) -> Vec<String> {
@@ -162,4 +163,39 @@ fn what_an_instant_compaction_keeps_counts_once() {
     assert_eq!(column(&record["steps"], "subject"), ["make", "make test"]);
     assert_eq!(column(&record["replies"], "text"), ["Building."]);
     assert_eq!(record["turns"], 1);
+}
+
+#[test]
+fn an_erased_todo_returns_through_no_later_step() {
+    let chat = chat();
+    let todos = json!({ "todos": [{ "content": "payroll audit", "status": "in_progress" }] });
+    for request in ["Look at the payroll.", "Now the lexer."] {
+        chat.say(request)
+            .tool("TodoWrite", todos.clone(), "ok", false)
+            .tool("TaskList", json!({}), "#1 payroll audit", false)
+            .answer("Done.");
+    }
+    chat.handoff(&["save", "--omit", "1"], DRAFT).ok();
+    chat.compact().lacks(&["payroll"]);
+}
+
+#[test]
+fn a_todo_goes_with_the_rewound_turn_that_wrote_it() {
+    let chat = chat();
+    let write = |names: &[&str]| {
+        let todo = |name| json!({ "content": name, "status": "pending" });
+        let todos: Vec<Value> = names.iter().map(todo).collect();
+        chat.tool("TodoWrite", json!({ "todos": todos }), "ok", false)
+            .answer("Noted.");
+        column(&chat.record()["todos"], "content").join(" ")
+    };
+    chat.say("first");
+    write(&["keep"]);
+    let fork = chat.parent.get();
+    chat.say("wrong");
+    write(&["keep", "drop"]);
+    chat.parent.set(fork);
+    chat.say("right");
+    assert_eq!(column(&chat.record()["todos"], "content"), ["keep"]);
+    assert_eq!(write(&["keep", "drop"]), "keep drop");
 }

@@ -7,11 +7,12 @@ use crate::record::{Action, CallResult, Event, Given, Outcome, Tool};
 
 /// How the host starts the text of a skill.
 const SKILL_FOLDER: &str = "Base directory for this skill: ";
-/// Tools whose success says nothing, is a whole file, or is told as part of the dialogue.
+/// Tools whose success says nothing, is a whole file, or is told as part of the dialogue or the todos.
 #[rustfmt::skip]
-const QUIET: [&str; 17] = [
+const QUIET: [&str; 20] = [
     "Read", "NotebookRead", "Edit", "MultiEdit", "Write", "NotebookEdit", "Skill", "Agent", "Task", "TodoWrite",
-    "TaskCreate", "TaskUpdate", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "KillShell", "KillBash",
+    "TodoRead", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode",
+    "KillShell", "KillBash",
 ];
 
 pub fn began(call: &Block) -> Event {
@@ -61,17 +62,8 @@ pub fn began(call: &Block) -> Event {
         ),
         "WebFetch" | "WebSearch" => (Tool::Web, texts(&["url", "query"], " "), Given::Nothing),
         "TaskCreate" => (other(), text("subject"), Given::Text(text("description"))),
-        "TodoWrite" => {
-            let mut todos = input["todos"].as_array().into_iter().flatten();
-            let current = todos.find(|todo| todo["status"] == "in_progress");
-            (
-                other(),
-                current
-                    .map(|todo| string(&todo["content"]))
-                    .unwrap_or_default(),
-                Given::Nothing,
-            )
-        }
+        // The list repeats the todos of earlier turns, whose words must go when those are erased.
+        "TodoWrite" => (other(), String::new(), Given::Nothing),
         "AskUserQuestion" => (
             other(),
             string(&input["questions"][0]["question"]),
