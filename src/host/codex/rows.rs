@@ -10,6 +10,8 @@ use serde_json::value::RawValue;
 #[derive(Deserialize)]
 pub struct RolloutRow<'a> {
     pub timestamp: Option<&'a str>,
+    #[serde(borrow, default)]
+    pub ordinal: Json<'a>,
     #[serde(rename = "type")]
     pub kind: &'a str,
     #[serde(borrow)]

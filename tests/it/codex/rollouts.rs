@@ -154,6 +154,31 @@ fn rewinds_and_forks_build_on_each_other() {
 }
 
 #[test]
+fn a_header_that_is_written_again_changes_nothing() {
+    for shape in [Shape::Items, Shape::Legacy] {
+        let chat = CodexChat::with(&World::without_git(), shape, json!({}));
+        let repeat = || {
+            let rows = fs::read_to_string(&*chat.rollout.borrow()).unwrap();
+            let header: Value = serde_json::from_str(rows.lines().next().unwrap()).unwrap();
+            chat.row("session_meta", header["payload"].clone());
+        };
+        chat.say("one").propose("# Export");
+        repeat();
+        chat.turn("Implement the plan.");
+        if shape == Shape::Items {
+            let place = chat.here();
+            chat.turn("wrong");
+            chat.rewind(&place);
+        }
+        chat.turn("two");
+        repeat();
+        let record = chat.world.json(&["record"]);
+        assert_eq!(standing(&record), ["one", "two"]);
+        assert_eq!(column(&record["approved_plans"], "text"), ["# Export"]);
+    }
+}
+
+#[test]
 fn a_subagents_work_is_the_sessions_and_its_prompts_are_not() {
     let world = World::new();
     let chat = CodexChat::with(&world, Shape::Items, json!({ "id": new_id(5) }));

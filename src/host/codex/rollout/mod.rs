@@ -118,7 +118,12 @@ impl Reader {
         let emit = &mut |event| emit(event, position);
         let (payload, messages) = (&row.payload, self.lines.messages);
         match row.kind {
-            "session_meta" => self.header(Header::of_row(line).unwrap_or_default(), emit),
+            "session_meta" => {
+                let header = Header::of_row(line).unwrap_or_default();
+                if !self.is_repeat(&header, row.ordinal.count()) {
+                    self.header(header, emit);
+                }
+            }
             "turn_context" => {
                 self.model = payload.model.text().into_owned();
                 self.folder = string(&payload.cwd.value()).or(self.folder.take());
@@ -131,11 +136,16 @@ impl Reader {
         self.lines.other += usize::from(self.lines.messages == messages);
     }
 
+    /// Codex writes a header again within a file, and a subagent's file goes on with a copy of its parent's.
+    /// The one that begins a file is numbered as the first row after those that the file builds on.
+    fn is_repeat(&self, header: &Header, ordinal: Option<u64>) -> bool {
+        let base = header.history_base.as_ref();
+        let first = base.map(|base| base.end_ordinal_exclusive as u64);
+        let begins_file = ordinal.or(first) == Some(first.unwrap_or(0));
+        self.is_subagent || (self.threads.contains(&header.id) && !begins_file)
+    }
+
     fn header(&mut self, header: Header, emit: &mut dyn FnMut(Event)) {
-        // A subagent's file goes on with a copy of its parent's header.
-        if self.is_subagent {
-            return;
-        }
         self.is_subagent = header.is_subagent();
         let is_script = header.is_script();
         self.has_items = header.history_mode.as_deref() == Some("paginated");
