@@ -252,3 +252,70 @@ fn a_subagent_that_failed_reports_its_error() {
         ["It stopped on an error: stream closed"]
     );
 }
+
+#[test]
+fn a_scripts_bare_output_is_no_result_and_two_texts_of_one_command_are_not_shared_out() {
+    let chat = chat(Shape::LegacyScripts);
+    let run = |name: &str| format!("const {name} = await tools.exec_command({{cmd: '{name}'}});");
+    let file = result(3, "x").to_string();
+    for (code, texts) in [
+        (run("a") + "text(a.output)", vec![&*file]),
+        (
+            run("b") + "text({exit_code: b.exit_code, output: b.output})",
+            vec![&file],
+        ),
+        (
+            run("c") + &run("d") + "text(d.output); text(d.exit_code)",
+            vec!["red", "2"],
+        ),
+        (
+            run("e") + &run("f") + "text(e.output); text(f.output)",
+            vec!["one", "two"],
+        ),
+    ] {
+        chat.printed(&chat.script(&code), "completed", &texts);
+    }
+    let runs = runs(&chat.world.json(&["record"]));
+    assert!(runs[0].starts_with("a null {"), "{runs:?}");
+    assert_eq!(
+        runs[1..],
+        ["b 3 x", "c null ", "d null ", "e null one", "f null two"]
+    );
+}
+
+#[test]
+fn arguments_are_a_script_only_after_a_shell_and_a_patch_is_an_edit_by_any_route() {
+    let chat = chat(Shape::Legacy);
+    let patch = "*** Begin Patch\n*** Update File: /a\n@@\n-it's\n+2\n*** End Patch";
+    let document = format!("apply_patch <<'END'\n{patch}\nEND");
+    for command in [
+        json!(["wc", "-c", "my file"]),
+        json!(["apply_patch", patch]),
+        json!(["bash", "-lc", document]),
+        json!(document),
+    ] {
+        let call = chat.call("shell", json!({ "command": command }));
+        chat.output(
+            &call,
+            "Exit code: 0\nOutput:\nSuccess. Updated the following files:\nM /a\n",
+        );
+    }
+    let record = chat.world.json(&["record"]);
+    assert_eq!(
+        column(&record["steps"], "subject"),
+        ["wc -c 'my file'", "/a", "/a", "/a"]
+    );
+    assert_eq!(column(&record["steps"], "detail")[1..], ["- it's\n+ 2"; 3]);
+    assert_eq!(column(&record["files_edited"], "path"), ["/a"]);
+}
+
+#[test]
+fn the_step_of_a_plan_repeats_none_of_its_todos() {
+    let chat = chat(Shape::Legacy);
+    let plan = json!({ "plan": [{ "step": "Audit", "status": "in_progress" }] });
+    chat.output(&chat.call("update_plan", plan), "Plan updated");
+    assert_eq!(
+        column(&chat.world.json(&["record"])["steps"], "subject"),
+        [""]
+    );
+}

@@ -18,7 +18,7 @@ use super::rows::Payload;
 use crate::record::{Call, CallResult, Event, Outcome, Ran, private};
 use crate::secrets::Secrets;
 use crate::shell;
-use script::Spelled;
+use script::{Printing, Spelled};
 use tools::{AwaitedCall, SCRIPT};
 
 /// More calls than this never wait at once, so the oldest will not return.
@@ -92,6 +92,11 @@ impl Calls {
             self.await_with(&format!("cell {cell}"), &id);
             return true;
         }
+        let patch = tools::patch_in_shell(&name, arguments, reading.folder);
+        let (name, arguments) = match &patch {
+            Some(patch) if !reading.has_items => (tools::PATCH.to_owned(), patch),
+            _ => (name, arguments),
+        };
         let calls = match arguments.as_str() {
             Some(code) if name == SCRIPT => in_script(&id, code, reading),
             _ => vec![(
@@ -180,12 +185,18 @@ impl Calls {
 /// Each call that a script spells out, with its argument. The script itself stands for any that it computes.
 fn in_script(id: &str, code: &str, reading: ReadOptions) -> Vec<(AwaitedCall, Value)> {
     let spelled = script::calls(code);
-    let is_shuffled = !reading.skims && spelled.len() > 1 && !script::keeps_order(code);
+    let printing = match !reading.skims && (spelled.len() > 1 || code.contains("output")) {
+        true => script::printing(code),
+        false => Printing::default(),
+    };
+    let is_several = spelled.len() > 1;
     let new = |at: usize, it: Spelled| {
         let call = AwaitedCall {
             script: Some(id.to_owned()),
             is_conditional: it.is_conditional,
-            is_shuffled,
+            is_shuffled: is_several && printing.is_shuffled,
+            is_uneven: is_several && printing.is_uneven,
+            is_unwrapped: printing.is_unwrapped,
             ..AwaitedCall::new(format!("{id}.{at}"), it.tool, &it.argument, reading.folder)
         };
         (call, it.argument)

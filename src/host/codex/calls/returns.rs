@@ -68,7 +68,10 @@ impl Calls {
     ) {
         let has_status = |call: &AwaitedCall| runs_program(call) && call.tool != PATCH;
         let mut statuses = Vec::new();
-        if calls.iter().any(|call| has_status(call) && !call.is_told) {
+        if calls
+            .iter()
+            .any(|call| has_status(call) && !call.is_told && !call.is_unwrapped)
+        {
             statuses = printed.statuses();
         }
         let is_read_whole = calls
@@ -77,7 +80,8 @@ impl Calls {
         if !is_read_whole || statuses.len() != calls.iter().filter(|it| has_status(it)).count() {
             statuses.clear();
         }
-        let has_a_text_each = is_read_whole && calls.len() == printed.texts.len();
+        let has_a_text_each =
+            is_read_whole && calls.len() == printed.texts.len() && !calls[0].is_uneven;
         if statuses.is_empty() && calls.len() > 1 && !has_a_text_each && printed.is_complete {
             unattributed(&calls, printed, reading, emit);
         }

@@ -64,11 +64,23 @@ pub fn calls(script: &str) -> Vec<Spelled<'_>> {
     calls
 }
 
-/// Whether a script uses what it awaited in the order in which it did, as only then can results be told apart.
-pub fn keeps_order(script: &str) -> bool {
+/// What keeps a script's texts from being taken for the results of its calls.
+#[derive(Default)]
+pub struct Printing {
+    /// It uses what it awaited in another order than that in which it did.
+    pub is_shuffled: bool,
+    /// It prints in several places, and not of one new result in each.
+    pub is_uneven: bool,
+    /// It takes a command's output out of its result.
+    pub is_unwrapped: bool,
+}
+
+pub fn printing(script: &str) -> Printing {
     let tokens = tokens(script);
     // Each use is a place in `results`, and an index into that.
     let (mut results, mut uses) = (Vec::new(), Vec::new());
+    // For each place that prints, how many uses came before it.
+    let (mut prints, mut is_reordered) = (Vec::new(), false);
     let mut rest = &tokens[..];
     while let [token, after @ ..] = rest {
         rest = after;
@@ -77,7 +89,8 @@ pub fn keeps_order(script: &str) -> bool {
             .take(MOST)
             .position(|token| ["=", "of"].contains(token));
         match (*token, after, declared) {
-            ("reverse" | "sort" | "toReversed" | "toSorted", ..) => return false,
+            ("reverse" | "sort" | "toReversed" | "toSorted", ..) => is_reordered = true,
+            ("text", ["(", ..], _) => prints.push(uses.len()),
             ("const" | "let" | "var", _, Some(end))
                 if after[end..].starts_with(&["=", "await"]) =>
             {
@@ -101,7 +114,24 @@ pub fn keeps_order(script: &str) -> bool {
             }
         }
     }
-    uses.is_sorted()
+    prints.push(uses.len());
+    let result_of = |span: &[usize]| {
+        let (first, rest) = uses[span[0]..span[1]].split_first()?;
+        rest.iter().all(|other| other == first).then_some(first)
+    };
+    let printed: Vec<_> = prints.windows(2).map(result_of).collect();
+    // In `{output: r.output}`, it is put into a result again.
+    let unwraps = |at: usize| match tokens[..=at] {
+        [.., "output", ":", _, ".", "output"] => false,
+        [.., "." | "(", "output"] => true,
+        _ => false,
+    };
+    Printing {
+        is_shuffled: is_reordered || !uses.is_sorted(),
+        is_uneven: printed.len() > 1
+            && (printed[0].is_none() || !printed.is_sorted_by(|a, b| a < b)),
+        is_unwrapped: (0..tokens.len()).any(unwraps),
+    }
 }
 
 /// With those in the holes of templates.
@@ -342,7 +372,7 @@ mod tests {
             ("const [a, b] = await all(); text(`${f(b)} ${a.x}`)", false),
             ("text((await all()).reverse())", false),
         ] {
-            assert_eq!(keeps_order(script), expected, "{script}");
+            assert_eq!(!printing(script).is_shuffled, expected, "{script}");
         }
     }
 

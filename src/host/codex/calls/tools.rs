@@ -13,6 +13,8 @@ use crate::shell;
 pub const SCRIPT: &str = "exec";
 pub const PATCH: &str = "apply_patch";
 const SHELLS: [&str; 4] = ["exec_command", "shell", "shell_command", "local_shell"];
+#[rustfmt::skip]
+const INTERPRETERS: [&str; 9] = ["sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd"];
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(default)]
@@ -25,6 +27,10 @@ pub struct AwaitedCall {
     pub is_conditional: bool,
     /// Its script does not print results in the order of its calls.
     pub is_shuffled: bool,
+    /// Its script may print several texts of one result, or one of none.
+    pub is_uneven: bool,
+    /// Its script prints a command's bare output, in which anything can look like a result.
+    pub is_unwrapped: bool,
     pub command: Option<String>,
     /// Where a command runs, or the first file of a patch.
     #[serde(alias = "folder")]
@@ -120,12 +126,8 @@ impl AwaitedCall {
             "followup_task" | "send_message" => (other(), text("target")),
             // What is typed at a program's prompt is often a password.
             "write_stdin" => (other(), format!("process {}", arguments["session_id"])),
-            "update_plan" => {
-                let mut steps = list(&arguments["plan"]).iter();
-                let current = steps.find(|step| step["status"] == "in_progress");
-                let subject = current.and_then(|step| string(&step["step"]));
-                (other(), subject.unwrap_or_default())
-            }
+            // The list repeats the todos of earlier turns, whose words must go when those are erased.
+            "update_plan" => (other(), String::new()),
             _ if !self.questions.is_empty() => (other(), question_text(&self.questions[0])),
             _ => (
                 other(),
@@ -168,11 +170,32 @@ pub fn command_line(command: &Value) -> Option<String> {
         return string(command);
     };
     let words: Vec<&str> = words.iter().filter_map(Value::as_str).collect();
-    match words[..] {
+    let is_interpreter =
+        |word: &&str| INTERPRETERS.contains(&&*shell::program_name(word).to_lowercase());
+    let quoted = |word: &&str| match word.contains(|c| " \t\n;&|<>()'\"`$".contains(c)) {
+        true => format!("'{}'", word.replace('\'', r"'\''")),
+        false => (*word).to_owned(),
+    };
+    match &words[..] {
         [] => None,
-        [.., "-lc" | "-c" | "-Command" | "/c", script] => Some(script.to_owned()),
-        _ => Some(words.join(" ")),
+        [start @ .., "-lc" | "-c" | "-Command" | "/c", script]
+            if start.iter().any(is_interpreter) =>
+        {
+            Some((*script).to_owned())
+        }
+        _ => Some(words.iter().map(quoted).collect::<Vec<_>>().join(" ")),
     }
+}
+
+/// The patch, if all that a call of the shell does is to apply one in the session's own folder.
+pub fn patch_in_shell(name: &str, arguments: &Value, folder: Option<&str>) -> Option<Value> {
+    let given = arguments.get("cmd").unwrap_or(&arguments["command"]);
+    let text = list(given).last().unwrap_or(given).as_str()?;
+    let patch = &text[text.find("*** Begin Patch\n")?..];
+    let patch = &patch[..patch.rfind("\n*** End Patch")?];
+    let call = AwaitedCall::new(String::new(), name, arguments, folder);
+    let is_all = matches!(&shell::commands(&call.command?)[..], [only] if only.program() == PATCH);
+    (is_all && call.path.as_deref() == folder).then(|| patch.into())
 }
 
 pub fn shell_summary(command: &str) -> String {
