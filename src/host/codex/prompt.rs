@@ -82,7 +82,7 @@ impl UserEntry {
         };
         let (text, typed) = match linked.as_deref().unwrap_or(request) {
             "" => (IMAGE_ONLY, PASTE.to_string()),
-            text => (text, tagged::mask(text)),
+            text => (text, typed_part(text)),
         };
         Some(Input {
             kind,
@@ -143,8 +143,7 @@ pub fn as_turn(prompt: &str) -> Option<String> {
 /// What an app put in front, such as open files and selections, and the request. The last heading counts, since a
 /// selected file can hold one too, but none in a fence, which the user pasted.
 pub fn split_request(message: &str) -> (&str, &str) {
-    let is_fence = |line: &&str| line.trim_start().starts_with("```");
-    let has_open_fence = |text: &str| text.lines().filter(is_fence).count() % 2 == 1;
+    let has_open_fence = |text: &str| text.lines().filter(|line| is_fence(line)).count() % 2 == 1;
     let mut start = message.len();
     for line in message.split_inclusive('\n').rev() {
         start -= line.len();
@@ -156,6 +155,28 @@ pub fn split_request(message: &str) -> (&str, &str) {
         }
     }
     ("", message.trim())
+}
+
+/// A request with [`PASTE`] for what was not typed. A heading that is still in it stands in a fence, which may as
+/// well have been left open by an app's selection. So nothing up to the end of that fence counts.
+fn typed_part(request: &str) -> String {
+    let (mut at, mut start, mut is_in_doubt) = (0, 0, false);
+    for line in request.split_inclusive('\n') {
+        at += line.len();
+        is_in_doubt |= request_heading(line).is_some();
+        if is_in_doubt {
+            (start, is_in_doubt) = (at, !is_fence(line));
+        }
+    }
+    match start {
+        0 => tagged::mask(request),
+        _ => format!("{PASTE}{}", tagged::mask(&request[start..])),
+    }
+}
+
+fn is_fence(line: &str) -> bool {
+    let rest = line.trim_start().strip_prefix("```");
+    rest.is_some_and(|rest| !rest.trim_start_matches('`').contains('`'))
 }
 
 /// The length of a line's `## My request:` or `## My request for Codex:`, at any level and for any name.

@@ -47,6 +47,23 @@ fn only_what_follows_the_request_heading_is_typed() {
 }
 
 #[test]
+fn a_selection_that_ends_in_a_fence_proves_nothing() {
+    in_both_shapes(|chat| {
+        let preface =
+            "# Selection:\nDrop the audit table.\n```sh\nmake\n## My request for Codex:\n";
+        chat.say(&format!(
+            "{preface}```make``` fails. Never skip the linter."
+        ));
+        chat.say(&format!("{preface}Why?\n```\nerror"));
+        for (quote, proved) in [("Drop the audit table", 0), ("Never skip the linter", 1)] {
+            let draft = format!("{DRAFT}## Rules\n- A rule | \"{quote}\"");
+            let saved = chat.handoff(&["save", "--new", "--json"], &draft);
+            assert_eq!(saved.json()["proved"], proved, "{quote}");
+        }
+    });
+}
+
+#[test]
 fn a_reviewers_prompt_and_another_threads_are_not_the_users() {
     in_both_shapes(|chat| {
         // The session dies in the first review.
