@@ -12,6 +12,7 @@ use crate::text::count;
 
 /// So many open todos say what comes next, and go before the dialogue.
 const NEXT_TODOS: usize = 3;
+const COMMITTED: &str = "committed";
 
 /// `record` is of the latest session with any work.
 pub fn add(page: &mut Page, briefing: &Briefing, record: &Record) {
@@ -91,9 +92,13 @@ fn add_git(page: &mut Page, git: &GitState, record: &Record) {
     }
     page.add(Rank::Drift, summary + ".");
     // Each kind is a list of its own, so that a large pull crowds out no uncommitted file.
-    let mut positions = [0, 0];
-    for file in changed_files(git) {
-        let at = &mut positions[usize::from(file.starts_with("- committed"))];
+    let (mut committed, mut others) = (0, 0);
+    for (status, file) in changed_files(git) {
+        let at = if status == COMMITTED {
+            &mut committed
+        } else {
+            &mut others
+        };
         page.push(listed(*at, file).called("changed file"));
         *at += 1;
     }
@@ -113,8 +118,8 @@ fn add_git(page: &mut Page, git: &GitState, record: &Record) {
     }
 }
 
-/// A line for each file that has changed since the session began, or is uncommitted.
-fn changed_files(git: &GitState) -> Vec<String> {
+/// The status and the line of each file that has changed since the session began, or is uncommitted.
+fn changed_files(git: &GitState) -> Vec<(&str, String)> {
     // git names a new folder in place of its files.
     let covers = |change: &ChangedFile, path: &str| {
         change.path == path || (change.path.ends_with('/') && path.starts_with(&change.path))
@@ -127,12 +132,15 @@ fn changed_files(git: &GitState) -> Vec<String> {
         let status = match git.changes.iter().find(|change| covers(change, &file.path)) {
             Some(change) => &change.status,
             None if git.changes.len() < git.uncommitted => "changed",
-            None => "committed",
+            None => COMMITTED,
         };
         let counts = file
             .lines
             .map(|(added, removed)| format!(" +{added} -{removed}"));
-        lines.push(line(status, &file.path) + &counts.unwrap_or_default());
+        lines.push((
+            status,
+            line(status, &file.path) + &counts.unwrap_or_default(),
+        ));
     }
     for change in &git.changes {
         if !git
@@ -140,7 +148,7 @@ fn changed_files(git: &GitState) -> Vec<String> {
             .iter()
             .any(|file| covers(change, &file.path))
         {
-            lines.push(line(&change.status, &change.path));
+            lines.push((&change.status, line(&change.status, &change.path)));
         }
     }
     lines

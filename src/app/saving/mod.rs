@@ -182,7 +182,7 @@ fn store(
     stamps::session(workspace, &mut meta, testimony.record.as_ref());
     stamps::dropped(&mut meta, testimony.record.as_ref(), options);
     notes.extend(dropped_note(workspace));
-    if testimony.omits_turns && !testimony.earlier.is_empty() {
+    if !options.omit.is_empty() && !testimony.earlier.is_empty() {
         notes.push(EARLIER_SESSIONS_STAY.to_owned());
     }
     let mut handoff = Handoff {
@@ -316,7 +316,7 @@ impl Testimony {
         if let Some(record) = &mut record {
             record.drop_set(&options.omit);
         }
-        let omits_turns = !options.omit.is_empty();
+        let omits_turns = !options.omit.is_empty() || options.last_turns.is_some();
         Ok(Self {
             earlier,
             record,

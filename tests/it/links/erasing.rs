@@ -445,3 +445,15 @@ fn forget_names_what_still_quotes_a_session_and_who_loses_a_handoffs_rules() {
     third.take_over(&["resume", &quoting]);
     assert_eq!(third.save(&[], DRAFT)["carried"], 1);
 }
+
+#[test]
+fn a_quote_is_not_widened_into_turns_that_the_same_save_drops() {
+    in_both_hosts(|world, host| {
+        let seat = Seat::open(world, host);
+        seat.turn("The codename is zebra. Never touch auth.");
+        seat.turn("Back to the limiter.");
+        let saved = seat.save(&["--last-turns", "2"], &with_rule("Never touch auth."));
+        assert_eq!(saved["proved"], 1);
+        world.all_stored().lacks(&[WORD]);
+    });
+}
