@@ -95,6 +95,8 @@ pub fn to_root(workspace: &Workspace, stored: &StoredHandoff) -> Result<()> {
         .live()
         .filter(|other| other.is_native() && other.id() != stored.id())
         .filter(|other| Some(other.id()) != parent)
+        // One of them may be on the topic that was left out.
+        .filter(|_| stored.handoff.meta.omitted.is_none())
         .take(OTHER_THREADS)
         .map(|other| {
             let objective = clip(&other.handoff.body.objective, 100);

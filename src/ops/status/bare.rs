@@ -105,7 +105,7 @@ fn offers(workspace: &Workspace, here: &Overview) -> Vec<Offer> {
     }
     let is_here = |work: &Unsaved| work.is_left() && work.worktree.is_none();
     let later = sessions::all_unsaved(workspace, last_save).filter(is_here);
-    let stopped = here.stopped.iter().cloned().filter(is_here);
+    let stopped = here.stopped.iter().filter(|work| is_here(work)).cloned();
     for work in later.take(MOST_OFFERED).chain(stopped) {
         if offers.iter().all(|offer| offer.name != work.name) {
             offers.push(Offer {

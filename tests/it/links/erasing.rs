@@ -457,3 +457,15 @@ fn a_quote_is_not_widened_into_turns_that_the_same_save_drops() {
         world.all_stored().lacks(&[WORD]);
     });
 }
+
+#[test]
+fn the_copy_of_a_save_that_left_a_topic_out_names_no_other_thread() {
+    let world = World::new();
+    world.save(&[], "# Buy the zebra\n## First\n- Call the zoo");
+    let seat = Seat::open(&world, Host::Claude);
+    seat.turn("How is the zebra?");
+    seat.save(&[], DRAFT);
+    world.read("HANDOFF.md").has(&[WORD]);
+    seat.save(&["--omit", "1"], DRAFT);
+    world.read("HANDOFF.md").lacks(&[WORD]);
+}
