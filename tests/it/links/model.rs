@@ -307,7 +307,7 @@ impl Model {
                 let briefing = self.sessions[next]
                     .seat
                     .take_over(&["resume", &self.saves[save].id]);
-                (briefing, self.behind(save))
+                (briefing, self.behind(save, at))
             }
             (1, _, Some(source)) => {
                 println!("{next} recovers {source}");
@@ -338,11 +338,14 @@ impl Model {
         next
     }
 
-    /// A handoff comes with the session that saved it, and with those that had it and have saved nothing since.
-    fn behind(&self, save: usize) -> Heard {
+    /// A handoff comes with the session that saved it, and with those that had it, have saved nothing since and
+    /// have stopped, as `stopped` just did.
+    fn behind(&self, save: usize, stopped: usize) -> Heard {
         let mut heard = Heard::default();
         for (at, session) in self.sessions.iter().enumerate() {
-            if at == self.saves[save].session || session.heard.handoff == Some(save) {
+            let has_stopped = at == stopped || !self.terminals.contains(&at);
+            let is_follower = has_stopped && session.heard.handoff == Some(save);
+            if at == self.saves[save].session || is_follower {
                 heard.add(&session.heard);
             } else if session.held.contains(&save) && session.heard.is_cut {
                 heard.may.extend(&session.heard.may);
