@@ -30,10 +30,9 @@ pub fn up_to(workspace: &Workspace, link: &Link) -> Vec<Receipt> {
     // A fork that rewound the save that it began with has what its parent had before the copy.
     if let Some(at) = receipts.first().map(|first| first.at)
         && !receipts.iter().any(Receipt::is_of_handoff)
-        && let Some(mut before) = records::fork_point(workspace, &record, Extent::Recent)
+        && let Some((mut before, uncopied)) =
+            records::in_parent(workspace, &record, &TurnSet::through(0), Extent::Recent)
     {
-        let parent = records::load(workspace, &before.session, Extent::Recent);
-        let uncopied = record.in_parent(&TurnSet::through(0), &parent, before.until);
         before.until.turn = uncopied.last().unwrap_or(0);
         let had = handoff_at(workspace, &before);
         receipts.splice(..0, had.map(|had| had.again(ReceiptKind::Received, 0, at)));

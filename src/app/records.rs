@@ -182,6 +182,19 @@ pub fn fork_point(workspace: &Workspace, fork: &Record, extent: Extent) -> Optio
     Some(Link { session, until })
 }
 
+/// The fork's point, and those of `turns` that it copied, as its parent numbers them.
+pub fn in_parent(
+    workspace: &Workspace,
+    fork: &Record,
+    turns: &TurnSet,
+    extent: Extent,
+) -> Option<(Link, TurnSet)> {
+    let link = fork_point(workspace, fork, extent)?;
+    let parent = load(workspace, &link.session, extent);
+    let theirs = fork.in_parent(turns, &parent, link.until);
+    Some((link, theirs))
+}
+
 /// The turns that the user dropped, also by a save whose mark no hook has stored yet.
 pub fn dropped(workspace: &Workspace, id: &SessionId) -> TurnSet {
     let mut dropped = workspace.state.dropped_turns(id);

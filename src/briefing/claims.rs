@@ -187,7 +187,7 @@ impl<'a> Walk<'a> {
             entry = entry.claim(Rank::Words, 0, &steps[..1]);
         }
         if era == Era::Since {
-            entry = entry.claim(Rank::WordsSince, age, &steps);
+            entry = entry.claim_since_save(age, &steps);
         }
         // The rest of what may be a log must not cost the last steps.
         let sure = if may_be_log { 1 } else { steps.len() };
@@ -253,7 +253,7 @@ impl<'a> Walk<'a> {
         {
             // With the reply's own order it is served just before the reply, which is thus never shown alone.
             if era == Era::Since {
-                entry = entry.claim(Rank::WordsSince, self.age - 1, &[question]);
+                entry = entry.claim_since_save(self.age - 1, &[question]);
             }
             entry = entry.claim(Rank::Words, self.age - 1, &[question]);
         }

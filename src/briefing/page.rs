@@ -98,23 +98,25 @@ impl<'a> Entry<'a> {
     pub fn claim(mut self, rank: Rank, order: usize, steps: &[usize]) -> Self {
         for (step, chars) in steps.iter().enumerate() {
             let chars = self.length.min(*chars);
-            let claim = |rank, chars| Claim {
+            self.claims.push(Claim {
                 rank,
                 step,
                 order,
                 chars,
                 is_elastic: true,
-            };
-            self.claims.push(claim(rank, chars));
-            if rank == Rank::WordsSince {
-                self.claims
-                    .push(claim(Rank::Overrides, chars.min(OVERRIDE_CHARS)));
-            }
+            });
             if chars == self.length {
                 break;
             }
         }
         self
+    }
+
+    /// For what was said since the save, of which the start ranks higher still.
+    pub fn claim_since_save(self, order: usize, steps: &[usize]) -> Self {
+        let starts = Vec::from_iter(steps.iter().map(|chars| OVERRIDE_CHARS.min(*chars)));
+        self.claim(Rank::Overrides, order, &starts)
+            .claim(Rank::WordsSince, order, steps)
     }
 
     /// Asks for room for the whole text or for no more of it. Within a rank, shorter texts are served first, after

@@ -75,7 +75,7 @@ pub fn rules_for_subagent(
             let write = move |chars| messages::short(said, chars);
             let entry = Entry::new(cut::length(&said.text), write);
             // Any of them may take a rule back, so each gets its start before any gets more.
-            page.push(entry.claim(Rank::WordsSince, age, &[80, 240, 600, WHOLE]));
+            page.push(entry.claim_since_save(age, &[80, 240, 600, WHOLE]));
         }
     }
     let opening = format!(

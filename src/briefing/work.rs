@@ -87,13 +87,14 @@ fn add_git(page: &mut Page, git: &GitState, record: &Record) {
             .started
             .is_some_and(|started| commit.time.as_second() >= started.as_second())
     };
-    if git.commits.iter().any(is_new) && !changed_files(git).is_empty() {
+    let files = changed_files(git);
+    if git.commits.iter().any(is_new) && !files.is_empty() {
         summary += ". The counts of lines below include every commit since the session began, made here or pulled";
     }
     page.add(Rank::Drift, summary + ".");
     // Each kind is a list of its own, so that a large pull crowds out no uncommitted file.
     let (mut committed, mut others) = (0, 0);
-    for (status, file) in changed_files(git) {
+    for (status, file) in files {
         let at = if status == COMMITTED {
             &mut committed
         } else {

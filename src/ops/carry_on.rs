@@ -150,7 +150,8 @@ fn choose(workspace: &Workspace) -> Result<SessionId> {
         }
         let record = records::load(workspace, &session.id, Extent::Recent);
         let fate = sessions::fate(workspace, &session);
-        let is_cut_off = sessions::cut_off_work(workspace, &session).is_some();
+        let is_cut_off =
+            fate.was_cut_off() && sessions::cut_off_work(workspace, &session).is_some();
         if let Some(spoke) = record.entries().iter().map(|(_, at)| *at).max()
             && (record.has_work() || is_cut_off)
         {

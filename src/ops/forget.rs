@@ -1,6 +1,5 @@
 //! Erases a handoff, a session or some of its turns from everything that we stored.
 
-use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
@@ -11,8 +10,8 @@ use crate::app::records::{self, Extent};
 use crate::app::sessions::{self, Work};
 use crate::app::workspace::Workspace;
 use crate::app::{ledger, threads};
+use crate::document::Section;
 use crate::document::evidence::RunStamp;
-use crate::document::{Body, Section};
 use crate::host::Host;
 use crate::record::{Link, Receipt, ReceiptKind, Record, SessionId, TurnSet};
 use crate::store::{StoredHandoff, root_copy};
@@ -120,12 +119,10 @@ fn homes_of(workspace: &Workspace, id: &SessionId) -> Vec<PathBuf> {
     roots
 }
 
-/// Whether code copied any of a record's words or runs into a handoff.
-fn cites(body: &Body, record: &Record) -> bool {
-    let words = LazyCell::new(|| {
-        let dialogue = record.dialogue_with_rewound().into_iter();
-        Vec::from_iter(dialogue.map(|spoken| one_line(spoken.text())))
-    });
+/// The handoffs into which code copied any of a record's words or runs.
+fn citing<'a>(handoffs: &[&'a StoredHandoff], record: &Record) -> Vec<&'a StoredHandoff> {
+    let dialogue = record.dialogue_with_rewound().into_iter();
+    let words = Vec::from_iter(dialogue.map(|spoken| one_line(spoken.text())));
     let has_words = |quote: &str| {
         let parts = quote
             .split('…')
@@ -134,11 +131,14 @@ fn cites(body: &Body, record: &Record) -> bool {
         words.iter().any(|text| text.contains(&longest))
     };
     let has_run = |cited: &RunStamp| record.commands.iter().any(|run| run.at == cited.time);
-    body.sections.values().flatten().any(|row| {
-        let mut quotes = row.quote.iter().chain(&row.stamp.asked);
-        (row.is_proved() && quotes.any(|quote| has_words(quote)))
-            || row.stamp.run.as_ref().is_some_and(has_run)
-    })
+    let cites = |stored: &&StoredHandoff| {
+        stored.handoff.body.sections.values().flatten().any(|row| {
+            let mut quotes = row.quote.iter().chain(&row.stamp.asked);
+            (row.is_proved() && quotes.any(|quote| has_words(quote)))
+                || row.stamp.run.as_ref().is_some_and(has_run)
+        })
+    };
+    handoffs.iter().copied().filter(cites).collect()
 }
 
 impl Forgotten {
@@ -184,26 +184,23 @@ impl Forgotten {
 
     /// Returns whether any of these handoffs has words or runs of the record.
     fn note_quotes(&mut self, handoffs: &[&StoredHandoff], record: &Record) -> bool {
-        let known = self.notes.len();
-        for stored in handoffs {
-            if cites(&stored.handoff.body, record) {
-                self.notes.push(format!(
-                    "A handoff quotes from there; `handoff forget {}` erases it.",
-                    stored.id()
-                ));
-            }
+        let found = citing(handoffs, record);
+        for stored in &found {
+            self.notes.push(format!(
+                "A handoff quotes from there; `handoff forget {}` erases it.",
+                stored.id()
+            ));
         }
-        self.notes.len() > known
+        !found.is_empty()
     }
 
     /// What a fork copied is in its parent's record, under the parent's numbers. Returns whether any of these turns is.
     fn note_copied(&mut self, workspace: &Workspace, fork: &Record, turns: &TurnSet) -> bool {
-        let Some(Link { session, until }) = records::fork_point(workspace, fork, Extent::Recent)
+        let Some((Link { session, .. }, theirs)) =
+            records::in_parent(workspace, fork, turns, Extent::Recent)
         else {
             return false;
         };
-        let parent = records::load(workspace, &session, Extent::Recent);
-        let theirs = fork.in_parent(turns, &parent, until);
         let has_any = theirs.last() > Some(0);
         if has_any {
             self.notes.push(format!(

@@ -125,6 +125,7 @@ mod tests {
             between(old, new),
             ["- one();", "+ uno();", "…", "- two();", "+ dos();"]
         );
+        assert_eq!(between("a\nb", "b\na"), ["+ b", "…", "- b"]);
         assert_eq!(between("}", "}\n}"), ["+ }"]);
     }
 

@@ -244,6 +244,7 @@ mod tests {
     #[test]
     fn loading_such_a_file_costs_the_output_only_if_variables_are_printed() {
         for (line, prints) in [
+            ("source .env && npm test", false),
             ("source \".env\" && pytest -k \"burst\"", false),
             ("set -a; . ./.env; set +a; curl \"$URL\"", false),
             ("go test ./internal/credentials -run 'Rotate'", false),

@@ -126,9 +126,7 @@ fn is_open(workspace: &Workspace, session: SessionState) -> bool {
 /// The session that saved a handoff or, if it was saved at a shell, the latest before it in its thread. Nobody
 /// else's file has one: it could name any session of this user's, and put words in their mouth.
 pub fn saver(workspace: &Workspace, stored: &StoredHandoff) -> Option<SessionId> {
-    let parent_of = |stored: &StoredHandoff| {
-        threads::by_id(workspace, stored.handoff.meta.supersedes.as_ref()?)
-    };
+    let parent_of = |stored: &StoredHandoff| threads::parent_of(workspace, stored);
     let mut thread = std::iter::successors(Some(stored.clone()), parent_of).take(SESSIONS);
     thread.find_map(|stored| stored.saver())
 }

@@ -48,6 +48,10 @@ pub fn by_id(workspace: &Workspace, id: &str) -> Option<StoredHandoff> {
     Some(trusting(workspace, workspace.store.by_id(id)?))
 }
 
+pub fn parent_of(workspace: &Workspace, stored: &StoredHandoff) -> Option<StoredHandoff> {
+    by_id(workspace, stored.handoff.meta.supersedes.as_ref()?)
+}
+
 /// A handoff in any dialect.
 pub fn read(workspace: &Workspace, path: &Path) -> Result<StoredHandoff> {
     Ok(trusting(workspace, workspace.store.read(path)?))
@@ -71,8 +75,7 @@ pub fn rows(workspace: &Workspace, stored: &StoredHandoff) -> Body {
             *text = workspace.settings.secrets.redact(text);
         }
     } else if was_rewound(workspace, stored) {
-        let parent = stored.handoff.meta.supersedes.as_ref();
-        let parent = parent.and_then(|id| by_id(workspace, id));
+        let parent = parent_of(workspace, stored);
         let before = parent.map_or_else(Body::default, |parent| rows(workspace, &parent));
         rewound::take_back(&mut body, before);
     }

@@ -9,7 +9,7 @@ use crate::app::records::{self, Extent, ToolOutput};
 use crate::app::sessions::{self, Work};
 use crate::app::threads;
 use crate::app::workspace::Workspace;
-use crate::record::{Link, Record, SessionId, Spoken};
+use crate::record::{Record, SessionId, Spoken};
 
 #[derive(Serialize)]
 pub struct WholeTurn {
@@ -70,14 +70,11 @@ fn turn_of(workspace: &Workspace, id: SessionId, turn: usize) -> Result<WholeTur
     if entries.is_empty()
         && !is_dropped
         && (1..=record.turns_before()).contains(&turn)
-        && let Some(Link { session, until }) =
-            records::fork_point(workspace, &record, Extent::Whole)
-        && let parent = records::load(workspace, &session, Extent::Whole)
-        && let Some(theirs) = record
-            .in_parent(&(turn..turn + 1).into(), &parent, until)
-            .last()
+        && let Some((parent, theirs)) =
+            records::in_parent(workspace, &record, &(turn..turn + 1).into(), Extent::Whole)
+        && let Some(theirs) = theirs.last()
     {
-        return turn_of(workspace, session, theirs);
+        return turn_of(workspace, parent.session, theirs);
     }
     ensure!(
         !entries.is_empty(),

@@ -46,15 +46,21 @@ struct Offer {
 pub fn choose(workspace: &Workspace, record: Option<&Record>, here: &Overview) -> BareChoice {
     let has_used_one =
         workspace.caller.session.is_some() && !ledger::of_caller(workspace).is_empty();
-    let offers = offers(workspace, here);
-    let is_pressing = offers.iter().any(|offer| offer.is_pressing);
-    let (mode, reason) = if !has_used_one && !has_work(workspace, record) {
+    let is_empty = !has_work(workspace, record);
+    // Finding the offers reads other sessions' records.
+    let may_resume = !has_used_one && (is_empty || record.is_some_and(is_only_a_glance));
+    let offers = if may_resume {
+        offers(workspace, here)
+    } else {
+        Vec::new()
+    };
+    let (mode, reason) = if may_resume && is_empty {
         if offers.is_empty() {
             (BareMode::Nothing, why_nothing(workspace))
         } else {
             (BareMode::Resume, listing(&offers))
         }
-    } else if !has_used_one && is_pressing && record.is_some_and(is_only_a_glance) {
+    } else if offers.iter().any(|offer| offer.is_pressing) {
         let ask = "This conversation is short and has edited no file. Ask the user whether to resume or to write, and do that.";
         (BareMode::Ask, format!("{ask} {}", listing(&offers)))
     } else {

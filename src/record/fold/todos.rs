@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::record::{Record, Todo, TodoStatus};
+use crate::record::{Place, Record, Todo, TodoStatus};
 use crate::secrets::Secrets;
 use crate::text::hash;
 
@@ -116,9 +116,9 @@ impl Todos {
         let mut entries = self
             .list
             .unwrap_or_else(|| self.by_id.into_values().collect());
-        let is_rewound = |turn| record.rewinds.iter().any(|it| it.turns.contains(&turn));
+        let rewound = record.rewound_turns(Place::END);
         entries.retain(|entry| !entry.todo.content.is_empty());
-        entries.retain(|entry| !is_rewound(entry.since) || !is_rewound(entry.turn));
+        entries.retain(|entry| !rewound.contains(entry.since) || !rewound.contains(entry.turn));
         entries.sort_by_key(|entry| entry.number);
         record.todo_turns = entries.iter().map(|entry| entry.turn).collect();
         record.todos = entries.into_iter().map(|entry| entry.todo).collect();

@@ -92,10 +92,13 @@ impl Calls {
             self.await_with(&format!("cell {cell}"), &id);
             return true;
         }
-        let patch = tools::patch_in_shell(&name, arguments, reading.folder);
+        let patch = match reading.has_items {
+            true => None,
+            false => tools::patch_in_shell(&name, arguments, reading.folder),
+        };
         let (name, arguments) = match &patch {
-            Some(patch) if !reading.has_items => (tools::PATCH.to_owned(), patch),
-            _ => (name, arguments),
+            Some(patch) => (tools::PATCH.to_owned(), patch),
+            None => (name, arguments),
         };
         let calls = match arguments.as_str() {
             Some(code) if name == SCRIPT => in_script(&id, code, reading),
